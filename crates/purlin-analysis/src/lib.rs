@@ -1,0 +1,1 @@
+//! Purlin's symbols and tables (internal: no stable API).

@@ -1,0 +1,1 @@
+//! Purlin's writers for other tools' formats (internal: no stable API).

@@ -1,0 +1,1 @@
+//! Purlin's run directory (internal: no stable API).

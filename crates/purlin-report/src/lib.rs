@@ -1,0 +1,1 @@
+//! Purlin's reports (internal: no stable API).

@@ -1,0 +1,1 @@
+//! Purlin's preloaded recorder (internal: no stable API).

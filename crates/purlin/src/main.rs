@@ -1,0 +1,2 @@
+//! A performance tool for parallel programs.
+fn main() {}
