@@ -1,0 +1,10 @@
+//! Every end-to-end test of `purlin`, in one binary, because linking is slow.
+//!
+//! This file is the crate's only test target (`autotests = false`). To add a topic, write
+//! `tests/<topic>.rs` and add its `mod` line below. Run one topic with
+//! `cargo test -p purlin --test main <topic>::`. The programs under test are in the workspace's
+//! `tests/programs/`; [`support`] builds and runs them.
+
+mod support;
+
+mod harness;
