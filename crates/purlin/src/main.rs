@@ -1,2 +1,38 @@
-//! A performance tool for parallel programs.
-fn main() {}
+//! The `purlin` command: a performance tool for parallel programs.
+#![deny(unsafe_code)]
+
+mod commands;
+mod failure;
+mod library;
+mod output;
+mod runs;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+const EXAMPLES: &str = "\
+Examples:
+  purlin demo                             try it on a built-in workload
+  purlin run -- mpirun -n 4 ./app         measure a job and print a summary
+  srun -n 512 purlin run -- ./app         the same on several hosts
+  purlin report                           the summary of the newest run here
+  purlin table app.purlin mpi-sites       every call site, as CSV";
+
+/// Shows where a parallel program's time goes, from one run of the binary as it is
+#[derive(Parser)]
+#[command(name = "purlin", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    failure::install_panic_hook();
+    match std::panic::catch_unwind(|| Cli::parse().command.execute()) {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        Ok(Err(error)) => failure::report(&error),
+        Err(_panic) => ExitCode::FAILURE,
+    }
+}
