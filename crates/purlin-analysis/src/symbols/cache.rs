@@ -1,0 +1,180 @@
+//! Resolved addresses, kept in the run directory so that it stands without the binaries.
+//!
+//! The file is a line with a version and the CRC-32 of the rest, then JSON.
+
+use super::{Frame, ModuleId, Resolved, hex, resolve};
+use crate::text;
+use std::collections::BTreeMap;
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+const FILE_NAME: &str = "symbols";
+
+type Entries = BTreeMap<String, BTreeMap<u64, Vec<Frame>>>;
+
+/// The stored symbols of one run directory.
+pub struct Cache {
+    directory: PathBuf,
+    entries: Entries,
+    changed: bool,
+    damaged: bool,
+}
+
+impl Cache {
+    /// Reads what the directory holds. A damaged file counts as empty.
+    pub fn load(directory: &Path) -> Cache {
+        let stored = fs::read(directory.join(FILE_NAME))
+            .ok()
+            .map(|bytes| decode(&bytes));
+        let damaged = matches!(stored, Some(None));
+        Cache {
+            directory: directory.to_owned(),
+            entries: stored.flatten().unwrap_or_default(),
+            changed: false,
+            damaged,
+        }
+    }
+
+    /// Whether a file was there that could not be used.
+    pub fn was_damaged(&self) -> bool {
+        self.damaged
+    }
+
+    /// Like [`resolve`], but an address that has a stored line is not looked up again. The others
+    /// are, since debug information may have been installed since, and keep the better answer.
+    pub fn resolve(
+        &mut self,
+        module: &ModuleId,
+        addresses: &[u64],
+        copies: &[PathBuf],
+    ) -> Resolved {
+        let stored = self.entries.entry(key(module)).or_default();
+        let open: Vec<u64> = addresses
+            .iter()
+            .copied()
+            .filter(|address| detail(stored.get(address)) < Detail::Line)
+            .collect();
+        let mut trouble = None;
+        if !open.is_empty() {
+            let fresh = resolve(module, &open, copies);
+            if fresh.trouble.is_none() {
+                for (address, frames) in fresh.frames {
+                    if detail(Some(&frames)) > detail(stored.get(&address)) {
+                        stored.insert(address, frames);
+                        self.changed = true;
+                    }
+                }
+            }
+            trouble = fresh
+                .trouble
+                .filter(|_| open.iter().any(|address| !stored.contains_key(address)));
+        }
+        let frames = addresses
+            .iter()
+            .map(|address| (*address, stored.get(address).cloned().unwrap_or_default()));
+        Resolved {
+            frames: frames.collect(),
+            trouble,
+        }
+    }
+
+    /// Replaces the file atomically, if anything new was learnt.
+    pub fn store(&mut self) -> io::Result<()> {
+        if !self.changed {
+            return Ok(());
+        }
+        let body = serde_json::to_vec(&self.entries)?;
+        let mut file = tempfile::Builder::new()
+            .prefix(".symbols-")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(&self.directory)
+            .map_err(|error| io::Error::from(error.kind()))?;
+        writeln!(file, "{}", header(&body))?;
+        file.write_all(&body)?;
+        file.persist(self.directory.join(FILE_NAME))?;
+        self.changed = false;
+        Ok(())
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Detail {
+    NeverLookedUp,
+    Nameless,
+    Function,
+    Line,
+}
+
+fn detail(frames: Option<&Vec<Frame>>) -> Detail {
+    match frames.map(|frames| frames.first()) {
+        None => Detail::NeverLookedUp,
+        Some(None) => Detail::Nameless,
+        Some(Some(frame)) if frame.line.is_none() => Detail::Function,
+        Some(Some(_)) => Detail::Line,
+    }
+}
+
+fn key(module: &ModuleId) -> String {
+    if module.build_id.is_empty() {
+        let (size, modified) = module.stamp.unwrap_or_default();
+        format!("{size} {modified} {}", text::from_path(&module.path))
+    } else {
+        hex(&module.build_id)
+    }
+}
+
+fn header(body: &[u8]) -> String {
+    format!("purlin-symbols 1 {:08x}", crc32fast::hash(body))
+}
+
+fn decode(bytes: &[u8]) -> Option<Entries> {
+    let (first_line, body) = str::from_utf8(bytes).ok()?.split_once('\n')?;
+    (first_line == header(body.as_bytes())).then(|| serde_json::from_str(body).ok())?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::symbols::Trouble;
+
+    #[test]
+    fn stored_names_outlive_the_module_and_no_damage_alters_them() {
+        let folder = tempfile::tempdir().unwrap();
+        let module = ModuleId {
+            path: folder.path().join("gone"),
+            build_id: vec![1, 2, 3],
+            stamp: None,
+        };
+        let frames = vec![Frame {
+            function: Some("step".into()),
+            offset: Some(4),
+            ..Frame::default()
+        }];
+        let mut cache = Cache::load(folder.path());
+        cache
+            .entries
+            .insert(key(&module), [(16, frames.clone())].into());
+        cache.changed = true;
+        cache.store().unwrap();
+
+        let read = |address| Cache::load(folder.path()).resolve(&module, &[address], &[]);
+        assert_eq!(
+            read(16),
+            Resolved {
+                frames: [(16, frames)].into(),
+                trouble: None
+            }
+        );
+        assert_eq!(read(17).trouble, Some(Trouble::Missing));
+
+        let whole = fs::read(folder.path().join(FILE_NAME)).unwrap();
+        for index in 0..whole.len() {
+            let mut flipped = whole.clone();
+            flipped[index] ^= 1;
+            assert_eq!(decode(&flipped), None);
+            assert_eq!(decode(&whole[..index]), None);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! An address's inlined frames, from DWARF where there is some, else from the symbol table.
+
+use super::Frame;
+use super::demangle::{demangle, demangle_fortran};
+use super::elf::Symbol;
+use addr2line::{Loader, gimli};
+
+/// The frames at `address`, innermost first; empty if nothing names it.
+pub fn frames_at(address: u64, dwarf: Option<&Loader>, symbol: Option<&Symbol>) -> Vec<Frame> {
+    dwarf
+        .and_then(|dwarf| source_frames(address, dwarf, symbol))
+        .unwrap_or_else(|| {
+            let frame = |symbol: &Symbol| Frame {
+                function: Some(demangle(&symbol.name)),
+                offset: Some(address - symbol.start),
+                ..Frame::default()
+            };
+            symbol.map(frame).into_iter().collect()
+        })
+}
+
+fn source_frames(address: u64, dwarf: &Loader, symbol: Option<&Symbol>) -> Option<Vec<Frame>> {
+    let mut frames = inlined_frames(address, dwarf).or_else(|| {
+        // The line table is often readable when the rest is not.
+        Some(vec![frame(None, dwarf.find_location(address).ok()?)])
+    })?;
+    frames.first()?.line?;
+    let outermost = frames.last_mut()?;
+    match symbol.map(|symbol| symbol.name.as_str()) {
+        Some(name) if outermost.function.is_none() => outermost.function = Some(demangle(name)),
+        // GCC's DWARF gives C++ functions with internal linkage only their bare name.
+        Some(name) if name.starts_with("_Z") => {
+            let full = demangle(name.split('.').next().unwrap_or(name));
+            if outermost
+                .function
+                .as_ref()
+                .is_some_and(|bare| full.contains(bare))
+            {
+                outermost.function = Some(full);
+            }
+        }
+        _ => {}
+    }
+    Some(frames)
+}
+
+fn inlined_frames(address: u64, dwarf: &Loader) -> Option<Vec<Frame>> {
+    let mut found = dwarf.find_frames(address).ok()?;
+    let mut frames = Vec::new();
+    while let Some(next) = found.next().ok()? {
+        let function = next.function.and_then(|function| {
+            let name = function.raw_name().ok()?;
+            Some(if function.language.is_some_and(is_fortran) {
+                demangle_fortran(&name)
+            } else {
+                demangle(&name)
+            })
+        });
+        frames.push(frame(function, next.location));
+    }
+    Some(frames)
+}
+
+fn frame(function: Option<String>, location: Option<addr2line::Location>) -> Frame {
+    let file = location
+        .as_ref()
+        .and_then(|location| location.file)
+        .map(str::to_owned);
+    let line = location
+        .and_then(|location| location.line)
+        .filter(|&line| line > 0 && file.is_some());
+    Frame {
+        function,
+        file,
+        line,
+        offset: None,
+    }
+}
+
+fn is_fortran(language: gimli::DwLang) -> bool {
+    language
+        .static_string()
+        .is_some_and(|name| name.starts_with("DW_LANG_Fortran"))
+}

@@ -1,0 +1,105 @@
+//! What an ELF file says about itself, read without loading it whole.
+
+use object::{Object, ObjectSection, ObjectSymbol, ReadCache, SymbolKind};
+use std::ffi::OsStr;
+use std::fs::{File, Metadata};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+/// An executable, a library or a separate debug file.
+pub struct Elf {
+    pub path: PathBuf,
+    pub metadata: Metadata,
+    /// Empty if it has none.
+    pub build_id: Vec<u8>,
+    pub has_dwarf: bool,
+    /// The name and CRC-32 of its separate debug file.
+    pub debug_link: Option<(PathBuf, u32)>,
+    /// The path and build id of the DWARF that it shares with other files (dwz).
+    pub shared_dwarf: Option<(PathBuf, Vec<u8>)>,
+    contents: ReadCache<File>,
+}
+
+/// The function symbol that covers an address.
+#[derive(Clone)]
+pub struct Symbol {
+    pub name: String,
+    pub start: u64,
+}
+
+impl Elf {
+    pub fn open(path: &Path) -> io::Result<Elf> {
+        let metadata = path.metadata()?;
+        // Opening a FIFO would block.
+        if !metadata.is_file() {
+            return Err(io::Error::other("not a regular file"));
+        }
+        let contents = ReadCache::new(File::open(path)?);
+        let file = object::File::parse(&contents).map_err(io::Error::other)?;
+        let to_path = |bytes| PathBuf::from(OsStr::from_bytes(bytes));
+        let build_id = file.build_id().ok().flatten().unwrap_or_default().to_vec();
+        let has_dwarf = file
+            .section_by_name(".debug_info")
+            .is_some_and(|section| section.file_range().is_some());
+        let debug_link = file
+            .gnu_debuglink()
+            .ok()
+            .flatten()
+            .map(|(name, crc)| (to_path(name), crc));
+        let shared_dwarf = file
+            .gnu_debugaltlink()
+            .ok()
+            .flatten()
+            .map(|(name, id)| (to_path(name), id.to_vec()));
+        Ok(Elf {
+            path: path.to_owned(),
+            metadata,
+            build_id,
+            has_dwarf,
+            debug_link,
+            shared_dwarf,
+            contents,
+        })
+    }
+
+    /// For each of the ascending addresses, the symbol whose extent holds it. The nearest symbol
+    /// will not do: in a stripped file it belongs to some other function.
+    pub fn covering_symbols(&self, addresses: &[u64]) -> Vec<Option<Symbol>> {
+        let mut best = vec![None; addresses.len()];
+        let Ok(file) = object::File::parse(&self.contents) else {
+            return vec![None; addresses.len()];
+        };
+        for symbol in file.symbols().chain(file.dynamic_symbols()) {
+            if symbol.kind() != SymbolKind::Text || symbol.is_undefined() {
+                continue;
+            }
+            let start = symbol.address();
+            let first = addresses.partition_point(|&address| address < start);
+            let end =
+                addresses.partition_point(|&address| address < start.saturating_add(symbol.size()));
+            for slot in &mut best[first..end] {
+                let Ok(name @ [_, ..]) = symbol.name_bytes() else {
+                    break;
+                };
+                // Among aliases, the public spelling: `qsort` before `__GI_qsort`.
+                let underscores = name.iter().take_while(|&&byte| byte == b'_').count();
+                let candidate = (symbol.size(), symbol.is_local(), underscores, name, start);
+                if slot.is_none_or(|held| candidate < held) {
+                    *slot = Some(candidate);
+                }
+            }
+        }
+        let unversioned = |name: &[u8]| {
+            crate::text::from_bytes(name.split(|&byte| byte == b'@').next().unwrap_or(name))
+        };
+        best.into_iter()
+            .map(|slot| {
+                slot.map(|(.., name, start)| Symbol {
+                    name: unversioned(name),
+                    start,
+                })
+            })
+            .collect()
+    }
+}

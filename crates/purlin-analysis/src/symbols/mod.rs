@@ -1,0 +1,33 @@
+//! From an address in a module's file to functions, files and lines.
+//!
+//! A name is given only when the file is provably the one that ran. Otherwise the frames are
+//! missing, and [`Resolved::trouble`] says why.
+
+mod cache;
+mod debug_file;
+mod demangle;
+mod dwarf;
+mod elf;
+mod module;
+
+pub use self::cache::Cache;
+pub use self::module::{ModuleId, Resolved, Trouble, locate, resolve};
+
+use serde::{Deserialize, Serialize};
+
+/// One level of a call stack, inlined or not.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frame {
+    /// The demangled name.
+    pub function: Option<String>,
+    /// The source path from the debug information.
+    pub file: Option<String>,
+    /// The source line.
+    pub line: Option<u32>,
+    /// Bytes from the function's start; given in place of a line.
+    pub offset: Option<u64>,
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
