@@ -1,0 +1,100 @@
+"""Runs one job at a time, natively or under a tool, on shared memory and loopback."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Sequence
+
+HERE = Path(__file__).resolve().parent
+LIMIT_S = 600
+MPIRUN = (
+    "mpirun.openmpi --allow-run-as-root --mca pml ob1 --mca btl self,vader "
+    f"--mca oob_tcp_if_include lo --timeout {LIMIT_S}"
+).split()
+
+
+def require(name: str, package: str) -> str:
+    """A program on PATH or an absolute path; if it is missing, exits with the install command."""
+    if not (Path(name).exists() if name.startswith("/") else shutil.which(name)):
+        sys.exit(f"{name} is missing: sudo apt-get install {package}")
+    return name
+
+
+@dataclass(frozen=True)
+class Tool:
+    """Words that go before the launcher, and between it and the program."""
+
+    outside: Sequence[str] = ()
+    inside: Sequence[str] = ()
+
+
+NATIVE = Tool()
+
+
+def eztrace() -> Tool:
+    return Tool(inside=[require("eztrace", "eztrace"), "-t", "openmpi"])
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seconds: float
+    stdout: str
+    recorded_bytes: int
+
+    @property
+    def result(self) -> float:
+        """The figure that one of this folder's programs printed."""
+        found = re.search(r"^result (\S+)$", self.stdout, re.MULTILINE)
+        if not found:
+            sys.exit(f"no result in:\n{self.stdout}")
+        return float(found[1])
+
+
+@dataclass(frozen=True)
+class Bench:
+    binary: Path
+    scratch: Path
+
+    @property
+    def folder(self) -> Path:
+        """Where the latest job ran."""
+        return self.scratch / "job"
+
+    def purlin(self, *options: str) -> Tool:
+        return Tool(outside=[str(self.binary), "run", "-q", "-o", "run", *options, "--"])
+
+    def compile(self, name: str, *flags: str) -> str:
+        compiler = require("mpicc.openmpi", "libopenmpi-dev")
+        built = self.scratch / Path(name).stem
+        subprocess.run([compiler, "-O2", "-g", HERE / name, "-o", built, *flags], check=True)
+        return str(built)
+
+    def run(self, tool: Tool, ranks: int, program: Sequence[str], inputs: Sequence[Path] = ()) -> Outcome:
+        """Runs in an empty folder. The time is the whole command's, start-up included."""
+        require(MPIRUN[0], "openmpi-bin")
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir()
+        for path in inputs:
+            shutil.copy(path, self.folder)
+        command = [*tool.outside, *MPIRUN, "-n", str(ranks), *tool.inside, *program]
+        start = time.perf_counter()
+        job = subprocess.run(command, cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        seconds = time.perf_counter() - start
+        if job.returncode != 0:
+            sys.exit(f"`{' '.join(command)}` failed:\n{job.stdout}{job.stderr}")
+        # Both tools write into a subfolder, and no program does.
+        recorded = sum(path.stat().st_size for path in self.folder.glob("*/**/*") if path.is_file())
+        if tool.outside and (not self.table("mpi-sites") or self.table("warnings")):
+            sys.exit(f"`{' '.join(command)}` did not record everything: {self.table('warnings')}")
+        return Outcome(seconds, job.stdout, recorded)
+
+    def table(self, name: str) -> list[dict[str, Any]]:
+        """A table of the latest job."""
+        command = [str(self.binary), "table", str(self.folder / "run"), name, "--format", "json"]
+        rows: list[dict[str, Any]] = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+        return rows
