@@ -1,5 +1,27 @@
-//! Purlin's run directory (internal: no stable API).
+//! Purlin's run directory: its records, a writer for the preloaded runtime, and a reader that
+//! survives any input. `docs/format.md` describes the bytes.
+//!
+//! Internal: no item here is a stable API. The format on disk is stable.
+#![cfg_attr(not(any(test, feature = "read")), no_std)]
+#![deny(unsafe_code)]
 
 extern crate alloc;
 
+pub mod chunk;
+pub mod codec;
+pub mod directory;
+pub mod event;
+pub mod job;
+pub mod live;
 pub mod mpip_flags;
+pub mod options;
+#[cfg(feature = "read")]
+pub mod read;
+pub mod records;
+pub mod system;
+pub mod write;
+
+pub use rustix::io::Errno;
+
+/// The format version. New records, events and trailing fields do not change it.
+pub const VERSION: u32 = 1;

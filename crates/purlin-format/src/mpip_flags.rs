@@ -60,17 +60,14 @@ impl Flags {
     pub fn parse(text: &[u8]) -> (Flags, Vec<String>) {
         let mut flags = Flags::default();
         let mut warnings = Vec::new();
-        let mut words = text
-            .split(|byte| matches!(byte, b' ' | b'\t' | b','))
-            .filter(|word| !word.is_empty());
+        let mut words =
+            text.split(|byte| matches!(byte, b' ' | b'\t' | b',')).filter(|word| !word.is_empty());
         while let Some(word) = words.next() {
             let mut letters = match word {
                 [b'-', letters @ ..] if !matches!(letters, [] | [b'-', ..]) => letters,
                 _ => {
-                    warnings.push(format!(
-                        "MPIP: `{}` is not a flag; ignored",
-                        word.escape_ascii()
-                    ));
+                    warnings
+                        .push(format!("MPIP: `{}` is not a flag; ignored", word.escape_ascii()));
                     continue;
                 }
             };
@@ -78,11 +75,7 @@ impl Flags {
                 letters = rest;
                 let outcome = if b"fkmstx".contains(letter) {
                     letters = &[];
-                    match if rest.is_empty() {
-                        words.next()
-                    } else {
-                        Some(rest)
-                    } {
+                    match if rest.is_empty() { words.next() } else { Some(rest) } {
                         Some(value) => flags.set_value(*letter, value),
                         None => Err("needs a value; ignored".into()),
                     }
@@ -127,9 +120,7 @@ impl Flags {
                 let depth = asked.clamp(0, MAX_DEPTH.into());
                 self.depth = u32::try_from(depth).ok();
                 if depth != asked {
-                    return Err(format!(
-                        "takes 0 to {MAX_DEPTH}, not {asked}; using {depth}"
-                    ));
+                    return Err(format!("takes 0 to {MAX_DEPTH}, not {asked}; using {depth}"));
                 }
             }
             b'm' => {

@@ -1,0 +1,277 @@
+//! Trace events and their encoding: a kind byte, the ticks since the previous event, then fields.
+//!
+//! All kinds but enter and leave give their fields' length, so a reader can skip one
+//! that it does not know. Peers and roots are world ranks.
+
+use crate::codec::{Decoder, Encoder, Field, fields};
+use crate::records::{CommId, Flow, NodeId, RegionId};
+use alloc::borrow::Cow;
+
+const ENTER: u8 = 1;
+const LEAVE: u8 = 2;
+
+/// An event that can be written.
+pub trait Payload {
+    /// The kind byte.
+    const KIND: u8;
+    /// Appends what follows the time.
+    fn put(&self, encoder: &mut Encoder);
+}
+
+/// Entering a node.
+pub struct Enter(pub NodeId);
+
+impl Payload for Enter {
+    const KIND: u8 = ENTER;
+    #[inline(always)]
+    fn put(&self, encoder: &mut Encoder) {
+        self.0.put(encoder);
+    }
+}
+
+/// Leaving the innermost open node.
+pub struct Leave;
+
+impl Payload for Leave {
+    const KIND: u8 = LEAVE;
+    #[inline(always)]
+    fn put(&self, _: &mut Encoder) {}
+}
+
+fields! {
+    /// A node that was open when the chunk began. A chunk starts with these, outermost first.
+    #[derive(Copy)]
+    pub struct Open {
+        /// The node.
+        pub node: NodeId,
+        /// When it was entered.
+        pub entered: u64,
+    }
+}
+
+fields! {
+    /// One side of a point-to-point message.
+    #[derive(Copy)]
+    pub struct Message {
+        /// Its communicator.
+        pub comm: CommId,
+        /// The other side; none for a process of another job.
+        pub peer: Option<u32>,
+        /// Its tag.
+        pub tag: u32,
+        /// Its size.
+        pub bytes: u64,
+        /// Its number, from 1, among the sends or completed receives of its channel:
+        /// communicator, peer, tag and lane. It advances while recording is off.
+        /// 0 if the process has more channels than it can count.
+        pub sequence: u64,
+        /// The request, numbered from 1 in the process; 0 in a blocking call.
+        pub request: u64,
+        /// 0, or for partitioned messages the number of their request on the channel, from 1.
+        pub lane: u32,
+    }
+}
+
+fields! {
+    /// A send begins. With a request, [`Complete`] or [`Cancel`] follows.
+    #[derive(Copy)]
+    pub struct Send {
+        /// The message.
+        pub message: Message,
+    }
+}
+
+fields! {
+    /// A receive is posted that completes in a later call.
+    #[derive(Copy)]
+    pub struct Post {
+        /// Its communicator.
+        pub comm: CommId,
+        /// The source; none for any.
+        pub peer: Option<u32>,
+        /// The tag; none for any.
+        pub tag: Option<u32>,
+        /// As in [`Receive`].
+        pub order: u64,
+        /// As in [`Message`].
+        pub request: u64,
+    }
+}
+
+fields! {
+    /// A receive has completed.
+    #[derive(Copy)]
+    pub struct Receive {
+        /// Its number, from 1, among the receives posted on its communicator. MPI matches in
+        /// this order, so receives that completed out of turn swap their sequence numbers.
+        pub order: u64,
+        /// The message, with its true source, tag and size.
+        pub message: Message,
+    }
+}
+
+fields! {
+    /// A collective operation begins. With a request, [`Complete`] follows.
+    #[derive(Copy)]
+    pub struct Collective {
+        /// Its communicator, window or file.
+        pub comm: CommId,
+        /// Its number there, from 1. It advances while recording is off.
+        /// For a persistent operation, the number of the call that made it.
+        pub sequence: u64,
+        /// The function that defines it, which is not `MPI_Start`.
+        pub operation: RegionId,
+        /// The root, if there is one and this process knows it.
+        pub root: Option<u32>,
+        /// This process's contribution in bytes.
+        pub sent: u64,
+        /// The bytes that it is given.
+        pub received: u64,
+        /// As in [`Message`].
+        pub request: u64,
+        /// 0, or which start of a persistent operation this is, from 1.
+        pub repetition: u64,
+    }
+}
+
+fields! {
+    /// A request other than a receive has completed, or was freed.
+    #[derive(Copy)]
+    pub struct Complete {
+        /// As in [`Message`].
+        pub request: u64,
+    }
+}
+
+fields! {
+    /// A request has ended without a message.
+    #[derive(Copy)]
+    pub struct Cancel {
+        /// As in [`Message`].
+        pub request: u64,
+    }
+}
+
+fields! {
+    /// An access to a window or a file begins, or with no flow, a window is synchronised.
+    #[derive(Copy)]
+    pub struct Access {
+        /// The window or file.
+        pub comm: CommId,
+        /// The target process, if the call names one.
+        pub target: Option<u32>,
+        /// Where the bytes go.
+        pub flow: Flow,
+        /// How many.
+        pub bytes: u64,
+        /// As in [`Message`].
+        pub request: u64,
+    }
+}
+
+fields! {
+    /// One call site's part in [`Polls`].
+    #[derive(Copy)]
+    pub struct PollSite {
+        /// The node.
+        pub node: NodeId,
+        /// Its unsuccessful polls.
+        pub calls: u64,
+        /// The time inside them.
+        pub ticks: u64,
+    }
+}
+
+fields! {
+    /// A run of unsuccessful polls, in place of their enter and leave events.
+    pub struct Polls<'a> {
+        /// The ticks from the first poll's start to the last one's end.
+        pub span: u64,
+        /// The call sites that took part.
+        pub sites: Cow<'a, [PollSite]>,
+    }
+}
+
+fields! {
+    /// From here to the thread's next event, calls went unrecorded.
+    #[derive(Copy)]
+    pub struct Gap {
+        /// 1 for a pause that the program asked for.
+        pub reason: u32,
+    }
+}
+
+fields! {
+    /// The thread moves to another stack.
+    #[derive(Copy)]
+    pub struct Switch {
+        /// The innermost open node there.
+        pub node: NodeId,
+    }
+}
+
+fields! {
+    /// The thread's events since a position are withdrawn. It is the first event of its chunk,
+    /// whose header has the position, so a reader knows before it decodes the earlier chunks.
+    #[derive(Copy)]
+    pub struct Rewind {
+        /// The time at that position.
+        pub since: u64,
+    }
+}
+
+macro_rules! events {
+    ($($name:ident($written:ty, $read:ty) = $kind:literal,)*) => {
+        $(impl Payload for $written {
+            const KIND: u8 = $kind;
+            #[inline(always)]
+            fn put(&self, encoder: &mut Encoder) {
+                encoder.sized(self);
+            }
+        })*
+
+        /// An event as it is read.
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub enum Event {
+            /// See [`Enter`].
+            Enter(NodeId),
+            /// See [`Leave`].
+            Leave,
+            $(#[doc = concat!("See [`", stringify!($name), "`].")] $name($read),)*
+            /// A later version's event, by its kind byte.
+            Unknown(u8),
+        }
+
+        impl Event {
+            /// Reads one event and the ticks since the one before it.
+            #[inline]
+            pub fn decode(decoder: &mut Decoder) -> Option<(u64, Self)> {
+                let kind = decoder.byte()?;
+                let delta = decoder.number()?;
+                let event = match kind {
+                    0 => return None,
+                    ENTER => Self::Enter(NodeId::get(decoder)?),
+                    LEAVE => Self::Leave,
+                    $($kind => Self::$name(Field::get(&mut Decoder::new(decoder.sized()?))?),)*
+                    _ => decoder.sized().map(|_| Self::Unknown(kind))?,
+                };
+                Some((delta, event))
+            }
+        }
+    };
+}
+
+events! {
+    Open(Open, Open) = 3,
+    Send(Send, Send) = 4,
+    Post(Post, Post) = 5,
+    Receive(Receive, Receive) = 6,
+    Collective(Collective, Collective) = 7,
+    Complete(Complete, Complete) = 8,
+    Cancel(Cancel, Cancel) = 9,
+    Access(Access, Access) = 10,
+    Polls(Polls<'_>, Polls<'static>) = 11,
+    Gap(Gap, Gap) = 12,
+    Switch(Switch, Switch) = 13,
+    Rewind(Rewind, Rewind) = 14,
+}

@@ -1,0 +1,74 @@
+//! Turning a process's ticks into seconds.
+
+use crate::records::{ClockReading, ClockSource};
+
+/// A process's clock, set against the monotonic clock by its readings.
+#[derive(Clone, Debug)]
+pub struct Clock {
+    /// At least one; ticks and monotonic times both ascend.
+    readings: Vec<ClockReading>,
+    nanoseconds_per_tick: f64,
+    /// The first reading, in seconds since the run's start.
+    pub(super) start_s: f64,
+}
+
+impl Clock {
+    /// `None` if the readings do not give the length of a tick.
+    pub(super) fn new(source: ClockSource, mut readings: Vec<ClockReading>) -> Option<Self> {
+        readings.sort_by_key(|reading| reading.ticks);
+        readings
+            .dedup_by(|next, last| next.ticks == last.ticks || next.monotonic <= last.monotonic);
+        let (first, last) = (readings.first()?, readings.last()?);
+        let nanoseconds_per_tick = match source {
+            ClockSource::Monotonic => 1.0,
+            ClockSource::Tsc if readings.len() < 2 => return None,
+            ClockSource::Tsc => {
+                (last.monotonic - first.monotonic) as f64 / (last.ticks - first.ticks) as f64
+            }
+        };
+        Some(Self { readings, nanoseconds_per_tick, start_s: 0.0 })
+    }
+
+    /// The readings, in order.
+    pub fn readings(&self) -> &[ClockReading] {
+        &self.readings
+    }
+
+    /// The reading at the process's start.
+    pub fn first(&self) -> ClockReading {
+        self.readings[0]
+    }
+
+    /// A duration in seconds.
+    pub fn seconds(&self, ticks: u64) -> f64 {
+        ticks as f64 * self.nanoseconds_per_tick / 1e9
+    }
+
+    /// A moment, in seconds since the run's start. Hosts are set side by side by their wall clocks.
+    pub fn time_s(&self, ticks: u64) -> f64 {
+        let index =
+            self.readings.partition_point(|reading| reading.ticks <= ticks).saturating_sub(1);
+        let before = self.readings[index];
+        let rate = self.readings.get(index + 1).map_or(self.nanoseconds_per_tick, |after| {
+            (after.monotonic - before.monotonic) as f64 / (after.ticks - before.ticks) as f64
+        });
+        self.monotonic_s(before.monotonic)
+            + ticks.wrapping_sub(before.ticks) as i64 as f64 * rate / 1e9
+    }
+
+    /// A moment, in seconds since 1970.
+    pub fn wall_s(&self, ticks: u64) -> f64 {
+        self.first().wall as f64 / 1e9 + self.time_s(ticks) - self.start_s
+    }
+
+    fn monotonic_s(&self, monotonic: u64) -> f64 {
+        self.start_s + monotonic.wrapping_sub(self.first().monotonic) as i64 as f64 / 1e9
+    }
+
+    /// The ticks at a monotonic time of the process's host, no earlier than the last reading.
+    pub(super) fn ticks_at(&self, monotonic: u64) -> u64 {
+        let last = self.readings[self.readings.len() - 1];
+        let since = monotonic.saturating_sub(last.monotonic) as f64 / self.nanoseconds_per_tick;
+        last.ticks.saturating_add(since as u64)
+    }
+}

@@ -1,0 +1,16 @@
+//! Reading a run directory, whether its job has ended, was killed, or still runs.
+//!
+//! [`Run::open`] reads every live file: definitions and totals. [`Process::trace`] then streams
+//! events. Damage is reported in sentences, and whatever is intact is still read.
+
+mod clock;
+mod live_file;
+mod process;
+mod run;
+mod trace;
+mod window;
+
+pub use clock::Clock;
+pub use process::{Awaited, Failure, Pending, Process, ThreadInfo, Traffic};
+pub use run::{OpenError, Run};
+pub use trace::{Chunk, Events, ThreadTrace, Trace};

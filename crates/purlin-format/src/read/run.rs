@@ -1,0 +1,236 @@
+//! A run directory as a whole: its processes, their order, and their common time.
+
+use super::live_file::{self, Loaded};
+use super::process::Process;
+use crate::VERSION;
+use crate::directory::{EVENTS, HEARTBEAT, LIVE, MANIFEST, PROCESSES};
+use crate::live::{Ending, checked_value};
+use crate::system::{self, Task};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// Why a directory cannot be read at all.
+#[derive(Debug)]
+pub enum OpenError {
+    /// It cannot be listed.
+    Unreadable(PathBuf, io::Error),
+    /// Purlin did not write it.
+    NotARun(PathBuf),
+    /// A later Purlin wrote it, in this format version.
+    Newer(PathBuf, u64),
+}
+
+impl fmt::Display for OpenError {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Unreadable(path, error) => write!(out, "cannot read {}: {error}", path.display()),
+            Self::NotARun(path) => {
+                write!(out, "{} is not a run directory: it has no {MANIFEST} file", path.display())
+            }
+            Self::Newer(path, version) => write!(
+                out,
+                "{} has format version {version}, and this purlin reads up to {VERSION}: use a newer purlin",
+                path.display()
+            ),
+        }
+    }
+}
+
+impl std::error::Error for OpenError {}
+
+/// A run directory's definitions and totals.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// The directory.
+    pub path: PathBuf,
+    /// By job, rank (those without one last) and start: the index is the number that users see.
+    /// Launchers write no files, so they are not among them.
+    pub processes: Vec<Process>,
+    /// Sentences on files that could not be read. Each process has its own as well.
+    pub damage: Vec<String>,
+}
+
+impl Run {
+    /// Whether `path` looks like a run directory.
+    pub fn is_at(path: &Path) -> bool {
+        path.join(MANIFEST).is_file()
+    }
+
+    /// Reads a run.
+    pub fn open(path: &Path) -> Result<Self, OpenError> {
+        Self::open_with_progress(path, |_, _| {})
+    }
+
+    /// Reads a run, and tells `progress` how many of how many processes are done.
+    pub fn open_with_progress(
+        path: &Path,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<Self, OpenError> {
+        fs::read_dir(path).map_err(|error| OpenError::Unreadable(path.into(), error))?;
+        let mut damage = Vec::new();
+        let files = live_files(path, &mut damage)?;
+        match manifest_version(path) {
+            Some(version) if version > VERSION.into() => {
+                return Err(OpenError::Newer(path.into(), version));
+            }
+            Some(_) => {}
+            None if files.is_empty() && !Self::is_at(path) => {
+                return Err(OpenError::NotARun(path.into()));
+            }
+            None => damage.push(format!("the {MANIFEST} file is damaged or missing")),
+        }
+
+        let mut loaded = Vec::new();
+        for (done, file) in files.iter().enumerate() {
+            match live_file::load(file) {
+                Ok(process) => loaded.extend(process),
+                Err(why) => damage.push(format!("{} is left out: {why}", name_in(path, file))),
+            }
+            progress(done + 1, files.len());
+        }
+        set_common_time(&mut loaded);
+        loaded.sort_by(|a, b| a.process.clock.start_s.total_cmp(&b.process.clock.start_s));
+        settle_endings(path, &mut loaded);
+        let mut processes: Vec<_> = loaded.into_iter().map(close).collect();
+        number_jobs(&mut processes);
+        processes.sort_by_key(|process| {
+            (process.job, process.rank.as_ref().map_or(u32::MAX, |rank| rank.rank))
+        });
+        link_parents(&mut processes);
+        Ok(Self { path: path.into(), processes, damage })
+    }
+}
+
+fn name_in(directory: &Path, file: &Path) -> String {
+    file.strip_prefix(directory).unwrap_or(file).display().to_string()
+}
+
+fn small_file(path: &Path) -> Option<Vec<u8>> {
+    path.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() < 1 << 20)?;
+    fs::read(path).ok()
+}
+
+fn manifest_version(directory: &Path) -> Option<u64> {
+    let text = small_file(&directory.join(MANIFEST))?;
+    let line = text.split(|&byte| byte == b'\n').next()?;
+    system::number(line.strip_prefix(MANIFEST.as_bytes())?)
+}
+
+fn live_files(directory: &Path, damage: &mut Vec<String>) -> Result<Vec<PathBuf>, OpenError> {
+    let folder = directory.join(PROCESSES);
+    let mut files: Vec<_> = match fs::read_dir(&folder) {
+        Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        Err(error) => return Err(OpenError::Unreadable(folder, error)),
+    };
+    files.sort();
+    let has = |file: &Path, extension: &str| {
+        file.extension().is_some_and(|found| found == &extension[1..])
+    };
+    for file in files.iter().filter(|file| has(file, EVENTS)) {
+        if files.binary_search(&file.with_extension(&LIVE[1..])).is_err() {
+            damage.push(format!(
+                "{} is left out: its live file is missing",
+                name_in(directory, file)
+            ));
+        }
+    }
+    files.retain(|file| has(file, LIVE));
+    Ok(files)
+}
+
+/// Processes of one boot share the monotonic clock. Between boots only the wall clock is common.
+fn set_common_time(loaded: &mut [Loaded]) {
+    loaded.sort_by_key(|loaded| loaded.process.clock.first().monotonic);
+    let mut offsets = HashMap::new();
+    let starts: Vec<i128> = loaded
+        .iter()
+        .map(|Loaded { process, .. }| {
+            let first = process.clock.first();
+            let offset = i128::from(first.wall) - i128::from(first.monotonic);
+            let host = (process.image.boot_id.clone(), process.image.host.clone());
+            i128::from(first.monotonic) + *offsets.entry(host).or_insert(offset)
+        })
+        .collect();
+    let origin = starts.iter().copied().min().unwrap_or(0);
+    for (loaded, start) in loaded.iter_mut().zip(starts) {
+        loaded.process.clock.start_s = (start - origin) as f64 / 1e9;
+    }
+}
+
+type Identity = (Vec<u8>, Vec<u8>, u32, u64);
+
+fn identity(process: &Process, pid: u32, started: u64) -> Identity {
+    (process.image.boot_id.to_vec(), process.image.host.to_vec(), pid, started)
+}
+
+/// Finds out what became of images that left no word. `loaded` is in order of start.
+fn settle_endings(directory: &Path, loaded: &mut [Loaded]) {
+    let (boot_id, host) = (system::boot_id(), system::host());
+    let heartbeat =
+        small_file(&directory.join(HEARTBEAT)).and_then(|bytes| checked_value::<3>(&bytes));
+    let mut successors = HashMap::new();
+    for Loaded { process, .. } in loaded.iter_mut().rev() {
+        let image = &process.image;
+        let first = process.clock.first();
+        let successor =
+            successors.insert(identity(process, image.pid, image.started), first.monotonic);
+        let here = *image.boot_id == *boot_id && *image.host == *host;
+        let alive =
+            || Task::of(image.pid).is_some_and(|task| task.started == image.started && !task.ended);
+        let (ending, monotonic) = match (successor, process.ending, heartbeat) {
+            (Some(monotonic), ..) => (Ending::Exec, monotonic),
+            (_, Ending::Unknown, _) if here && alive() => (Ending::Running, system::monotonic()),
+            (_, Ending::Unknown, Some([boot, monotonic, _])) if boot == xxh3_64(&image.boot_id) => {
+                (Ending::Unknown, monotonic)
+            }
+            _ => continue,
+        };
+        process.ending = ending;
+        process.end = process.end.max(process.clock.ticks_at(monotonic));
+    }
+}
+
+fn close(Loaded { mut process, paused_since, half_written }: Loaded) -> Process {
+    let open_pause = paused_since.map_or(0, |since| process.end.saturating_sub(since));
+    process.paused_ticks = process.paused_ticks.saturating_add(open_pause);
+    // A thread that is stopped within a call may have been changing one cell.
+    let explained = process.threads.iter().filter(|thread| thread.pending.is_some()).count();
+    let cut_off = !matches!(process.ending, Ending::Exit(_) | Ending::Exec);
+    if process.ending != Ending::Running && half_written > explained.max(usize::from(cut_off)) {
+        process
+            .damage
+            .push(format!("{half_written} of its totals are damaged, and may be too low"));
+    }
+    process
+}
+
+/// Numbers jobs in order of start. `processes` is in that order.
+fn number_jobs(processes: &mut [Process]) {
+    let key = |process: &Process| {
+        process.rank.as_ref().map_or(&process.image.job, |rank| &rank.job).to_vec()
+    };
+    let mut jobs = HashMap::new();
+    for keyless in [false, true] {
+        for process in processes.iter_mut().filter(|process| key(process).is_empty() == keyless) {
+            let next = jobs.len() as u32;
+            process.job = *jobs.entry(key(process)).or_insert(next);
+        }
+    }
+}
+
+fn link_parents(processes: &mut [Process]) {
+    let mut by_start: Vec<usize> = (0..processes.len()).collect();
+    by_start.sort_by(|&a, &b| processes[a].clock.start_s.total_cmp(&processes[b].clock.start_s));
+    let mut newest = HashMap::new();
+    for index in by_start {
+        let process = &processes[index];
+        let image = &process.image;
+        let parent =
+            newest.get(&identity(process, image.parent_pid, image.parent_started)).copied();
+        let replaced = newest.insert(identity(process, image.pid, image.started), index);
+        processes[index].parent = replaced.or(parent);
+    }
+}

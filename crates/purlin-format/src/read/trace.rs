@@ -1,0 +1,218 @@
+//! A process's events: the chunks of its events file, then those still in its live file.
+
+use super::process::Process;
+use super::window::Window;
+use crate::chunk::{ChunkHeader, Position};
+use crate::codec::Decoder;
+use crate::directory::EVENTS;
+use crate::event::{Event, PollSite, Polls};
+use crate::live::{buffer, words_of};
+use crate::records::{NodeId, ThreadId};
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+/// The index of a process's events. It holds no open file.
+#[derive(Clone, Debug)]
+pub struct Trace {
+    /// One for each of [`Process::threads`], in that order.
+    pub threads: Vec<ThreadTrace>,
+}
+
+/// The chunks of one thread.
+#[derive(Clone, Debug)]
+pub struct ThreadTrace {
+    /// In order.
+    pub chunks: Vec<Chunk>,
+    /// How many that the thread wrote cannot be found.
+    pub missing_chunks: u32,
+    path: PathBuf,
+}
+
+/// A chunk, which decodes without any other.
+#[derive(Clone, Debug)]
+pub struct Chunk {
+    /// Its thread, sequence number, length and start time.
+    pub header: ChunkHeader,
+    /// The bytes of events that no later rewind withdrew.
+    kept: u32,
+    source: Source,
+}
+
+#[derive(Clone, Debug)]
+enum Source {
+    /// The offset of the events in the events file.
+    Sealed(u64),
+    /// The events of a buffer, and its open run of polls with their start.
+    Live(Vec<u8>, Option<(u64, Polls<'static>)>),
+}
+
+impl Process {
+    /// Indexes the events as they are now. Without `--trace` there are none.
+    pub fn trace(&self) -> Trace {
+        // Buffers come first: one that is sealed meanwhile is then in the events file.
+        let mut chunks = BTreeMap::new();
+        let mut add =
+            |chunk: Chunk| _ = chunks.insert((chunk.header.thread, chunk.header.end.chunk), chunk);
+        if let Ok(mut live) = Window::open(&self.path, 0) {
+            self.buffers
+                .iter()
+                .filter_map(|&place| live_chunk(&mut live, place))
+                .for_each(&mut add);
+        }
+        let path = self.path.with_extension(&EVENTS[1..]);
+        if let Ok(mut file) = Window::open(&path, 4096) {
+            sealed_chunks(&mut file, add);
+        }
+
+        let threads = self.threads.iter().map(|thread| {
+            let id: ThreadId = thread.record.id;
+            let keys: Vec<_> =
+                chunks.range((id, 0)..=(id, u32::MAX)).map(|(key, _)| *key).collect();
+            let mut own: Vec<Chunk> = keys.iter().filter_map(|key| chunks.remove(key)).collect();
+            let expected = keys.last().map_or(0, |key| key.1).max(thread.chunks);
+            apply_rewinds(&mut own);
+            ThreadTrace {
+                missing_chunks: expected.saturating_sub(own.len() as u32),
+                chunks: own,
+                path: path.clone(),
+            }
+        });
+        Trace { threads: threads.collect() }
+    }
+}
+
+fn live_chunk(live: &mut Window, (offset, capacity): (u64, u32)) -> Option<Chunk> {
+    const HEAD: usize = 8 * buffer::WORDS;
+    live.refresh();
+    let head = live.get(offset, HEAD + ChunkHeader::BYTES)?;
+    let words: [u64; buffer::WORDS] = words_of(head)?;
+    let header = ChunkHeader::from_bytes(&head[HEAD..])?;
+    let end = Position::from_word(words[buffer::END]);
+    if end.chunk != header.end.chunk || end.offset > capacity {
+        return None;
+    }
+    let events =
+        live.get(offset + (HEAD + ChunkHeader::BYTES) as u64, end.offset as usize)?.to_vec();
+    live.refresh();
+    let [after] = live.get(offset, 8).and_then(words_of)?;
+
+    let sites = words[buffer::POLL_SITES..].as_chunks().0.iter();
+    let sites =
+        sites.map(|&[node, calls, ticks]| PollSite { node: NodeId(node as u32), calls, ticks });
+    let start = words[buffer::POLLS_START];
+    let span = words[buffer::POLLS_END].saturating_sub(start);
+    let polls = Polls { span, sites: sites.filter(|site| site.calls > 0).collect() };
+    let open = words[buffer::POLLS_AT] == words[buffer::END] && !polls.sites.is_empty();
+    let source = Source::Live(events, open.then_some((start, polls)));
+    let chunk = Chunk { header: ChunkHeader { end, ..header }, kept: end.offset, source };
+    (Position::from_word(after).chunk == end.chunk).then_some(chunk)
+}
+
+fn sealed_chunks(file: &mut Window, mut add: impl FnMut(Chunk)) {
+    let (mut offset, length) = (0, file.length());
+    while let Some(bytes) = file.get(offset, ChunkHeader::BYTES) {
+        let start = offset + ChunkHeader::BYTES as u64;
+        match ChunkHeader::from_bytes(bytes)
+            .filter(|header| start + u64::from(header.end.offset) <= length)
+        {
+            Some(header) => {
+                add(Chunk { header, kept: header.end.offset, source: Source::Sealed(start) });
+                offset = start + u64::from(header.end.offset);
+            }
+            None => offset += 1,
+        }
+    }
+}
+
+fn apply_rewinds(chunks: &mut [Chunk]) {
+    let mut limit: Option<Position> = None;
+    for chunk in chunks.iter_mut().rev() {
+        match limit {
+            Some(limit) if limit.chunk < chunk.header.end.chunk => chunk.kept = 0,
+            Some(limit) if limit.chunk == chunk.header.end.chunk => {
+                chunk.kept = chunk.kept.min(limit.offset)
+            }
+            _ => {}
+        }
+        limit = limit.into_iter().chain(chunk.header.rewind_to).min();
+    }
+}
+
+impl ThreadTrace {
+    /// Reads one of its chunks into `bytes`; `None` if it is damaged.
+    pub fn read<'a>(&self, chunk: &Chunk, bytes: &'a mut Vec<u8>) -> Option<Events<'a>> {
+        let mut polls = None;
+        match &chunk.source {
+            Source::Live(events, open) => {
+                bytes.clone_from(events);
+                polls.clone_from(open);
+            }
+            Source::Sealed(offset) => {
+                bytes.resize(chunk.header.end.offset as usize, 0);
+                File::open(&self.path).ok()?.read_exact_at(bytes, *offset).ok()?;
+                if ChunkHeader::checksum_of(bytes) != chunk.header.checksum {
+                    return None;
+                }
+            }
+        }
+        Some(Events {
+            decoder: Decoder::new(bytes.get(..chunk.kept as usize)?),
+            time: chunk.header.start,
+            polls,
+        })
+    }
+
+    /// Gives every event and its time in ticks, and returns how many chunks were lost or damaged.
+    ///
+    /// [`Event::Open`] comes only after such a chunk: it then replaces the open nodes.
+    pub fn for_each(&self, mut visit: impl FnMut(u64, Event)) -> u32 {
+        let (mut bytes, mut lost, mut next) = (Vec::new(), self.missing_chunks, 1);
+        for chunk in &self.chunks {
+            let continues = chunk.header.end.chunk == next;
+            let intact = self.read(chunk, &mut bytes).is_some_and(|mut events| {
+                let wanted = events
+                    .by_ref()
+                    .filter(|(_, event)| !(continues && matches!(event, Event::Open(_))));
+                wanted.for_each(|(time, event)| visit(time, event));
+                events.is_exhausted()
+            });
+            match intact {
+                true => next = chunk.header.end.chunk.wrapping_add(1),
+                false => lost = lost.saturating_add(1),
+            }
+        }
+        lost
+    }
+}
+
+/// The events of one chunk, with their times in ticks.
+pub struct Events<'a> {
+    decoder: Decoder<'a>,
+    time: u64,
+    polls: Option<(u64, Polls<'static>)>,
+}
+
+impl Events<'_> {
+    /// After the last event: whether all bytes made sense.
+    pub fn is_exhausted(&self) -> bool {
+        self.decoder.remaining() == 0
+    }
+}
+
+impl Iterator for Events<'_> {
+    type Item = (u64, Event);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.is_exhausted() {
+            return self.polls.take().map(|(start, polls)| (start, Event::Polls(polls)));
+        }
+        let mut decoder = self.decoder.clone();
+        let (delta, event) = Event::decode(&mut decoder)?;
+        self.time = self.time.checked_add(delta)?;
+        self.decoder = decoder;
+        Some((self.time, event))
+    }
+}

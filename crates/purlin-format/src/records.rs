@@ -1,0 +1,504 @@
+//! The records of a live file: what a process is, and what its events and totals refer to.
+//!
+//! Times are ticks of the process's [`ClockSource`].
+
+use crate::codec::{Field, Text, choices, fields, ids};
+use alloc::borrow::Cow;
+
+/// A record of the live file.
+pub trait Record: Field {
+    /// The tag in the record's first word. A reader skips tags that it does not know.
+    const TAG: u8;
+}
+
+ids! {
+    /// Names a [`Module`].
+    ModuleId,
+    /// Names a [`Region`].
+    RegionId,
+    /// Names a [`Thread`].
+    ThreadId,
+    /// Names a [`Node`].
+    NodeId,
+    /// Names a [`Group`].
+    GroupId,
+    /// Names a [`Communicator`].
+    CommId,
+}
+
+choices! {
+    /// What a tick is.
+    pub enum ClockSource {
+        /// A nanosecond of `CLOCK_MONOTONIC`.
+        Monotonic = 0,
+        /// A cycle of the time-stamp counter.
+        Tsc = 1,
+    }
+}
+
+fields! {
+    /// One process image, from its start or `exec`. The first record of every live file.
+    pub struct Image<'a> {
+        /// The host name.
+        pub host: Text<'a>,
+        /// The kernel's boot id. Processes that share it share their monotonic clock.
+        pub boot_id: Text<'a>,
+        /// The process id.
+        pub pid: u32,
+        /// The kernel's start time of the process. With the boot id and pid, its identity.
+        pub started: u64,
+        /// The parent's process id.
+        pub parent_pid: u32,
+        /// The parent's start time.
+        pub parent_started: u64,
+        /// The arguments, each ended by a zero byte.
+        pub command: Text<'a>,
+        /// The executable's path.
+        pub executable: Text<'a>,
+        /// The working directory at the start.
+        pub directory: Text<'a>,
+        /// The launcher's key for the job; empty without a launcher.
+        pub job: Text<'a>,
+        /// The rank that the launcher gave. Children inherit it; [`Rank`] confirms it.
+        pub launcher_rank: Option<u32>,
+        /// The number of ranks that the launcher gave.
+        pub launcher_size: Option<u32>,
+        /// What a tick is.
+        pub clock: ClockSource,
+        /// Whether events are kept.
+        pub trace: bool,
+        /// Whether polls are folded.
+        pub throttle: bool,
+        /// Source frames wanted per call site.
+        pub depth: u32,
+        /// Whether `MPIP` was set.
+        pub mpip_set: bool,
+        /// The value of `MPIP`.
+        pub mpip: Text<'a>,
+    }
+}
+
+fields! {
+    /// The CPUs that the process may run on. The last such record holds.
+    pub struct Affinity<'a> {
+        /// Their numbers, ascending.
+        pub cpus: Cow<'a, [u32]>,
+    }
+}
+
+fields! {
+    /// Three clocks read at one moment.
+    #[derive(Copy)]
+    pub struct ClockReading {
+        /// The process's own clock.
+        pub ticks: u64,
+        /// `CLOCK_MONOTONIC`, in nanoseconds.
+        pub monotonic: u64,
+        /// Nanoseconds since 1970.
+        pub wall: u64,
+    }
+}
+
+fields! {
+    /// An executable or shared library, as it was loaded.
+    pub struct Module<'a> {
+        /// Its name in this process.
+        pub id: ModuleId,
+        /// Its absolute path.
+        pub path: Text<'a>,
+        /// Its GNU build id; empty if it has none.
+        pub build_id: Text<'a>,
+        /// What the loader added to the file's addresses.
+        pub bias: u64,
+        /// Its first address in the process.
+        pub start: u64,
+        /// The address after its last.
+        pub end: u64,
+        /// When the runtime first saw it.
+        pub seen_at: u64,
+        /// The file's size, to notice a rebuild where there is no build id; 0 if unknown.
+        pub file_size: u64,
+        /// The file's modification time in nanoseconds since 1970; 0 if unknown.
+        pub file_modified: u64,
+    }
+}
+
+choices! {
+    /// What kind of work a region does.
+    pub enum Role {
+        /// Nothing more is known.
+        Other = 0,
+        /// Starts MPI: `MPI_Init`, `MPI_Init_thread`, `MPI_Session_init`.
+        Startup = 1,
+        /// Ends MPI: `MPI_Finalize`, `MPI_Session_finalize`, `MPI_Abort`.
+        Shutdown = 2,
+        /// An MPI call that involves no other process.
+        Local = 3,
+        /// Sends, receives, probes, or starts a persistent request.
+        PointToPoint = 4,
+        /// Waits for requests, or tests them.
+        Completion = 5,
+        /// A collective without data.
+        Barrier = 6,
+        /// A collective from the root.
+        OneToAll = 7,
+        /// A collective to the root.
+        AllToOne = 8,
+        /// A collective among all.
+        AllToAll = 9,
+        /// A prefix reduction.
+        Scan = 10,
+        /// A collective among topological neighbours.
+        Neighbours = 11,
+        /// Makes or frees a communicator.
+        Communicator = 12,
+        /// A one-sided transfer, or a call on a window.
+        OneSided = 13,
+        /// A call on a file.
+        File = 14,
+    }
+}
+
+impl Role {
+    /// Whether this is one of MPI's collective communication operations.
+    pub fn is_collective(self) -> bool {
+        (Self::Barrier..=Self::Neighbours).contains(&self)
+    }
+}
+
+fields! {
+    /// Something that can be entered and left, such as an MPI function.
+    pub struct Region<'a> {
+        /// Its name in this process.
+        pub id: RegionId,
+        /// For example `MPI_Send`.
+        pub name: Text<'a>,
+        /// For example `MPI`.
+        pub group: Text<'a>,
+        /// What it does.
+        pub role: Role,
+    }
+}
+
+fields! {
+    /// A thread. Its changing words are laid out in [`crate::live::thread`].
+    pub struct Thread {
+        /// Its name in this process; never reused.
+        pub id: ThreadId,
+        /// The kernel's thread id.
+        pub tid: u32,
+        /// The kernel's start time of the thread.
+        pub started: u64,
+    }
+}
+
+fields! {
+    /// A return address.
+    #[derive(Copy)]
+    pub struct Frame {
+        /// The module that holds it; none for generated code.
+        pub module: ModuleId,
+        /// The address in the module's file, or in the process without a module.
+        /// The call instruction ends just before it.
+        pub return_address: u64,
+    }
+}
+
+fields! {
+    /// A node of a thread's call tree. Its one changing word is [`crate::live::NODE_WORDS`].
+    pub struct Node<'a> {
+        /// Its name in this process. Parents have lower numbers.
+        pub id: NodeId,
+        /// Whose tree it is in.
+        pub thread: ThreadId,
+        /// The enclosing node; none at the top.
+        pub parent: NodeId,
+        /// What was entered; none for the root of a switched stack.
+        pub region: RegionId,
+        /// The call site, innermost frame first.
+        pub frames: Cow<'a, [Frame]>,
+    }
+}
+
+choices! {
+    /// Where a call's bytes went.
+    pub enum Flow {
+        /// It moved none.
+        None = 0,
+        /// Sent point to point.
+        Sent = 1,
+        /// Contributed to a collective.
+        Contributed = 2,
+        /// Sent to another process's window.
+        Put = 3,
+        /// Only fetched from a window.
+        Fetched = 4,
+        /// Written to a file.
+        Written = 5,
+        /// Read from a file.
+        Read = 6,
+    }
+}
+
+fields! {
+    /// Which of a node's calls one [`Totals`] covers. Splitting totals by size gives
+    /// histograms without a second update per call.
+    pub struct Bucket {
+        /// The node.
+        pub node: NodeId,
+        /// The calls came after the [`Mark`] that began this epoch.
+        pub epoch: u32,
+        /// Where their bytes went.
+        pub flow: Flow,
+        /// The bits needed for each call's bytes: 0 for none, 4 for 8-15.
+        pub byte_bits: u32,
+        /// The bits needed for the communicator's size; 0 without a communicator.
+        pub size_bits: u32,
+    }
+}
+
+/// The changing part of a [`Bucket`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Totals {
+    /// Calls that returned.
+    pub calls: u64,
+    /// Those of them that were only counted; no time below includes them.
+    pub untimed: u64,
+    /// Their time, callees included.
+    pub ticks: u64,
+    /// The shortest timed call.
+    pub min_ticks: u64,
+    /// The longest timed call.
+    pub max_ticks: u64,
+    /// Their bytes.
+    pub bytes: u64,
+    /// The fewest bytes of a call.
+    pub min_bytes: u64,
+    /// The most bytes of a call.
+    pub max_bytes: u64,
+}
+
+impl Totals {
+    /// The words of its cell.
+    pub const WORDS: usize = 8;
+
+    /// The totals before the first call.
+    pub const EMPTY: Self = Self::from_words([0, 0, 0, u64::MAX, 0, 0, u64::MAX, 0]);
+
+    /// Reads a cell's words.
+    #[inline(always)]
+    pub const fn from_words(words: [u64; Self::WORDS]) -> Self {
+        let [calls, untimed, ticks, min_ticks, max_ticks, bytes, min_bytes, max_bytes] = words;
+        Self { calls, untimed, ticks, min_ticks, max_ticks, bytes, min_bytes, max_bytes }
+    }
+
+    /// Gives a cell's words.
+    #[inline(always)]
+    pub const fn to_words(self) -> [u64; Self::WORDS] {
+        let Self { calls, untimed, ticks, min_ticks, max_ticks, bytes, min_bytes, max_bytes } =
+            self;
+        [calls, untimed, ticks, min_ticks, max_ticks, bytes, min_bytes, max_bytes]
+    }
+
+    /// Adds one timed call.
+    #[inline(always)]
+    pub fn with_call(self, ticks: u64, bytes: u64) -> Self {
+        Self {
+            calls: self.calls.wrapping_add(1),
+            untimed: self.untimed,
+            ticks: self.ticks.wrapping_add(ticks),
+            min_ticks: self.min_ticks.min(ticks),
+            max_ticks: self.max_ticks.max(ticks),
+            bytes: self.bytes.wrapping_add(bytes),
+            min_bytes: self.min_bytes.min(bytes),
+            max_bytes: self.max_bytes.max(bytes),
+        }
+    }
+}
+
+fields! {
+    /// Point-to-point traffic of one thread to one rank. Its cell holds messages and bytes.
+    pub struct Peer {
+        /// The sending thread.
+        pub thread: ThreadId,
+        /// As in [`Bucket`].
+        pub epoch: u32,
+        /// The receiver's world rank.
+        pub rank: u32,
+    }
+}
+
+choices! {
+    /// Why a [`Mark`] was set.
+    pub enum MarkKind {
+        /// A later version's mark.
+        Other = 0,
+        /// The first call that starts MPI has returned.
+        MpiStarted = 1,
+        /// The last call that ends MPI is about to begin.
+        MpiFinishing = 2,
+        /// `MPI_Pcontrol(2)`: earlier epochs no longer count.
+        Reset = 3,
+        /// `MPI_Pcontrol(3)`: a verbose report of the earlier epochs is due.
+        VerboseReport = 4,
+        /// `MPI_Pcontrol(4)`: a concise report of the earlier epochs is due.
+        ConciseReport = 5,
+    }
+}
+
+fields! {
+    /// A moment in the process's life.
+    pub struct Mark {
+        /// Which.
+        pub kind: MarkKind,
+        /// The epoch from here on. Each reset and each report begins a new one.
+        pub epoch: u32,
+        /// When.
+        pub ticks: u64,
+        /// How long recording had been paused until then, in all.
+        pub paused_ticks: u64,
+    }
+}
+
+fields! {
+    /// The process's place in an MPI job, as the MPI library gave it.
+    pub struct Rank<'a> {
+        /// The job's key; made up for a process without a launcher.
+        pub job: Text<'a>,
+        /// The world rank.
+        pub rank: u32,
+        /// The world's size.
+        pub size: u32,
+        /// The family of the library: `Open MPI`, `MPICH ABI` or `standard ABI`.
+        pub abi: Text<'a>,
+    }
+}
+
+fields! {
+    /// World ranks at equal distances.
+    #[derive(Copy)]
+    pub struct Stride {
+        /// The first; none for processes of another job.
+        pub first: Option<u32>,
+        /// How many.
+        pub count: u32,
+        /// The distance.
+        pub step: i64,
+    }
+}
+
+impl Stride {
+    /// The world rank at `index`.
+    #[inline]
+    pub fn rank(&self, index: u32) -> Option<u32> {
+        let rank = i64::from(self.first?).checked_add(self.step.checked_mul(index.into())?)?;
+        rank.try_into().ok()
+    }
+
+    /// Packs ranks, in order.
+    pub fn pack(ranks: impl IntoIterator<Item = Option<u32>>) -> alloc::vec::Vec<Self> {
+        let mut strides = alloc::vec::Vec::<Self>::new();
+        for rank in ranks {
+            if let Some(last) = strides.last_mut() {
+                if let (Some(first), Some(rank), 1) = (last.first, rank, last.count) {
+                    last.step = i64::from(rank) - i64::from(first);
+                }
+                if last.first.is_some() == rank.is_some() && last.rank(last.count) == rank {
+                    last.count += 1;
+                    continue;
+                }
+            }
+            strides.push(Self { first: rank, count: 1, step: 0 });
+        }
+        strides
+    }
+}
+
+fields! {
+    /// An ordered set of processes.
+    pub struct Group<'a> {
+        /// Its name in this process.
+        pub id: GroupId,
+        /// Its members.
+        pub members: Cow<'a, [Stride]>,
+    }
+}
+
+impl Group<'_> {
+    /// Each member's world rank, in order.
+    pub fn ranks(&self) -> impl Iterator<Item = Option<u32>> {
+        self.members.iter().flat_map(|stride| (0..stride.count).map(|index| stride.rank(index)))
+    }
+}
+
+choices! {
+    /// What a [`Communicator`] record stands for.
+    pub enum CommKind {
+        /// A communicator.
+        Communicator = 0,
+        /// A window.
+        Window = 1,
+        /// An open file.
+        File = 2,
+    }
+}
+
+fields! {
+    /// A communicator, or a window or file on one. Written only with a trace.
+    pub struct Communicator {
+        /// Its name in this process.
+        pub id: CommId,
+        /// Its name in the job: the same in each member, without communication.
+        pub key: u64,
+        /// The key of the communicator that it came from; 0 if none.
+        pub parent: u64,
+        /// What it is.
+        pub kind: CommKind,
+        /// This process's group.
+        pub group: GroupId,
+        /// The other group of an intercommunicator.
+        pub remote: GroupId,
+        /// Its creation was not seen, so another with the same members may share its key.
+        pub ambiguous: bool,
+    }
+}
+
+fields! {
+    /// A reason to doubt the data that the runtime knows of.
+    pub struct Note<'a> {
+        /// A short name such as `unknown-mpi`.
+        pub kind: Text<'a>,
+        /// A sentence for the user.
+        pub text: Text<'a>,
+    }
+}
+
+fields! {
+    /// Room for a thread's newest events, laid out in [`crate::live::buffer`].
+    pub struct Buffer {
+        /// The bytes that a chunk's events may take.
+        pub capacity: u32,
+    }
+}
+
+macro_rules! tags {
+    ($($record:ty = $tag:literal,)*) => { $(impl Record for $record { const TAG: u8 = $tag; })* };
+}
+
+tags! {
+    Image<'_> = 1,
+    Affinity<'_> = 2,
+    ClockReading = 3,
+    Module<'_> = 4,
+    Region<'_> = 5,
+    Thread = 6,
+    Node<'_> = 7,
+    Bucket = 8,
+    Peer = 9,
+    Mark = 10,
+    Rank<'_> = 11,
+    Group<'_> = 12,
+    Communicator = 13,
+    Note<'_> = 14,
+    Buffer = 15,
+}

@@ -1,0 +1,16 @@
+//! Writing a process's files. Appending records and events never allocates.
+//!
+//! No descriptor is kept, because the program may close it and reuse its number:
+//! each growth and each chunk opens its file anew.
+
+mod cell;
+mod ending;
+mod events;
+mod live_file;
+mod thread;
+
+pub use cell::{Cell, Words};
+pub use ending::note_ending;
+pub use events::{EventBuffer, EventFile};
+pub use live_file::{Header, LiveFile};
+pub use thread::{ThreadState, Waiting};
