@@ -1,4 +1,4 @@
-//! Builds `libpurlin.so`, which the binary embeds.
+//! Builds what the binary embeds: `libpurlin.so`, and the demo's workload.
 //!
 //! Stable Cargo cannot depend on a cdylib, and the library needs a profile of its own. So this
 //! writes a one-line cdylib package around `purlin-runtime` and builds it with a nested Cargo.
@@ -40,10 +40,10 @@ const OUTER_PREFIXES: [&str; 12] = [
 ];
 
 fn main() -> ExitCode {
-    match build_library() {
+    match build_library().and_then(|()| build_demo()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("cannot build libpurlin.so: {error}");
+            eprintln!("error: {error}");
             ExitCode::FAILURE
         }
     }
@@ -149,9 +149,51 @@ fn run_cargo(shim: &Path, target: &str) -> Result<()> {
         .env("CARGO_ENCODED_RUSTFLAGS", "-Cforce-unwind-tables=yes")
         // Our standard output is for instructions to the outer Cargo.
         .stdout(std::io::stderr());
-    let status = cargo.status()?;
+    succeed(&mut cargo, "libpurlin.so")
+}
+
+/// Two small programs without dependencies, for which plain rustc does.
+fn build_demo() -> Result<()> {
+    println!("cargo::rerun-if-changed=demo");
+    let out = variable("OUT_DIR")?;
+    for (source, options) in [
+        ("demo/standin.rs", "--crate-type=cdylib -Cstrip=debuginfo"),
+        (
+            "demo/heat.rs",
+            "-Cdebuginfo=1 -Clink-arg=-Wl,-rpath,$ORIGIN",
+        ),
+    ] {
+        let mut rustc = Command::new(variable("RUSTC")?);
+        rustc
+            .args([
+                "--edition=2024",
+                "-O",
+                "-Clto",
+                "-Cpanic=abort",
+                "-Cforce-unwind-tables=yes",
+            ])
+            .args([
+                "--target",
+                &variable("TARGET")?,
+                "--out-dir",
+                &out,
+                "-L",
+                &out,
+                source,
+            ])
+            .args(options.split(' '));
+        if let Ok(linker) = variable("RUSTC_LINKER") {
+            rustc.arg(format!("-Clinker={linker}"));
+        }
+        succeed(&mut rustc, source)?;
+    }
+    Ok(())
+}
+
+fn succeed(command: &mut Command, product: &str) -> Result<()> {
+    let status = command.status()?;
     if !status.success() {
-        return Err(format!("the nested Cargo failed ({status})").into());
+        return Err(format!("cannot build {product} ({status})").into());
     }
     Ok(())
 }

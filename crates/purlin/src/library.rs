@@ -2,17 +2,13 @@
 //!
 //! Both an installation and an unpacked copy are a prefix with `lib/` and `include/`.
 
-use std::env;
-use std::fs::{self, DirBuilder};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use anyhow::{Context, Result, bail, ensure};
-use rustix::fs::{StatVfsMountFlags, statvfs};
-use rustix::process::geteuid;
+use anyhow::{Context, Result};
 
-use crate::output;
+use crate::{cache, output};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libpurlin.so"));
 const LIBRARY_PATH: &str = "lib/libpurlin.so";
@@ -38,17 +34,8 @@ impl Library {
         if let Some(installed) = Self::installed_beside(&executable) {
             return Ok(installed);
         }
-        let mut refusals = String::new();
-        for cache in Cache::candidates() {
-            match cache.unpack(&executable) {
-                Ok(prefix) => return Ok(Self { prefix }),
-                Err(why) => refusals += &format!("\n  {}: {why:#}", cache.path.display()),
-            }
-        }
-        bail!(
-            "found no place for Purlin's library. Set PURLIN_CACHE to a directory that you may \
-             write to and execute from.{refusals}"
-        )
+        let prefix = cache::in_first_usable(|cache| unpack(cache, &executable))?;
+        Ok(Self { prefix })
     }
 
     pub fn path(&self) -> PathBuf {
@@ -66,7 +53,8 @@ impl Library {
     fn installed_beside(executable: &Path) -> Option<Self> {
         let prefix = executable.parent()?.parent()?.to_owned();
         let intact = |(name, contents): &(&str, &[u8])| holds(&prefix.join(name), contents);
-        (check_spelling(&prefix).is_ok() && FILES.iter().all(intact)).then_some(Self { prefix })
+        (cache::check_spelling(&prefix).is_ok() && FILES.iter().all(intact))
+            .then_some(Self { prefix })
     }
 }
 
@@ -83,101 +71,25 @@ pub fn write_files(prefix: &Path) -> Result<()> {
         if holds(&path, contents) {
             continue;
         }
-        fs::create_dir_all(path.parent().unwrap_or(prefix))?;
         let mode = if name == LIBRARY_PATH { 0o755 } else { 0o644 };
         output::replace_file(&path, mode, contents)?;
     }
     Ok(())
 }
 
-/// Refuses a path that cannot go into `LD_PRELOAD`, `-Wl,` or an unquoted `$(purlin config)`.
-pub fn check_spelling(path: &Path) -> Result<()> {
-    let text = path.to_str().context("its name is not UTF-8")?;
-    let is_special = |c: &char| c.is_whitespace() || c.is_control() || ":,;$*?[\\'\"#".contains(*c);
-    match text.chars().find(is_special) {
-        Some(special) => bail!("loaders and linkers cannot take the {special:?} in its name"),
-        None => Ok(()),
-    }
-}
-
 fn holds(path: &Path, contents: &[u8]) -> bool {
     fs::read(path).is_ok_and(|found| found == contents)
 }
 
-/// A directory that may hold unpacked libraries.
-struct Cache {
-    path: PathBuf,
-    /// Others may be able to write to its parent, so it counts only if it is ours alone.
-    is_exposed: bool,
-}
-
-impl Cache {
-    /// Places that all nodes of a cluster tend to share come first.
-    fn candidates() -> Vec<Self> {
-        let variable = |name| {
-            env::var_os(name)
-                .filter(|v| !v.is_empty())
-                .map(PathBuf::from)
-        };
-        let own = |path| Self {
-            path,
-            is_exposed: false,
-        };
-        if let Some(chosen) = variable("PURLIN_CACHE") {
-            return vec![own(chosen)];
-        }
-        let homes = [
-            variable("XDG_CACHE_HOME").filter(|path| path.is_absolute()),
-            variable("HOME")
-                .filter(|home| home.is_dir())
-                .map(|home| home.join(".cache")),
-        ];
-        let others = [
-            env::current_dir().ok(),
-            variable("TMPDIR"),
-            Some("/tmp".into()),
-            Some("/var/tmp".into()),
-            Some("/dev/shm".into()),
-        ];
-        let name = format!(".purlin-cache-{}", geteuid().as_raw());
-        let exposed = |parent: PathBuf| Self {
-            path: parent.join(&name),
-            is_exposed: true,
-        };
-        let homes = homes
-            .into_iter()
-            .flatten()
-            .map(|home| own(home.join("purlin")));
-        homes
-            .chain(others.into_iter().flatten().map(exposed))
-            .collect()
+fn unpack(cache: &Path, executable: &Path) -> Result<PathBuf> {
+    let prefix = cache.join(unpacked_name(executable));
+    write_files(&prefix)?;
+    // The library runs the `purlin` beside it when a report is due.
+    let link = prefix.join("lib/purlin");
+    if fs::read_link(&link).ok().as_deref() != Some(executable) {
+        output::replace_link(&link, executable)?;
     }
-
-    fn unpack(&self, executable: &Path) -> Result<PathBuf> {
-        let root = path::absolute(&self.path)?;
-        check_spelling(&root)?;
-        let nearest = root.ancestors().find_map(|path| statvfs(path).ok());
-        ensure!(
-            !nearest.is_some_and(|mount| mount.f_flag.contains(StatVfsMountFlags::NOEXEC)),
-            "its file system is mounted noexec"
-        );
-        let mode = if self.is_exposed { 0o700 } else { 0o755 };
-        DirBuilder::new().recursive(true).mode(mode).create(&root)?;
-        if self.is_exposed {
-            let found = fs::symlink_metadata(&root)?;
-            let is_private = found.uid() == geteuid().as_raw() && found.mode() & 0o022 == 0;
-            ensure!(found.is_dir() && is_private, "others can write to it");
-        }
-
-        let prefix = root.join(unpacked_name(executable));
-        write_files(&prefix)?;
-        // The library runs the `purlin` beside it when a report is due.
-        let link = prefix.join("lib/purlin");
-        if fs::read_link(&link).ok().as_deref() != Some(executable) {
-            output::replace_link(&link, executable)?;
-        }
-        Ok(prefix)
-    }
+    Ok(prefix)
 }
 
 /// Differs for another library, so that an upgrade leaves running jobs alone, and for another

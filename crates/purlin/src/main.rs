@@ -1,8 +1,10 @@
 //! The `purlin` command: a performance tool for parallel programs.
 #![deny(unsafe_code)]
 
+mod cache;
 mod commands;
 mod failure;
+mod launch;
 mod library;
 mod output;
 mod runs;
@@ -29,6 +31,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    launch::witness::serve_if_asked();
     failure::install_panic_hook();
     match std::panic::catch_unwind(|| Cli::parse().command.execute()) {
         Ok(Ok(())) => ExitCode::SUCCESS,

@@ -33,9 +33,10 @@ fn write_file(path: &Path, produce: impl FnOnce(&mut dyn Write) -> Result<()>) -
     replace(&path, mode, |file| buffered(file, produce))
 }
 
-/// Atomically makes `path` a file that holds `contents`; a process that has the old one mapped
-/// keeps running. The umask applies to `mode`.
+/// Atomically makes `path` a file that holds `contents`, and its folders. A process that has the
+/// old one mapped keeps running. The umask applies to `mode`.
 pub fn replace_file(path: &Path, mode: u32, contents: &[u8]) -> Result<()> {
+    fs::create_dir_all(parent(path))?;
     replace(path, mode, |file| Ok(file.write_all(contents)?))
 }
 

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use purlin_analysis::text::printable;
 
 /// Whether `stream` is a terminal whose user wants colour.
 pub fn wants_colour(stream: &impl IsTerminal) -> bool {
@@ -47,20 +48,13 @@ fn label(word: &str, colour: &str) -> String {
 }
 
 fn print_line(label: &str, message: impl Display) {
-    let message = without_controls(&message.to_string());
+    // Messages quote file names, which must not be able to drive the terminal.
+    let message = message.to_string();
+    let message = message
+        .lines()
+        .map(printable)
+        .collect::<Vec<_>>()
+        .join("\n");
     // One write, so that the lines of several ranks do not mix.
     let _ = io::stderr().write_all(format!("purlin: {label}{message}\n").as_bytes());
-}
-
-/// Messages quote file names, which must not be able to drive the terminal.
-fn without_controls(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() && character != '\n' {
-            safe.extend(character.escape_default());
-        } else {
-            safe.push(character);
-        }
-    }
-    safe
 }

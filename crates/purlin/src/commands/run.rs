@@ -1,0 +1,288 @@
+//! `purlin run`: measures a command, and exits as it did.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+use std::{io, panic, thread};
+
+use anyhow::{Result, anyhow};
+use clap::ValueHint;
+use purlin_analysis::text;
+use purlin_format::job::Launched;
+use purlin_format::live::Ending;
+use purlin_format::options::{self, Options};
+use purlin_format::{directory, write};
+
+use crate::failure::Failure;
+use crate::launch::child::{self, Child};
+use crate::launch::environment::{self, variable};
+use crate::launch::executable::{self, Obstacle};
+use crate::launch::{Heartbeat, command_line};
+use crate::library::{self, Library};
+use crate::{runs, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  purlin run -- mpirun -n 4 ./app              measure a job on this host
+  srun -n 512 purlin run -- ./app              on several hosts; then: purlin report app.purlin
+  purlin run --depth 3 -- mpirun -n 4 ./app    tell call sites apart by their callers
+  purlin run --trace -q -o big -- srun ./app   keep events, print nothing";
+
+/// Measure a command, then print a one-screen summary
+///
+/// The program keeps standard input and output, and gets the signals sent to purlin. The summary
+/// goes to standard error, and purlin exits as the program did. A flag wins over its variable.
+#[derive(clap::Args, Default)]
+#[command(after_help = EXAMPLES, override_usage = "purlin run [OPTIONS] -- <COMMAND>...")]
+pub struct Args {
+    /// The run directory, or a numbered sibling if it is taken [default: <program>.purlin]
+    /// [env: PURLIN_OUTPUT]
+    #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub output: Option<PathBuf>,
+    /// No summary, and no analysis [env: PURLIN_QUIET]
+    #[arg(short, long)]
+    pub quiet: bool,
+    /// Keep events, besides the profile that is always kept [env: PURLIN_TRACE]
+    #[arg(long)]
+    pub trace: bool,
+    /// Frames per MPI call site, up to 32 [default: 1] [env: PURLIN_DEPTH]
+    #[arg(long, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u32).range(..=i64::from(options::MAX_DEPTH)))]
+    pub depth: Option<u32>,
+    /// Time and trace every call, however tiny; fold nothing [env: PURLIN_NO_THROTTLE]
+    #[arg(long)]
+    pub no_throttle: bool,
+    /// The time source [default: tsc where it can be trusted] [env: PURLIN_CLOCK]
+    #[arg(long, value_parser = ["tsc", "monotonic"])]
+    pub clock: Option<String>,
+    /// The program and its arguments, with or without mpirun before them
+    #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
+    pub command: Vec<OsString>,
+}
+
+impl Args {
+    /// The flags that were given, as the variables that the runtime reads.
+    fn variables(&self) -> Vec<(&'static str, String)> {
+        let switch = |is_on: bool| is_on.then(|| "1".to_owned());
+        let flags = [
+            (options::QUIET, switch(self.quiet)),
+            (options::TRACE, switch(self.trace)),
+            (options::NO_THROTTLE, switch(self.no_throttle)),
+            (options::DEPTH, self.depth.map(|depth| depth.to_string())),
+            (options::CLOCK, self.clock.clone()),
+        ];
+        flags
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect()
+    }
+
+    /// The flags over the variables. A typing error must not cost a job's data.
+    fn options(&self) -> Result<Options, Failure> {
+        let flags = self.variables();
+        let lookup = |name: &str| match flags.iter().find(|(flag, _)| *flag == name) {
+            Some((_, value)) => Some(value.clone().into_bytes()),
+            None => variable(name),
+        };
+        let (options, complaints) = Options::read(&lookup);
+        match complaints.into_iter().next() {
+            Some(message) => Err(Failure { code: 2, message }),
+            None => Ok(options),
+        }
+    }
+}
+
+pub fn execute(args: Args) -> Result<()> {
+    let run = Run::prepare(&args)?;
+    let mut child = run.start(run.command(&args)?)?;
+    child::leave_streams();
+    let status = run.wait(&mut child)?;
+    drop(child);
+    // Nothing that goes wrong from here on may change the exit status.
+    let _ = panic::catch_unwind(|| run.conclude());
+    child::exit_as(status)
+}
+
+/// What this `purlin` is to the job.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    /// It started the whole job, and outlives it.
+    Whole,
+    /// A launcher started it as rank 0. Other ranks may outlive it.
+    FirstRank,
+    /// Another rank, or another `purlin run` above it, speaks for the job.
+    Silent,
+}
+
+/// A run whose directory is claimed.
+pub struct Run {
+    pub directory: PathBuf,
+    role: Role,
+    is_quiet: bool,
+    library: Library,
+    obstacle: Option<Obstacle>,
+}
+
+impl Run {
+    /// Checks all that can be checked before the program starts, and claims the directory.
+    pub fn prepare(args: &Args) -> Result<Self> {
+        let find = executable::find_for_launcher;
+        let target = command_line::target(&args.command, |word| find(word).is_some());
+        // A shell inside an allocation may have a rank's variables and still start a job.
+        let launched = Launched::detect(&variable).filter(|_| !target.is_launched);
+        let run = Self::prepare_for(args, target.program, launched.as_ref());
+        match launched {
+            Some(Launched {
+                rank: rank @ 1.., ..
+            }) => run.map_err(|error| {
+                // Rank 0 most likely has the same error, and the launcher ends us once it has
+                // said so. An error of this host alone must still be heard.
+                thread::sleep(Duration::from_secs(3));
+                error.context(format!("rank {rank}"))
+            }),
+            _ => run,
+        }
+    }
+
+    fn prepare_for(args: &Args, program: &OsStr, launched: Option<&Launched>) -> Result<Self> {
+        let options = args.options()?;
+        if executable::find(&args.command[0]).is_none() {
+            return Err(executable::not_found(&args.command[0]).into());
+        }
+        let library = Library::provide()?;
+
+        let flag = args
+            .output
+            .clone()
+            .map(|path| path.into_os_string().into_vec());
+        let wanted = flag
+            .or_else(|| variable(options::OUTPUT))
+            .filter(|path| !path.is_empty());
+        let (directory, role) = match wanted {
+            Some(claimed) if variable(options::RUN).as_ref() == Some(&claimed) => {
+                (claimed, Role::Silent)
+            }
+            _ => {
+                let wanted = wanted.unwrap_or_else(|| directory::default_name(program.as_bytes()));
+                let role = match launched.map(|launched| launched.rank) {
+                    None => Role::Whole,
+                    Some(0) => Role::FirstRank,
+                    Some(_) => Role::Silent,
+                };
+                (claim(&wanted, launched)?, role)
+            }
+        };
+
+        // Only a warning: it may be a wrapper whose children can be measured.
+        let obstacle = executable::find_for_launcher(program).and_then(|file| Obstacle::of(&file));
+        if let Some(obstacle) = obstacle.filter(|_| role != Role::Silent) {
+            terminal::warning(format_args!("{} {}", program.display(), obstacle.advice()));
+        }
+        let directory = OsString::from_vec(directory).into();
+        Ok(Self {
+            directory,
+            role,
+            is_quiet: options.quiet,
+            library,
+            obstacle,
+        })
+    }
+
+    /// The user's command, with the variables that load and instruct the runtime.
+    pub fn command(&self, args: &Args) -> Result<Command> {
+        let mut command = Command::new(&args.command[0]);
+        command
+            .args(&args.command[1..])
+            .envs(args.variables())
+            .env(options::OUTPUT, &self.directory)
+            .env(options::RUN, &self.directory)
+            .env(options::EXE, library::own_executable()?);
+        environment::preload(&mut command, &self.library.path());
+        Ok(command)
+    }
+
+    pub fn start(&self, command: Command) -> Result<Child, Failure> {
+        let program = command.get_program().to_owned();
+        Child::start(command).map_err(|error| {
+            if self.role == Role::Whole {
+                let _ = self.release_directory();
+            }
+            executable::not_started(&program, &error)
+        })
+    }
+
+    /// Undoes the claim, so that an empty run does not pass for the newest.
+    fn release_directory(&self) -> io::Result<()> {
+        fs::remove_dir(self.directory.join(directory::PROCESSES))?;
+        fs::remove_file(self.directory.join(directory::MANIFEST))?;
+        // One with another name may be the user's own.
+        if self
+            .directory
+            .as_os_str()
+            .as_bytes()
+            .ends_with(directory::EXTENSION.as_bytes())
+        {
+            fs::remove_dir(&self.directory)?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the program, and notes how it ended.
+    pub fn wait(&self, child: &mut Child) -> Result<ExitStatus> {
+        let directory = self.directory.as_os_str().as_bytes();
+        let _heartbeat = (self.role != Role::Silent).then(|| Heartbeat::start(directory.into()));
+        let status = child.wait()?;
+        let ending = match status.signal() {
+            Some(signal) => Ending::Signal(signal as u8),
+            None => Ending::Exit(status.code().unwrap_or_default() as u8),
+        };
+        write::note_ending(directory, child.id(), ending);
+        Ok(status)
+    }
+
+    fn conclude(&self) {
+        if self.role == Role::Silent {
+            return;
+        }
+        if !self.has_recorded() {
+            // An obstacle has been explained already.
+            if self.obstacle.is_none() {
+                terminal::warning(NOTHING_RECORDED);
+            }
+        } else if self.role == Role::Whole {
+            self.report();
+        } else if !self.is_quiet {
+            let directory = text::from_path(runs::shortened(&self.directory));
+            let directory = text::shell_word(&directory);
+            terminal::note(format_args!(
+                "when the job has ended, run: purlin report {directory}"
+            ));
+        }
+    }
+
+    fn has_recorded(&self) -> bool {
+        let processes = fs::read_dir(self.directory.join(directory::PROCESSES));
+        processes.is_ok_and(|mut files| files.next().is_some())
+    }
+
+    fn report(&self) {}
+}
+
+const NOTHING_RECORDED: &str = "nothing was recorded: no program started with Purlin's library in \
+    it. If the ranks run on other hosts or in a container, or LD_PRELOAD is cleared on the way, \
+    put purlin next to the program: mpirun -n 4 purlin run -- ./app";
+
+fn claim(wanted: &[u8], launched: Option<&Launched>) -> Result<Vec<u8>> {
+    directory::claim(wanted, launched).map_err(|errno| {
+        anyhow!(
+            "cannot write the run directory {}: {}. The program was not started. Choose another \
+             place with -o DIR.",
+            Path::new(OsStr::from_bytes(wanted)).display(),
+            io::Error::from_raw_os_error(errno.raw_os_error()),
+        )
+    })
+}

@@ -1,0 +1,11 @@
+//! Starting a program under the runtime, so that neither it nor our caller can tell.
+
+pub mod child;
+pub mod command_line;
+pub mod environment;
+pub mod executable;
+mod heartbeat;
+mod signals;
+pub mod witness;
+
+pub use heartbeat::Heartbeat;
