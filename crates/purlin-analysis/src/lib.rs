@@ -1,6 +1,16 @@
 //! Purlin's symbols and tables (internal: no stable API).
+//!
+//! [`Analysis`] resolves a run's call sites. Each module of [`tables`] turns it into the rows of
+//! one table, and reports draw on those rows alone.
 #![forbid(unsafe_code)]
 
+mod analysis;
+pub mod job;
+pub mod mpi;
+pub mod stacks;
 pub mod symbols;
 pub mod table;
+pub mod tables;
 pub mod text;
+
+pub use analysis::{Analysis, Progress};

@@ -1,1 +1,4 @@
 //! Purlin's writers for other tools' formats (internal: no stable API).
+#![forbid(unsafe_code)]
+
+pub mod mpip;

@@ -1,1 +1,9 @@
 //! Purlin's reports (internal: no stable API).
+//!
+//! They choose, order and format rows of the tables, and compute no figure of their own.
+#![forbid(unsafe_code)]
+
+mod tables;
+pub mod text;
+
+pub use tables::Tables;

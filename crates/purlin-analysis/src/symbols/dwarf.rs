@@ -7,16 +7,24 @@ use addr2line::{Loader, gimli};
 
 /// The frames at `address`, innermost first; empty if nothing names it.
 pub fn frames_at(address: u64, dwarf: Option<&Loader>, symbol: Option<&Symbol>) -> Vec<Frame> {
-    dwarf
+    let from_symbol = |symbol: &Symbol| Frame {
+        function: Some(demangle(&symbol.name)),
+        offset: Some(address - symbol.start),
+        ..Frame::default()
+    };
+    let mut frames = dwarf
         .and_then(|dwarf| source_frames(address, dwarf, symbol))
-        .unwrap_or_else(|| {
-            let frame = |symbol: &Symbol| Frame {
-                function: Some(demangle(&symbol.name)),
-                offset: Some(address - symbol.start),
-                ..Frame::default()
-            };
-            symbol.map(frame).into_iter().collect()
-        })
+        .unwrap_or_else(|| symbol.map(from_symbol).into_iter().collect());
+    if let Some(outermost) = frames.last_mut() {
+        let names = [
+            outermost.function.as_deref(),
+            symbol.map(|symbol| &*symbol.name),
+        ];
+        outermost.is_main |= names
+            .iter()
+            .any(|name| matches!(name, Some("main" | "MAIN__")));
+    }
+    frames
 }
 
 fn source_frames(address: u64, dwarf: &Loader, symbol: Option<&Symbol>) -> Option<Vec<Frame>> {
@@ -46,17 +54,29 @@ fn source_frames(address: u64, dwarf: &Loader, symbol: Option<&Symbol>) -> Optio
 
 fn inlined_frames(address: u64, dwarf: &Loader) -> Option<Vec<Frame>> {
     let mut found = dwarf.find_frames(address).ok()?;
-    let mut frames = Vec::new();
+    let mut frames: Vec<Frame> = Vec::new();
     while let Some(next) = found.next().ok()? {
-        let function = next.function.and_then(|function| {
-            let name = function.raw_name().ok()?;
-            Some(if function.language.is_some_and(is_fortran) {
+        let fortran = next
+            .function
+            .as_ref()
+            .and_then(|function| function.language)
+            .is_some_and(is_fortran);
+        let name = next
+            .function
+            .as_ref()
+            .and_then(|function| function.raw_name().ok());
+        let name = name.map(|name| {
+            if fortran {
                 demangle_fortran(&name)
             } else {
                 demangle(&name)
-            })
+            }
         });
-        frames.push(frame(function, next.location));
+        match frames.last_mut() {
+            // The program was inlined into the `main` that the compiler wrote for it.
+            Some(program) if fortran && name.as_deref() == Some("main") => program.is_main = true,
+            _ => frames.push(frame(name, next.location)),
+        }
     }
     Some(frames)
 }
@@ -73,7 +93,7 @@ fn frame(function: Option<String>, location: Option<addr2line::Location>) -> Fra
         function,
         file,
         line,
-        offset: None,
+        ..Frame::default()
     }
 }
 

@@ -26,6 +26,8 @@ pub struct Frame {
     pub line: Option<u32>,
     /// Bytes from the function's start; given in place of a line.
     pub offset: Option<u64>,
+    /// Whether this is the main program, where stacks end.
+    pub is_main: bool,
 }
 
 fn hex(bytes: &[u8]) -> String {

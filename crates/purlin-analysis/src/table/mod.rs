@@ -65,7 +65,7 @@ macro_rules! cells {
     )+};
 }
 
-cells!(Integer: u32, u64, i32, i64 => |cell| Value::Integer((*cell).into()));
+cells!(Integer: u32, u64, usize => |cell| Value::Integer(*cell as i128));
 cells!(Real: f64 => |cell| if cell.is_finite() { Value::Real(*cell) } else { Value::Null });
 cells!(Boolean: bool => |cell| Value::Boolean(*cell));
 cells!(Text: String, Arc<str>, &'static str => |cell| Value::Text(cell));

@@ -1,0 +1,65 @@
+//! A run with its jobs and call sites worked out: what every table starts from.
+
+use crate::job::Job;
+use crate::mpi::{Moment, Profile, Sites};
+use crate::stacks::Stacks;
+use crate::tables::traces::{self, TraceRow};
+use purlin_format::read::{Process, Run};
+use std::cell::OnceCell;
+
+/// Hears of long work: what it is, and how many of how many steps are done.
+pub type Progress = Box<dyn Fn(&'static str, usize, usize)>;
+
+/// A run, ready for its tables.
+pub struct Analysis {
+    /// What the run directory holds.
+    pub run: Run,
+    /// Its jobs, in order of their numbers.
+    pub jobs: Vec<Job>,
+    /// The source positions of its addresses.
+    pub stacks: Stacks,
+    /// Its MPI call sites.
+    pub sites: Sites,
+    profiles: OnceCell<Vec<Profile>>,
+    traces: OnceCell<Vec<TraceRow>>,
+    progress: Progress,
+}
+
+impl Analysis {
+    /// Resolves the run's symbols, and stores them in its directory if that can be written.
+    pub fn new(run: Run, progress: Progress) -> Analysis {
+        let jobs = Job::all_of(&run);
+        let stacks = Stacks::resolve(&run, &jobs, &progress);
+        let sites = Sites::merge(&run, &stacks);
+        Analysis {
+            run,
+            jobs,
+            stacks,
+            sites,
+            profiles: OnceCell::new(),
+            traces: OnceCell::new(),
+            progress,
+        }
+    }
+
+    /// Each process with the number that users see.
+    pub fn processes(&self) -> impl Iterator<Item = (usize, &Process)> {
+        self.run.processes.iter().enumerate()
+    }
+
+    /// The MPI profile of each job at its end, in the order of [`Self::jobs`].
+    pub fn profiles(&self) -> &[Profile] {
+        self.profiles.get_or_init(|| {
+            self.jobs
+                .iter()
+                .map(|job| Profile::new(self, job, Moment::End))
+                .collect()
+        })
+    }
+
+    /// The first call reads every event.
+    pub(crate) fn traces(&self) -> &[TraceRow] {
+        self.traces
+            .get_or_init(|| traces::scan(&self.run, &self.progress))
+    }
+}

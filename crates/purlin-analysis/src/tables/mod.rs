@@ -1,0 +1,57 @@
+//! One module per table. Each has a row type and a function `rows`.
+
+pub mod jobs;
+pub mod messages;
+pub mod mpi_calls;
+pub mod mpi_ranks;
+pub mod mpi_site_totals;
+pub mod mpi_sites;
+pub mod pending;
+pub mod processes;
+pub mod regions;
+pub mod traces;
+pub mod warnings;
+
+use crate::Analysis;
+use crate::table::Table;
+
+/// A table as users know it.
+pub struct Listing {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// What one row stands for.
+    pub row: &'static str,
+    /// What to tell a user who finds it empty.
+    pub when_empty: &'static str,
+    /// Computes it.
+    pub build: fn(&Analysis) -> Box<dyn Table>,
+}
+
+const NO_PROCESS: &str = "no process was recorded";
+const NO_MPI: &str = "no MPI call was recorded";
+
+macro_rules! listings {
+    ($($name:literal, $module:ident, $row:literal, $when_empty:expr;)+) => {
+        &[$(Listing {
+            name: $name,
+            row: $row,
+            when_empty: $when_empty,
+            build: |analysis| Box::new($module::rows(analysis)),
+        },)+]
+    };
+}
+
+/// Every table.
+pub const ALL: &[Listing] = listings! {
+    "jobs", jobs, "job", NO_PROCESS;
+    "processes", processes, "process image", NO_PROCESS;
+    "regions", regions, "thread and region", NO_MPI;
+    "mpi-ranks", mpi_ranks, "rank", NO_MPI;
+    "mpi-sites", mpi_sites, "rank and call site", NO_MPI;
+    "mpi-site-totals", mpi_site_totals, "call site, over all ranks", NO_MPI;
+    "mpi-calls", mpi_calls, "MPI function, over all ranks", NO_MPI;
+    "messages", messages, "sender and receiver", "no point-to-point message was recorded";
+    "pending", pending, "MPI call that has not returned", "every MPI call has returned";
+    "traces", traces, "traced process", "events are kept only by `purlin run --trace`";
+    "warnings", warnings, "reason to doubt the data", "there is no reason to doubt the data";
+};

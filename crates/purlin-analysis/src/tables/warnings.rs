@@ -1,0 +1,271 @@
+//! The table `warnings`.
+//!
+//! A text never names its own rank, so that a report can group the ranks that share one.
+
+use crate::job::{Job, rank_of};
+use crate::mpi::Interval;
+use crate::symbols::Trouble;
+use crate::table::row;
+use crate::{Analysis, text};
+use purlin_format::live::Ending;
+use purlin_format::read::{Failure, Process};
+use std::collections::BTreeMap;
+
+/// The kind of the warning that costs names of lines, and no figure.
+pub const NO_DEBUG_INFO: &str = "no-debug-info";
+
+row! {
+    /// A reason to doubt the data.
+    pub struct WarningRow {
+        /// The process concerned, if it is one.
+        pub process: Option<usize>,
+        /// Its world rank.
+        pub rank: Option<u32>,
+        /// A short name for scripts.
+        pub kind: String,
+        /// What happened, and what follows from it.
+        pub text: String,
+        /// The job concerned, if it is one.
+        pub job: Option<u32>,
+    }
+}
+
+type Doubt = (&'static str, String);
+
+/// All warnings, the gravest kinds first. This reads every event.
+pub fn rows(analysis: &Analysis) -> Vec<WarningRow> {
+    let mut rows = about_totals(analysis);
+    for trace in analysis
+        .traces()
+        .iter()
+        .filter(|trace| trace.lost_chunks > 0)
+    {
+        let text = format!(
+            "damaged or missing blocks of events: {}; the totals are not affected",
+            trace.lost_chunks
+        );
+        rows.push(of_process(analysis, trace.process, ("lost-events", text)));
+    }
+    rows.sort_by_key(gravity);
+    rows
+}
+
+/// The warnings that can be found without reading events.
+pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
+    let general = |job, (kind, text): Doubt| WarningRow {
+        process: None,
+        rank: None,
+        kind: kind.into(),
+        text,
+        job,
+    };
+    let damage = analysis
+        .run
+        .damage
+        .iter()
+        .map(|text| ("damage", text.clone()));
+    let mut rows: Vec<_> = damage
+        .chain(about_symbols(analysis))
+        .map(|doubt| general(None, doubt))
+        .collect();
+    for job in &analysis.jobs {
+        let flags = job
+            .mpip_flags(&analysis.run)
+            .1
+            .into_iter()
+            .map(|text| ("mpip-flag", text));
+        rows.extend(
+            missing_ranks(analysis, job)
+                .into_iter()
+                .chain(flags)
+                .map(|doubt| general(Some(job.number), doubt)),
+        );
+    }
+    for (number, process) in analysis.processes() {
+        rows.extend(about_process(process).map(|doubt| of_process(analysis, number, doubt)));
+        rows.extend(process.notes.iter().map(|note| WarningRow {
+            kind: text::from_bytes(&note.kind),
+            ..of_process(analysis, number, ("", text::from_bytes(&note.text)))
+        }));
+    }
+    rows.sort_by_key(gravity);
+    rows
+}
+
+fn gravity(row: &WarningRow) -> u8 {
+    match &*row.kind {
+        "damage" | "recording-stopped" => 0,
+        "aborted" | "killed" | "missing-ranks" => 1,
+        NO_DEBUG_INFO => 3,
+        _ => 2,
+    }
+}
+
+fn of_process(analysis: &Analysis, number: usize, (kind, text): Doubt) -> WarningRow {
+    let process = &analysis.run.processes[number];
+    WarningRow {
+        process: Some(number),
+        rank: rank_of(process),
+        kind: kind.into(),
+        text,
+        job: Some(process.job),
+    }
+}
+
+fn missing_ranks(analysis: &Analysis, job: &Job) -> Option<Doubt> {
+    let size = job.size?;
+    let mut gaps = Vec::new();
+    let mut next = 0;
+    for rank in job
+        .members(&analysis.run)
+        .iter()
+        .filter_map(rank_of)
+        .chain([size])
+    {
+        if rank > next {
+            gaps.push((next, rank - 1));
+        }
+        next = rank.saturating_add(1);
+    }
+    let missing: u32 = gaps.iter().map(|(first, last)| last - first + 1).sum();
+    let text = format!(
+        "no data from {missing} of {size} ranks ({}); all figures leave them out",
+        text::range_list(gaps)
+    );
+    (missing > 0).then_some(("missing-ranks", text))
+}
+
+fn about_process(process: &Process) -> impl Iterator<Item = Doubt> {
+    let name = text::from_path(&process.path);
+    let damage = process
+        .damage
+        .iter()
+        .map(move |what| ("damage", format!("{}: {what}", text::base_name(&name))));
+    let cause = |failure: Failure| std::io::Error::from_raw_os_error(failure.error);
+    let profile = process.profile_failure.map(|failure| {
+        (
+            "recording-stopped",
+            format!(
+                "recording stopped early: {}; later calls are missing",
+                cause(failure)
+            ),
+        )
+    });
+    let trace = process.trace_failure.map(|failure| {
+        (
+            "lost-events",
+            format!(
+                "the trace stopped early: {}; the totals are not affected",
+                cause(failure)
+            ),
+        )
+    });
+    let interval = Interval::whole(process);
+    let reset = interval.was_reset.then(|| {
+        (
+            "reset",
+            "MPI_Pcontrol(2) discarded the calls before it".into(),
+        )
+    });
+    damage
+        .chain(profile)
+        .chain(trace)
+        .chain(about_ending(process, &interval))
+        .chain(reset)
+}
+
+fn about_ending(process: &Process, interval: &Interval) -> Option<Doubt> {
+    let mut pending = process
+        .threads
+        .iter()
+        .filter_map(|thread| process.region_of(thread.pending.as_ref()?.node));
+    let aborted = pending.any(|region| *region.name == *b"MPI_Abort");
+    // Where recording stopped, a missing mark proves nothing.
+    let unfinalized =
+        process.rank.is_some() && !interval.is_closed && process.profile_failure.is_none();
+    let (kind, what) = match process.ending {
+        _ if aborted => ("aborted", "called MPI_Abort".into()),
+        Ending::Running if interval.is_closed => return None,
+        Ending::Running => return Some(("running", "still running; the figures will grow".into())),
+        // Shells end their pipelines with signals every day.
+        Ending::Signal(signal) if process.rank.is_some() || process.parent.is_none() => (
+            "killed",
+            format!("killed by signal {signal}{}", signal_name(signal)),
+        ),
+        Ending::Unknown if unfinalized => (
+            "killed",
+            "killed before MPI_Finalize, or still running on another host".into(),
+        ),
+        Ending::Exit(status) if unfinalized => (
+            "no-finalize",
+            format!("exited with status {status} without MPI_Finalize"),
+        ),
+        Ending::Exec if unfinalized => (
+            "no-finalize",
+            "replaced by another program without MPI_Finalize".into(),
+        ),
+        _ => return None,
+    };
+    Some((kind, what))
+}
+
+fn signal_name(signal: u8) -> &'static str {
+    match signal {
+        1 => " (SIGHUP)",
+        2 => " (SIGINT)",
+        3 => " (SIGQUIT)",
+        4 => " (SIGILL)",
+        6 => " (SIGABRT)",
+        7 => " (SIGBUS)",
+        8 => " (SIGFPE)",
+        9 => " (SIGKILL)",
+        11 => " (SIGSEGV)",
+        13 => " (SIGPIPE)",
+        15 => " (SIGTERM)",
+        24 => " (SIGXCPU)",
+        _ => "",
+    }
+}
+
+fn about_symbols(analysis: &Analysis) -> Vec<Doubt> {
+    let codes = analysis
+        .sites
+        .iter()
+        .flat_map(|site| &site.stack)
+        .filter_map(|place| place.code.as_ref());
+    let without_lines: BTreeMap<_, _> = codes
+        .filter_map(|code| code.module)
+        .map(|index| (index, &analysis.stacks.modules[index]))
+        .collect();
+    let mut doubts = Vec::new();
+    if analysis.stacks.store_was_damaged {
+        doubts.push((
+            "damage",
+            "the stored symbols were damaged, so they were looked up again".into(),
+        ));
+    }
+    for module in without_lines
+        .into_values()
+        .filter(|module| !module.is_libc())
+    {
+        let stale = |what: &str| {
+            (
+                "stale-binary",
+                format!(
+                    "{} {what}, so its call sites have no names; put the build that ran back there",
+                    module.path
+                ),
+            )
+        };
+        doubts.push(match &module.trouble {
+            Some(Trouble::Missing) => stale("is missing"),
+            Some(Trouble::Changed) => stale("has changed since the run"),
+            Some(Trouble::Unreadable(why)) => stale(&format!("cannot be read ({why})")),
+            None => {
+                let name = text::base_name(&module.path);
+                (NO_DEBUG_INFO, format!("{name} lacks debug information: for files and lines, build it with -g or install its debug package"))
+            }
+        });
+    }
+    doubts
+}

@@ -1,0 +1,37 @@
+//! The rows that reports draw on.
+
+use purlin_analysis::Analysis;
+use purlin_analysis::tables::{
+    jobs, messages, mpi_calls, mpi_ranks, mpi_site_totals, pending, processes, traces, warnings,
+};
+
+/// The tables of one run.
+#[derive(Default)]
+pub struct Tables {
+    pub(crate) jobs: Vec<jobs::JobRow>,
+    pub(crate) processes: Vec<processes::ProcessRow>,
+    pub(crate) ranks: Vec<mpi_ranks::RankRow>,
+    pub(crate) sites: Vec<mpi_site_totals::SiteTotalRow>,
+    pub(crate) calls: Vec<mpi_calls::CallRow>,
+    pub(crate) messages: Vec<messages::MessageRow>,
+    pub(crate) pending: Vec<pending::PendingRow>,
+    pub(crate) traces: Vec<traces::TraceRow>,
+    pub(crate) warnings: Vec<warnings::WarningRow>,
+}
+
+impl Tables {
+    /// Computes them all.
+    pub fn of(analysis: &Analysis) -> Tables {
+        Tables {
+            jobs: jobs::rows(analysis),
+            processes: processes::rows(analysis),
+            ranks: mpi_ranks::rows(analysis),
+            sites: mpi_site_totals::rows(analysis),
+            calls: mpi_calls::rows(analysis),
+            messages: messages::rows(analysis),
+            pending: pending::rows(analysis),
+            traces: traces::rows(analysis),
+            warnings: warnings::rows(analysis),
+        }
+    }
+}

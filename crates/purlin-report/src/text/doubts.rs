@@ -1,0 +1,57 @@
+//! Reasons to doubt the figures.
+
+use super::page::{Ink, Page};
+use super::{Length, omitted, rank_list};
+use crate::Tables;
+use purlin_analysis::tables::warnings::WarningRow;
+use std::collections::HashMap;
+
+pub fn section(page: &mut Page, tables: &Tables, length: Length) {
+    let sentences = sentences(&tables.warnings);
+    if sentences.is_empty() {
+        return;
+    }
+    let limit = length.pick(3, 40);
+    page.heading(Ink::Alarm, "Warnings", "");
+    for sentence in sentences.iter().take(limit) {
+        page.paragraph(Ink::Plain, "- ", sentence);
+    }
+    omitted(page, sentences.len(), limit, "warnings");
+}
+
+/// One sentence for each distinct warning, in their order, naming the ranks that it concerns.
+pub fn sentences(warnings: &[WarningRow]) -> Vec<String> {
+    let mut groups: Vec<Vec<&WarningRow>> = Vec::new();
+    let mut positions = HashMap::new();
+    for warning in warnings {
+        let position = *positions
+            .entry((warning.job, warning.rank.is_some(), &warning.text))
+            .or_insert(groups.len());
+        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        groups[position].push(warning);
+    }
+    let names_jobs = warnings
+        .iter()
+        .any(|warning| warning.rank.is_some() && warning.job > Some(0));
+    let sentence = |group: &Vec<&WarningRow>| {
+        let first = group[0];
+        let mut ranks: Vec<_> = group.iter().filter_map(|warning| warning.rank).collect();
+        ranks.dedup();
+        let job = first
+            .job
+            .filter(|&job| names_jobs || (job > 0 && first.process.is_none()));
+        let subject = match (&ranks[..], first.process) {
+            ([rank], _) => format!("rank {rank}: "),
+            ([_, ..], _) => format!("ranks {}: ", rank_list(&ranks)),
+            ([], Some(process)) if group.len() == 1 => format!("process {process}: "),
+            ([], Some(_)) => format!("{} processes: ", group.len()),
+            ([], None) => String::new(),
+        };
+        format!(
+            "{}{subject}{}",
+            job.map(|job| format!("job {job}, ")).unwrap_or_default(),
+            first.text
+        )
+    };
+    groups.iter().map(sentence).collect()
+}

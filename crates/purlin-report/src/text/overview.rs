@@ -1,0 +1,156 @@
+//! What ran, and what to do next.
+
+use super::page::{Fit, Ink, Page};
+use super::units::{MISSING, bytes, counted, duration, percent};
+use super::{Length, omitted, shorten};
+use crate::Tables;
+use purlin_analysis::tables::jobs::JobRow;
+use purlin_analysis::text::printable;
+
+pub fn title(page: &mut Page, tables: &Tables, job: &JobRow) {
+    let several = tables.jobs.iter().filter(|job| job.ranks.is_some()).count() > 1;
+    let name = if several {
+        format!("Job {}: {}", job.job, job.command)
+    } else {
+        job.command.clone()
+    };
+    page.heading(
+        Ink::Strong,
+        &shorten::middle(&printable(&name), page.width()),
+        "",
+    );
+    let mut facts = format!(
+        "{} wall time, {} on {}",
+        duration(job.wall_s),
+        counted(job.ranks.unwrap_or(0).into(), "rank"),
+        counted(job.hosts as u64, "host"),
+    );
+    if job.mpi_share.is_some() {
+        facts += &format!(", {} in MPI", percent(job.mpi_share));
+    }
+    page.paragraph(Ink::Plain, "", &facts);
+}
+
+pub fn jobs(page: &mut Page, jobs: &[&JobRow], length: Length) {
+    let limit = length.pick(3, usize::MAX);
+    page.heading(
+        Ink::Strong,
+        &counted(jobs.len() as u64, "MPI job"),
+        length.pick("the longest follows", ""),
+    );
+    page.grid(
+        [
+            ("job", Fit::Number, Ink::Plain),
+            ("ranks", Fit::Number, Ink::Plain),
+            ("wall", Fit::Number, Ink::Plain),
+            ("MPI", Fit::Number, Ink::Plain),
+            ("command", Fit::Text, Ink::Plain),
+        ],
+        jobs.iter().take(limit).map(|job| {
+            let ranks = job.ranks.unwrap_or(0).to_string();
+            [
+                job.job.to_string(),
+                ranks,
+                duration(job.wall_s),
+                percent(job.mpi_share),
+                job.command.clone(),
+            ]
+        }),
+    );
+    omitted(page, jobs.len(), limit, "jobs");
+}
+
+pub fn without_mpi(page: &mut Page, tables: &Tables) {
+    let (title, advice) = match tables.processes.is_empty() {
+        true => (
+            "Nothing was recorded",
+            "No program started with Purlin's library in it.",
+        ),
+        false => (
+            "No MPI calls were recorded",
+            "That is right for a program that does not use MPI.",
+        ),
+    };
+    page.heading(Ink::Strong, title, "");
+    page.paragraph(Ink::Plain, "", advice);
+    page.paragraph(
+        Ink::Plain,
+        "- ",
+        "If MPI is linked statically, link it as a shared library.",
+    );
+    page.paragraph(
+        Ink::Plain,
+        "- ",
+        "If the ranks run on other hosts or in a container, put purlin next to the program:",
+    );
+    page.line(&[(Ink::Accent, "    mpirun -n 4 purlin run -- ./app")]);
+}
+
+pub fn processes(page: &mut Page, tables: &Tables, length: Length) {
+    if tables.processes.is_empty() {
+        return;
+    }
+    let limit = length.pick(5, 16);
+    page.heading(Ink::Strong, "Processes", "");
+    page.grid(
+        [
+            ("rank", Fit::Number, Ink::Plain),
+            ("host", Fit::Text, Ink::Plain),
+            ("cpus", Fit::Text, Ink::Plain),
+            ("wall", Fit::Number, Ink::Plain),
+            ("memory", Fit::Number, Ink::Plain),
+            ("ending", Fit::Word, Ink::Plain),
+            ("command", Fit::Text, Ink::Plain),
+        ],
+        tables.processes.iter().take(limit).map(|process| {
+            [
+                process
+                    .rank
+                    .map(|rank| rank.to_string())
+                    .unwrap_or_default(),
+                process.host.clone(),
+                process.cpus.clone().unwrap_or(MISSING.into()),
+                duration(process.wall_s),
+                process.peak_rss_bytes.map_or(MISSING.into(), bytes),
+                process.ending.clone(),
+                process.command.clone(),
+            ]
+        }),
+    );
+    omitted(page, tables.processes.len(), limit, "processes");
+}
+
+pub fn next_steps(page: &mut Page, tables: &Tables, directory: &str, length: Length) {
+    let mut steps = Vec::new();
+    if !tables.sites.is_empty() {
+        steps.push(length.pick(
+            (
+                format!("purlin report {directory}"),
+                "more sites, functions and messages",
+            ),
+            (
+                format!("purlin report {directory} --format mpip"),
+                "mpiP's report",
+            ),
+        ));
+        steps.push((
+            format!("purlin table {directory} mpi-sites"),
+            "each rank at each site, as CSV",
+        ));
+        if tables.jobs.iter().all(|job| job.depth <= 1) {
+            steps.push((
+                "purlin run --depth 3 -- COMMAND".into(),
+                "split the sites by their callers",
+            ));
+        }
+    } else if !tables.processes.is_empty() {
+        steps.push((
+            format!("purlin table {directory} processes"),
+            "every process, as CSV",
+        ));
+    } else {
+        return;
+    }
+    page.heading(Ink::Strong, "Next", "");
+    page.commands(&steps);
+}

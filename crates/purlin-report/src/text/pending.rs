@@ -1,0 +1,73 @@
+//! The calls in which a job's ranks are, or were when they died.
+
+use super::page::{Fit, Ink, Page};
+use super::units::duration;
+use super::{Length, location, omitted, rank_list, shorten};
+use crate::Tables;
+use purlin_analysis::tables::jobs::JobRow;
+use purlin_analysis::tables::pending::PendingRow;
+use std::collections::BTreeMap;
+
+pub fn section(page: &mut Page, tables: &Tables, job: &JobRow, length: Length) {
+    let mut by_place: BTreeMap<_, Vec<&PendingRow>> = BTreeMap::new();
+    for call in tables.pending.iter().filter(|call| call.job == job.job) {
+        by_place
+            .entry((&call.call, &call.function, &call.file, call.line))
+            .or_default()
+            .push(call);
+    }
+    // The few ranks that are somewhere else are the likely cause.
+    let mut groups: Vec<_> = by_place.into_values().collect();
+    groups.sort_by_key(|calls| (calls.len(), calls[0].rank));
+    if groups.is_empty() {
+        return;
+    }
+    let limit = length.pick(4, 32);
+    page.heading(Ink::Alarm, "Calls that had not returned", "");
+    page.grid(
+        [
+            ("ranks", Fit::Word, Ink::Plain),
+            ("for", Fit::Number, Ink::Plain),
+            ("call", Fit::Text, Ink::Accent),
+            ("peer", Fit::Number, Ink::Plain),
+            ("tag", Fit::Number, Ink::Plain),
+            ("function", Fit::Function, Ink::Plain),
+            ("where", Fit::Text, Ink::Plain),
+        ],
+        groups.iter().take(limit).map(|calls| cells(calls)),
+    );
+    omitted(page, groups.len(), limit, "pending");
+}
+
+fn cells(calls: &[&PendingRow]) -> [String; 7] {
+    let first = calls[0];
+    let common = |field: fn(&PendingRow) -> Option<u32>| match calls
+        .iter()
+        .all(|call| field(call) == field(first))
+    {
+        true => field(first)
+            .map(|number| number.to_string())
+            .unwrap_or_default(),
+        false => "varies".into(),
+    };
+    let mut ranks: Vec<_> = calls.iter().filter_map(|call| call.rank).collect();
+    ranks.dedup();
+    [
+        rank_list(&ranks),
+        duration(calls.iter().map(|call| call.since_s).fold(0.0, f64::max)),
+        first.call.to_string(),
+        common(|call| call.peer),
+        common(|call| call.tag),
+        first
+            .function
+            .as_deref()
+            .map(shorten::bare_function)
+            .unwrap_or_default(),
+        location(
+            first.function.as_deref(),
+            first.file.as_deref(),
+            first.line,
+            first.module.as_deref(),
+        ),
+    ]
+}

@@ -1,0 +1,143 @@
+//! Reports of runs too large to make in a test.
+
+use super::*;
+use purlin_analysis::tables::mpi_ranks::RankRow;
+use purlin_analysis::tables::pending::PendingRow;
+use purlin_analysis::tables::warnings::WarningRow;
+use unicode_width::UnicodeWidthStr;
+
+const RANKS: u32 = 10_000;
+const LATE: u32 = 4321;
+
+/// A killed job in which every rank but one waits in a barrier.
+fn hung_job() -> Tables {
+    let job = JobRow {
+        job: 0,
+        command: format!("./app \x1b[2J {}", "argument ".repeat(40)),
+        ranks: Some(RANKS),
+        processes: RANKS as usize,
+        hosts: 100,
+        wall_s: 7200.0,
+        app_s: Some(1.0),
+        mpi_s: Some(0.8),
+        mpi_share: Some(0.8),
+        depth: 1,
+    };
+    let rank = |rank| RankRow {
+        job: 0,
+        rank,
+        process: rank as usize,
+        host: "node".into(),
+        app_s: Some(1.0),
+        paused_s: Some(0.0),
+        mpi_s: None,
+        pending_s: None,
+        mpi_share: Some(if rank == LATE { 0.01 } else { 0.8 }),
+        threads: 1,
+        calls: 1,
+        bytes_sent: 0,
+    };
+    let pending = |rank| PendingRow {
+        rank: Some(rank),
+        thread: 0,
+        call: if rank == LATE {
+            "MPI_Recv"
+        } else {
+            "MPI_Barrier"
+        }
+        .into(),
+        file: Some("/src/solver.cc".into()),
+        line: Some(21),
+        peer: (rank == LATE).then_some(7),
+        tag: None,
+        since_s: 60.0,
+        function: Some(format!("app::Solver<{}>::step(int)", "Cell, ".repeat(50)).into()),
+        module: None,
+        process: rank as usize,
+        job: 0,
+    };
+    let killed = |rank| WarningRow {
+        process: Some(rank as usize),
+        rank: Some(rank),
+        kind: "killed".into(),
+        text: "killed by signal 9".into(),
+        job: Some(0),
+    };
+    Tables {
+        jobs: vec![job],
+        ranks: (0..RANKS).map(rank).collect(),
+        pending: (0..RANKS).map(pending).collect(),
+        warnings: (0..RANKS).map(killed).collect(),
+        ..Tables::default()
+    }
+}
+
+#[test]
+fn ten_thousand_ranks_fit_one_screen_and_the_odd_one_is_named() {
+    let text = render(
+        &hung_job(),
+        "app.purlin",
+        Length::Summary,
+        Style {
+            width: 80,
+            colour: false,
+        },
+    );
+    assert!(
+        text.lines().count() <= 24 && text.lines().all(|line| line.width() <= 80),
+        "{text}"
+    );
+    let starts_with = |words: &[&str]| {
+        text.lines().any(|line| {
+            line.split_whitespace()
+                .take(words.len())
+                .eq(words.iter().copied())
+        })
+    };
+    assert!(starts_with(&["4321", "1.0%"]), "{text}");
+    assert!(
+        starts_with(&["4321", "60.0", "s", "MPI_Recv", "7"]),
+        "{text}"
+    );
+    assert!(
+        text.contains("ranks 0-9999: killed by signal 9") && text.contains("solver.cc:21"),
+        "{text}"
+    );
+    assert!(!text.contains('\x1b'));
+}
+
+#[test]
+fn colour_changes_nothing_but_colour() {
+    let [plain, mut coloured] = [false, true]
+        .map(|colour| render(&hung_job(), "d", Length::Full, Style { width: 100, colour }));
+    assert_ne!(plain, coloured);
+    for code in ["0", "1", "2", "36", "1;33"] {
+        coloured = coloured.replace(&format!("\x1b[{code}m"), "");
+    }
+    assert_eq!(plain, coloured);
+}
+
+#[test]
+fn an_empty_run_says_what_to_do() {
+    let text = render(
+        &Tables::default(),
+        "d",
+        Length::Summary,
+        Style {
+            width: 80,
+            colour: false,
+        },
+    );
+    assert!(
+        text.contains("Nothing was recorded") && text.contains("purlin run -- ./app"),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_scattered_list_of_ranks_is_cut() {
+    assert_eq!(
+        rank_list(&Vec::from_iter((0..1000).step_by(2))),
+        "0,2,4,6,8,10,12,… (500)"
+    );
+}

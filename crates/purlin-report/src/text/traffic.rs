@@ -1,0 +1,62 @@
+//! Messages between ranks, and the size of the trace.
+
+use super::omitted;
+use super::page::{Fit, Ink, Page};
+use super::units::{bytes, count, counted};
+use crate::Tables;
+use purlin_analysis::tables::jobs::JobRow;
+use purlin_analysis::tables::traces;
+use std::cmp::Reverse;
+
+pub fn section(page: &mut Page, tables: &Tables, job: &JobRow) {
+    const LIMIT: usize = 8;
+    let mut pairs: Vec<_> = tables
+        .messages
+        .iter()
+        .filter(|pair| pair.job == job.job)
+        .collect();
+    if pairs.is_empty() {
+        return;
+    }
+    pairs.sort_by_key(|pair| Reverse(pair.bytes));
+    page.heading(Ink::Strong, "Messages", "point to point, heaviest first");
+    page.grid(
+        ["from", "to", "messages", "bytes"].map(|title| (title, Fit::Number, Ink::Plain)),
+        pairs.iter().take(LIMIT).map(|pair| {
+            [
+                pair.sender.to_string(),
+                pair.receiver.to_string(),
+                count(pair.messages),
+                bytes(pair.bytes),
+            ]
+        }),
+    );
+    omitted(page, pairs.len(), LIMIT, "messages");
+}
+
+pub fn trace(page: &mut Page, tables: &Tables, job: &JobRow) {
+    let rows: Vec<_> = tables
+        .traces
+        .iter()
+        .filter(|trace| trace.job == job.job)
+        .collect();
+    let Some(total) = traces::total(&rows) else {
+        return;
+    };
+    let mut text = format!(
+        "{} in {}.",
+        counted(total.events, "event"),
+        bytes(total.bytes)
+    );
+    if total.folds > 0 {
+        let (polls, folds) = (
+            counted(total.folded_calls, "unsuccessful poll"),
+            count(total.folds),
+        );
+        text += &format!(
+            " {polls} are folded into {folds} of them; counts and times stay exact, and --no-throttle keeps each."
+        );
+    }
+    page.heading(Ink::Strong, "Trace", "");
+    page.paragraph(Ink::Plain, "", &text);
+}

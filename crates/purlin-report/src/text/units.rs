@@ -1,0 +1,104 @@
+//! Figures as people read them: three significant digits and a unit.
+
+/// What stands in for a value that was not measured.
+pub const MISSING: &str = "-";
+
+/// `1.23 s`, `45.6 ms`, `2h 05m`.
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        3599.5.. => {
+            let minutes = (seconds / 60.0).round() as u64;
+            format!("{}h {:02}m", minutes / 60, minutes % 60)
+        }
+        0.0 => "0 s".into(),
+        0.9995.. => format!("{} s", three_digits(seconds)),
+        0.000_999_5.. => format!("{} ms", three_digits(seconds * 1e3)),
+        0.000_000_999_5.. => format!("{} µs", three_digits(seconds * 1e6)),
+        _ => format!("{:.0} ns", seconds * 1e9),
+    }
+}
+
+/// `800 B`, `1.23 MB`, in powers of 1000.
+pub fn bytes(count: u64) -> String {
+    let mut value = count as f64;
+    let mut unit = "B";
+    for larger in ["kB", "MB", "GB", "TB", "PB", "EB"] {
+        if value >= 999.5 {
+            value /= 1e3;
+            unit = larger;
+        }
+    }
+    if count < 1000 {
+        format!("{count} B")
+    } else {
+        format!("{} {unit}", three_digits(value))
+    }
+}
+
+/// `1,234,567`: counts stay exact.
+pub fn count(number: u64) -> String {
+    let mut digits = number.to_string();
+    for position in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(position, ',');
+    }
+    digits
+}
+
+/// `1 rank`, `2 ranks`.
+pub fn counted(number: u64, noun: &str) -> String {
+    let ending = if number == 1 {
+        ""
+    } else if noun.ends_with('s') {
+        "es"
+    } else {
+        "s"
+    };
+    format!("{} {noun}{ending}", count(number))
+}
+
+/// A share of 0 to 1 as `12.3%`.
+pub fn percent(share: Option<f64>) -> String {
+    match share {
+        None => MISSING.into(),
+        Some(share) if share > 0.0 && share < 0.0005 => "<0.1%".into(),
+        Some(share) => format!("{:.1}%", share * 100.0),
+    }
+}
+
+fn three_digits(value: f64) -> String {
+    let decimals = usize::from(value < 99.95) + usize::from(value < 9.995);
+    format!("{value:.decimals$}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_carries_into_the_next_unit() {
+        let durations =
+            [0.0, 4e-8, 1.5e-6, 0.012_34, 0.999_96, 9.996, 1234.0, 7499.0].map(duration);
+        assert_eq!(
+            durations,
+            [
+                "0 s", "40 ns", "1.50 µs", "12.3 ms", "1.00 s", "10.0 s", "1234 s", "2h 05m"
+            ]
+        );
+        assert_eq!(
+            [0, 999, 1000, 999_600, u64::MAX].map(bytes),
+            ["0 B", "999 B", "1.00 kB", "1.00 MB", "18.4 EB"]
+        );
+        assert_eq!(
+            [0, 999, 1000, 123_456, 1_234_567].map(count),
+            ["0", "999", "1,000", "123,456", "1,234,567"]
+        );
+    }
+
+    #[test]
+    fn neither_a_missing_share_nor_a_small_one_reads_as_zero() {
+        assert_eq!(
+            [None, Some(1e-5), Some(0.0), Some(1.0)].map(percent),
+            ["-", "<0.1%", "0.0%", "100.0%"]
+        );
+    }
+}
