@@ -1,27 +1,42 @@
 //! One module per subcommand, each with its `Args` and an `execute`.
 
+mod analyze;
 mod config;
 mod demo;
+mod finish;
 mod install;
+mod locate;
+mod report;
 mod run;
+mod table;
 
 use anyhow::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     Run(run::Args),
+    Report(report::Args),
+    Table(table::Args),
+    Analyze(analyze::Args),
     Demo(demo::Args),
     Config(config::Args),
     Install(install::Args),
+    Finish(finish::Args),
+    Locate(locate::Args),
 }
 
 impl Command {
     pub fn execute(self) -> Result<()> {
         match self {
             Self::Run(args) => run::execute(args),
+            Self::Report(args) => report::execute(args),
+            Self::Table(args) => table::execute(args),
+            Self::Analyze(args) => analyze::execute(args),
             Self::Demo(args) => demo::execute(args),
             Self::Config(args) => config::execute(args),
             Self::Install(args) => install::execute(args),
+            Self::Finish(args) => finish::execute(args),
+            Self::Locate(args) => locate::execute(args),
         }
     }
 }

@@ -17,6 +17,7 @@ use purlin_format::live::Ending;
 use purlin_format::options::{self, Options};
 use purlin_format::{directory, write};
 
+use super::{analyze, finish, report};
 use crate::failure::Failure;
 use crate::launch::child::{self, Child};
 use crate::launch::environment::{self, variable};
@@ -254,7 +255,9 @@ impl Run {
                 terminal::warning(NOTHING_RECORDED);
             }
         } else if self.role == Role::Whole {
-            self.report();
+            if let Err(error) = self.report() {
+                terminal::warning(format_args!("{error:#}"));
+            }
         } else if !self.is_quiet {
             let directory = text::from_path(runs::shortened(&self.directory));
             let directory = text::shell_word(&directory);
@@ -269,7 +272,18 @@ impl Run {
         processes.is_ok_and(|mut files| files.next().is_some())
     }
 
-    fn report(&self) {}
+    /// Writes the mpiP reports that a dead job still owes, then prints the summary.
+    fn report(&self) -> Result<()> {
+        if self.is_quiet && variable(options::MPIP).is_none() {
+            return Ok(());
+        }
+        let analysis = analyze::open(&self.directory)?;
+        let written = finish::write_due_files(&analysis, None);
+        if !self.is_quiet {
+            report::print_summary(&analysis);
+        }
+        written
+    }
 }
 
 const NOTHING_RECORDED: &str = "nothing was recorded: no program started with Purlin's library in \

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use purlin_format::directory::EXTENSION;
 use tempfile::TempDir;
 
-use super::run;
+use super::{analyze, report, run};
 use crate::{cache, output, terminal};
 
 const EXAMPLES: &str = "\
@@ -91,6 +91,6 @@ fn heading(text: &str) -> Result<()> {
     output::write(None, |out| Ok(writeln!(out, "{text}\n")?))
 }
 
-fn show(_directory: &Path) -> Result<()> {
-    Ok(())
+fn show(directory: &Path) -> Result<()> {
+    report::write_summary(&analyze::open(directory)?)
 }

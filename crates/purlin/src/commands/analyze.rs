@@ -1,0 +1,110 @@
+//! `purlin analyze`, and the opening of a run that every reading command starts with.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use clap::ValueHint;
+use indicatif::ProgressBar;
+use purlin_analysis::tables::warnings::{self, NO_DEBUG_INFO};
+use purlin_analysis::{Analysis, Progress};
+use purlin_format::read::Run;
+use purlin_report::text::warning_sentences;
+
+use crate::{runs, terminal};
+
+/// Work that ends sooner shows no bar.
+const PATIENCE: Duration = Duration::from_millis(300);
+const MOST_WARNINGS: usize = 5;
+
+const EXAMPLES: &str = "\
+Examples:
+  purlin analyze app.purlin                            before rebuilding, or copying the run away
+  PURLIN_DEBUG_PATH=~/debug purlin analyze app.purlin  with separate debug files from ~/debug";
+
+/// Resolve a run's symbols and store them, so that its directory stands alone
+///
+/// Every command that reads a run does this in passing, if the directory can be written.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The run directory [default: the newest run in the current folder]
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+    directory: Option<PathBuf>,
+}
+
+pub fn execute(args: Args) -> Result<()> {
+    let directory = runs::named_or_newest(args.directory)?;
+    let analysis = open(&directory)?;
+    if let Some(error) = &analysis.stacks.store_error {
+        bail!(
+            "cannot store the symbols in {}: {error}. Analyze a copy that you can write to.",
+            directory.display()
+        );
+    }
+    print_sentences(warning_sentences(&warnings::rows(&analysis)));
+    if analysis
+        .stacks
+        .modules
+        .iter()
+        .any(|module| module.trouble.is_some())
+    {
+        terminal::note(format_args!(
+            "{} holds the names that could be found",
+            directory.display()
+        ));
+    } else {
+        terminal::note(format_args!(
+            "{} now stands without the program's files",
+            directory.display()
+        ));
+    }
+    Ok(())
+}
+
+/// Reads a run, with a progress bar if that takes long.
+pub fn read(directory: &Path) -> Result<Run> {
+    let progress = progress();
+    Ok(Run::open_with_progress(directory, |done, all| {
+        progress("reading processes", done, all)
+    })?)
+}
+
+/// Reads a run and resolves its symbols.
+pub fn open(directory: &Path) -> Result<Analysis> {
+    Ok(Analysis::new(read(directory)?, progress()))
+}
+
+/// For results that have no room for warnings: says on standard error what puts them in doubt.
+pub fn print_doubts(analysis: &Analysis) {
+    let mut rows = warnings::about_totals(analysis);
+    rows.retain(|row| row.kind != NO_DEBUG_INFO);
+    print_sentences(warning_sentences(&rows));
+}
+
+fn print_sentences(sentences: Vec<String>) {
+    sentences
+        .iter()
+        .take(MOST_WARNINGS)
+        .for_each(terminal::warning);
+    if let more @ 1.. = sentences.len().saturating_sub(MOST_WARNINGS) {
+        terminal::note(format_args!("{more} more are in the table warnings"));
+    }
+}
+
+/// Shows one task at a time, until its last step is done.
+pub fn progress() -> Progress {
+    let started = Instant::now();
+    let shown: RefCell<Option<ProgressBar>> = RefCell::new(None);
+    Box::new(move |task, done, all| {
+        let mut shown = shown.borrow_mut();
+        if done >= all {
+            *shown = None;
+        } else if started.elapsed() > PATIENCE {
+            shown
+                .get_or_insert_with(|| terminal::progress_bar(task, all as u64))
+                .set_position(done as u64);
+        }
+    })
+}

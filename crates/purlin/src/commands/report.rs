@@ -1,0 +1,187 @@
+//! `purlin report`, and the summary that follows a run.
+
+use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use clap::{ValueEnum, ValueHint};
+use purlin_analysis::job::Job;
+use purlin_analysis::mpi::Moment;
+use purlin_analysis::{Analysis, text};
+use purlin_export::mpip::{Form, Report};
+use purlin_format::mpip_flags::Flags;
+use purlin_format::options::MPIP;
+use purlin_report::Tables;
+use purlin_report::text::{Length, Style, render};
+
+use super::analyze;
+use crate::failure::Failure;
+use crate::{output, runs, terminal};
+
+/// For files and pipes.
+const PLAIN: Style = Style {
+    width: 100,
+    colour: false,
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  purlin report                                        the newest run here
+  purlin report app.purlin --format summary            the one screen that `purlin run` prints
+  purlin report app.purlin --format mpip -o app.mpiP   for scripts that read mpiP's report
+  MPIP='-n -t 5' purlin report --format mpip           with mpiP's flags";
+
+/// Report on a run, as text or in mpiP's format
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The run directory [default: the newest run in the current folder]
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+    directory: Option<PathBuf>,
+    /// The kind of report
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Write to FILE, not to standard output
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    output: Option<PathBuf>,
+    /// mpiP's formats: only this job of the table `jobs` [default: each in turn]
+    #[arg(long, value_name = "N")]
+    job: Option<u32>,
+    /// mpiP's formats: the figures at the Nth MPI_Pcontrol(3) or (4), from 1
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    snapshot: Option<u32>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// Ranks, call sites, MPI functions, messages and processes
+    Text,
+    /// One screen
+    Summary,
+    /// mpiP's verbose report
+    Mpip,
+    /// mpiP's concise report
+    MpipConcise,
+}
+
+pub fn execute(args: Args) -> Result<()> {
+    match args.format {
+        Format::Text => write_text(&args, Length::Full),
+        Format::Summary => write_text(&args, Length::Summary),
+        Format::Mpip => write_mpip(&args, Form::Verbose),
+        Format::MpipConcise => write_mpip(&args, Form::Concise),
+    }
+}
+
+/// Prints the one-screen summary on standard error.
+pub fn print_summary(analysis: &Analysis) {
+    let text = text_of(analysis, Length::Summary, style_of(&io::stderr()));
+    // The blank line sets it off from the program's own output.
+    let _ = io::stderr().write_all(format!("\n{text}").as_bytes());
+}
+
+/// Prints the one-screen summary on standard output.
+pub fn write_summary(analysis: &Analysis) -> Result<()> {
+    let text = text_of(analysis, Length::Summary, style_of(&io::stdout()));
+    output::write(None, |out| Ok(out.write_all(text.as_bytes())?))
+}
+
+fn write_text(args: &Args, length: Length) -> Result<()> {
+    if args.job.is_some() || args.snapshot.is_some() {
+        bail!(Failure {
+            code: 2,
+            message: "--job and --snapshot need --format mpip or mpip-concise".into()
+        });
+    }
+    let analysis = analyze::open(&runs::named_or_newest(args.directory.clone())?)?;
+    let file = args
+        .output
+        .as_deref()
+        .filter(|path| *path != Path::new("-"));
+    let text = text_of(
+        &analysis,
+        length,
+        if file.is_some() {
+            PLAIN
+        } else {
+            style_of(&io::stdout())
+        },
+    );
+    output::write(file, |out| Ok(out.write_all(text.as_bytes())?))
+}
+
+fn text_of(analysis: &Analysis, length: Length, style: Style) -> String {
+    let directory = text::from_path(runs::shortened(&analysis.run.path));
+    render(
+        &Tables::of(analysis),
+        &text::shell_word(&directory),
+        length,
+        style,
+    )
+}
+
+fn style_of(stream: &(impl IsTerminal + AsFd)) -> Style {
+    let columns = rustix::termios::tcgetwinsize(stream)
+        .ok()
+        .map(|size| usize::from(size.ws_col));
+    let width = columns
+        .filter(|&columns| columns > 0)
+        .map_or(PLAIN.width, |columns| columns.clamp(40, 160));
+    Style {
+        width,
+        colour: terminal::wants_colour(stream),
+    }
+}
+
+fn write_mpip(args: &Args, form: Form) -> Result<()> {
+    let directory = runs::named_or_newest(args.directory.clone())?;
+    let analysis = analyze::open(&directory)?;
+    analyze::print_doubts(&analysis);
+    let asked = std::env::var_os(MPIP).map(|text| Flags::parse(text.as_bytes()));
+    asked
+        .iter()
+        .flat_map(|(_, mistakes)| mistakes)
+        .for_each(terminal::warning);
+    let flags_of = |job: &Job| match (&asked, job.mpip(&analysis.run)) {
+        (Some((flags, _)), _) => flags.clone(),
+        (None, Some(recorded)) => Flags::parse(recorded).0,
+        (None, None) => Flags {
+            collective_histogram: true,
+            point_to_point_histogram: true,
+            ..Flags::default()
+        },
+    };
+    let wanted = analysis
+        .jobs
+        .iter()
+        .filter(|job| args.job.is_none_or(|number| job.number == number));
+    let jobs: Vec<_> = wanted.map(|job| (job, flags_of(job))).collect();
+    let directory = directory.display();
+    if let (Some(number), []) = (args.job, &jobs[..]) {
+        bail!("{directory} has no job {number}; the table `jobs` lists those that it has");
+    }
+
+    let moment = args
+        .snapshot
+        .map_or(Moment::End, |number| Moment::Snapshot(number as usize - 1));
+    let reports: Vec<_> = jobs
+        .iter()
+        .filter_map(|(job, flags)| Report::new(&analysis, job, moment, flags))
+        .collect();
+    if let (Some(number), []) = (args.snapshot, &reports[..]) {
+        bail!(
+            "{directory} has no snapshot {number}; each call of MPI_Pcontrol(3) or (4) makes one"
+        );
+    }
+    ensure!(
+        !reports.is_empty(),
+        "no process in {directory} started MPI, so there is no mpiP report"
+    );
+    output::write(args.output.as_deref(), |out| {
+        Ok(reports
+            .iter()
+            .try_for_each(|report| report.write(form, out))?)
+    })
+}

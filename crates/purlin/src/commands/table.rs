@@ -1,0 +1,74 @@
+//! `purlin table`: one table of a run, for scripts.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use clap::{ValueEnum, ValueHint};
+use purlin_analysis::{table, tables};
+
+use super::analyze;
+use crate::{output, runs, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  purlin table app.purlin mpi-sites                  each rank at each call site
+  purlin table mpi-calls                             each MPI function, in the newest run here
+  purlin table app.purlin messages -o messages.json  the communication matrix";
+
+/// Print one table of a run as CSV or JSON
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, allow_missing_positional = true)]
+pub struct Args {
+    /// The run directory [default: the newest run in the current folder]
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+    directory: Option<PathBuf>,
+    /// The table
+    #[arg(value_parser = names())]
+    name: String,
+    /// The format [default: json for a FILE that ends in .json, else csv]
+    #[arg(long)]
+    format: Option<Format>,
+    /// Write to FILE, not to standard output
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Csv,
+    Json,
+}
+
+fn names() -> PossibleValuesParser {
+    let name = |listing: &tables::Listing| {
+        PossibleValue::new(listing.name).help(format!("one row per {}", listing.row))
+    };
+    PossibleValuesParser::new(tables::ALL.iter().map(name))
+}
+
+pub fn execute(args: Args) -> Result<()> {
+    let listing = tables::ALL
+        .iter()
+        .find(|listing| listing.name == args.name)
+        .context("no such table")?;
+    let analysis = analyze::open(&runs::named_or_newest(args.directory)?)?;
+    if listing.name != "warnings" {
+        analyze::print_doubts(&analysis);
+    }
+    let rows = (listing.build)(&analysis);
+    if rows.is_empty() {
+        terminal::note(format_args!(
+            "the table {} is empty: {}",
+            listing.name, listing.when_empty
+        ));
+    }
+    let file = args.output.as_deref();
+    let named_json = file.is_some_and(|file| file.extension().is_some_and(|end| end == "json"));
+    let write = match args.format {
+        Some(Format::Json) => table::write_json,
+        None if named_json => table::write_json,
+        Some(Format::Csv) | None => table::write_csv,
+    };
+    output::write(file, |out| Ok(write(&*rows, out)?))
+}
