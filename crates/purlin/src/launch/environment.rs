@@ -8,6 +8,8 @@ use std::process::Command;
 
 use purlin_format::system::base_name;
 
+const SANITIZERS: [&str; 4] = ["libasan.", "liblsan.", "libtsan.", "libclang_rt."];
+
 /// One of our own variables, as `purlin_format` wants it.
 pub fn variable(name: &str) -> Option<Vec<u8>> {
     env::var_os(name).map(OsString::into_vec)
@@ -30,17 +32,20 @@ pub fn preload(command: &mut Command, library: &Path) {
     command.env("ASAN_OPTIONS", sanitizer);
 }
 
-/// Ours comes after the user's, whose wrappers thus keep working, but before an MPI library,
-/// which would hide it. Another copy of ours would record each call twice.
+/// Ours comes first, to see each MPI call from its caller; it forwards to the user's. Only a
+/// sanitizer must stay ahead. Another copy of ours would record each call twice.
 fn preload_list(library: &[u8], existing: &[u8]) -> OsString {
     let mut list: Vec<&[u8]> = existing
         .split(|byte| b": ".contains(byte))
         .filter(|entry| !entry.is_empty() && base_name(entry) != b"libpurlin.so")
         .collect();
-    let first_mpi = list
-        .iter()
-        .position(|entry| base_name(entry).starts_with(b"libmpi"));
-    list.insert(first_mpi.unwrap_or(list.len()), library);
+    let is_sanitizer = |entry: &&&[u8]| {
+        let name = base_name(entry);
+        SANITIZERS
+            .iter()
+            .any(|start| name.starts_with(start.as_bytes()))
+    };
+    list.insert(list.iter().take_while(is_sanitizer).count(), library);
     OsString::from_vec(list.join(&b':'))
 }
 
@@ -49,12 +54,12 @@ mod tests {
     use super::preload_list;
 
     #[test]
-    fn the_library_goes_after_other_preloads_and_before_mpi() {
+    fn the_library_goes_before_all_preloads_but_a_sanitizer() {
         for (existing, expected) in [
             ("", "OURS"),
-            ("a.so b.so::/c.so", "a.so:b.so:/c.so:OURS"),
-            ("/old/libpurlin.so:a.so", "a.so:OURS"),
-            ("a.so:/lib/libmpi.so.40", "a.so:OURS:/lib/libmpi.so.40"),
+            ("a.so b.so::/c.so", "OURS:a.so:b.so:/c.so"),
+            ("/old/libpurlin.so:a.so", "OURS:a.so"),
+            ("/lib/libasan.so.8:a.so", "/lib/libasan.so.8:OURS:a.so"),
         ] {
             assert_eq!(preload_list(b"OURS", existing.as_bytes()), expected);
         }
