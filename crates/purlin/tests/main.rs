@@ -7,5 +7,9 @@
 
 mod support;
 
+mod cli_run;
+mod cli_signals;
+mod demo;
 mod harness;
+mod install;
 mod recorder;

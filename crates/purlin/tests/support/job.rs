@@ -129,6 +129,11 @@ impl Running {
         send_signal(self.child.id() as i32, signal);
     }
 
+    /// What the job has printed so far.
+    pub fn stdout(&self) -> String {
+        contents(&self.stdout)
+    }
+
     /// Waits until the job has printed `text` on standard output `times` times.
     #[track_caller]
     pub fn await_output(&mut self, text: &str, times: usize) {

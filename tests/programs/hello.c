@@ -1,0 +1,4 @@
+/* Prints "hello". */
+#include <stdio.h>
+
+int main(void) { return puts("hello") < 0; }
