@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# Installs what the tests need, from Debian and PyPI, then runs every linter and every test.
+#
+#   tests/run.sh         all of it
+#   tests/run.sh lint    the linters only
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+lint_output=target/lint
+packages=(
+  binutils g++ gcc gfortran groff-base iproute2 libc6-dev pkgconf
+  libmpich-dev libopenmpi-dev mpich openmpi-bin python3-mpi4py python3-venv
+  hpcc lammps lammps-examples
+  pyflakes3 shellcheck
+)
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian; the tests need its equivalents of: ${packages[*]}" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "${packages[@]}"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install --yes --no-install-recommends "${missing[@]}"
+}
+
+# Runs a command once for each source file whose name matches a pattern.
+for_each() {
+  local pattern=$1
+  shift
+  find .ci bench crates include tests -type f -name "$pattern" -print0 |
+    xargs -0 --no-run-if-empty -n 1 -P "$(nproc)" "$@"
+}
+
+lint_rust() {
+  cargo fmt --all --check
+  cargo clippy --locked --workspace --all-targets -- -D warnings
+  # The runtime as it is preloaded, with its exports on.
+  PURLIN_GUEST=1 cargo clippy --locked -p purlin-runtime --target-dir "$lint_output" -- -D warnings
+  # No Cargo target covers the demo's programs.
+  local file
+  for file in crates/purlin/demo/*.rs; do
+    rustfmt --edition 2024 --check "$file"
+    clippy-driver --edition 2024 --crate-type lib --emit metadata --out-dir "$lint_output" \
+      -C panic=abort -D warnings -D clippy::undocumented_unsafe_blocks "$file"
+  done
+}
+
+lint_others() {
+  local strict=(-fsyntax-only -Wall -Werror -Iinclude)
+  for_each '*.sh' shellcheck
+  shellcheck .ci/run
+  for_each '*.py' pyflakes3
+  # MPICH's header has all of MPI 4.
+  for_each '*.c' mpicc.mpich "${strict[@]}"
+  for_each '*.cc' mpicxx.mpich "${strict[@]}"
+  for_each '*.[fF]90' mpifort.openmpi "${strict[@]}" -ffree-line-length-none -DUSE_MPI_F08 \
+    -J "$lint_output"
+  for_each 'mpiP-API.h' gcc -std=c89 -pedantic "${strict[@]}"
+}
+
+install_packages
+lint_rust
+lint_others
+if [[ ${1:-} != lint ]]; then
+  sh tests/install-pypi.sh
+  cargo test --locked --workspace --no-fail-fast
+fi
