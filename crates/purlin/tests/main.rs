@@ -9,7 +9,11 @@ mod support;
 
 mod cli_run;
 mod cli_signals;
+mod damage;
 mod demo;
 mod harness;
 mod install;
+mod mpip;
 mod recorder;
+mod symbols;
+mod tables;

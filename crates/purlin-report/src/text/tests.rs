@@ -13,7 +13,7 @@ const LATE: u32 = 4321;
 fn hung_job() -> Tables {
     let job = JobRow {
         job: 0,
-        command: format!("./app \x1b[2J {}", "argument ".repeat(40)),
+        command: format!("./app \x1b[2J {}", " argument".repeat(40)),
         ranks: Some(RANKS),
         processes: RANKS as usize,
         hosts: 100,
