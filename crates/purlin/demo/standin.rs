@@ -76,9 +76,20 @@ functions! {
     fn Init(_: *mut c_int, _: *mut c_void) {}
     fn Finalize() {}
     fn Comm_rank(_: c_int, result: &mut c_int) { *result = rank() }
-    fn Comm_size(_: c_int, result: &mut c_int) { *result = 2 }
-    fn Type_size(_: c_int, result: &mut c_int) { *result = DOUBLE_BYTES }
-    fn Type_size_x(_: c_int, result: &mut i64) { *result = DOUBLE_BYTES.into() }
+
+    // What the runtime asks. There is one group, which holds both ranks.
+    fn Type_size_c(_: c_int, result: &mut i64) { *result = DOUBLE_BYTES.into() }
+    fn Get_count_c(status: &Status, _: c_int, bytes: &mut i64) { *bytes = status.bytes.into() }
+    fn Test_cancelled(status: &Status, result: &mut c_int) { *result = status.cancelled }
+    fn Comm_test_inter(_: c_int, result: &mut c_int) { *result = 0 }
+    fn Comm_group(comm: c_int, group: &mut c_int) { *group = comm }
+    fn Group_size(_: c_int, result: &mut c_int) { *result = 2 }
+    fn Group_rank(_: c_int, result: &mut c_int) { *result = rank() }
+    fn Group_free(_: *mut c_int) {}
+    fn Group_translate_ranks(_: c_int, count: c_int, from: *const c_int, _: c_int, to: *mut c_int) {
+        // SAFETY: both arrays hold `count` ranks.
+        unsafe { from.copy_to(to, count as usize) }
+    }
 
     fn Send(data: *const f64, count: c_int, _: c_int, _: c_int, _: c_int, _: c_int) {
         // SAFETY: the standard's rule for buffers.
