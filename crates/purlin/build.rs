@@ -14,8 +14,9 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const SHIM_SOURCE: &str = "#![no_std]\nextern crate purlin_runtime;\n";
 
-const LINK_ARGUMENTS: [&str; 6] = [
+const LINK_ARGUMENTS: [&str; 7] = [
     "-Wl,-soname,libpurlin.so",
+    "-Wl,-z,defs",
     "-Wl,-z,now",
     "-Wl,-z,nodelete",
     "-lc",

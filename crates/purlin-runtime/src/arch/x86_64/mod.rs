@@ -1,0 +1,40 @@
+//! x86-64 under the System V ABI.
+
+mod entry;
+mod tls;
+
+pub(crate) use entry::dispatcher;
+#[cfg(guest)]
+pub(crate) use entry::entry_points;
+pub use entry::{CallFrame, Position, Registers, Route};
+pub use tls::{set_thread_word, thread_identity, thread_word};
+
+/// DWARF's number of the stack pointer.
+pub const DWARF_STACK_POINTER: u16 = 7;
+/// DWARF's numbers of the registers in [`Registers::bases`].
+pub const DWARF_BASES: [u16; 2] = [6, 3];
+/// DWARF's column of the return address.
+pub const DWARF_RETURN_ADDRESS: u16 = 16;
+/// The relocations that store a symbol's address: `R_X86_64_64` and `R_X86_64_GLOB_DAT`.
+pub const ADDRESS_RELOCATIONS: [u32; 2] = [1, 6];
+/// The size of a page.
+pub const PAGE: usize = 4096;
+
+/// Reads the time-stamp counter.
+#[inline(always)]
+pub fn cycle_counter() -> u64 {
+    // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
+    unsafe { core::arch::x86_64::_rdtsc() }
+}
+
+// The precompiled `alloc` crate refers to Rust's unwinding support, which this library lacks.
+// This personality lets the program's exceptions pass (`_URC_CONTINUE_UNWIND`), so no landing pad
+// ever runs and nothing resumes. Both are hidden, and so stand in for nobody else's.
+#[cfg(guest)]
+core::arch::global_asm!(
+    ".globl rust_eh_personality, _Unwind_Resume",
+    ".hidden rust_eh_personality, _Unwind_Resume",
+    "rust_eh_personality: mov eax, 8",
+    "ret",
+    "_Unwind_Resume: ud2",
+);

@@ -1,0 +1,211 @@
+//! Asking the dynamic loader about objects and symbols.
+
+use super::KeepErrno;
+use alloc::ffi::CString;
+use alloc::vec::Vec;
+use core::ffi::{CStr, c_int, c_void};
+use core::ops::{ControlFlow, Range};
+use core::slice;
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
+
+/// A loaded executable or library. It may be unloaded once [`each_object`] moves on.
+pub struct Object<'a> {
+    /// As the loader has it: empty for the executable, and maybe relative.
+    pub name: &'a CStr,
+    pub bias: usize,
+    headers: &'a [libc::Elf64_Phdr],
+}
+
+impl Object<'_> {
+    /// The addresses of its segments of one kind.
+    pub fn segments(&self, kind: u32) -> impl Iterator<Item = Range<usize>> {
+        self.headers.iter().filter(move |header| header.p_type == kind).map(|header| {
+            let start = self.bias.wrapping_add(header.p_vaddr as usize);
+            start..start.wrapping_add(header.p_memsz as usize)
+        })
+    }
+
+    pub fn contains(&self, address: usize) -> bool {
+        self.segments(libc::PT_LOAD).any(|range| range.contains(&address))
+    }
+
+    /// Whether `address` is in a segment that the file asks to have writable.
+    pub fn is_writable_at_load(&self, address: usize) -> bool {
+        let flags = self
+            .headers
+            .iter()
+            .filter(|header| header.p_type == libc::PT_LOAD)
+            .map(|header| header.p_flags);
+        self.segments(libc::PT_LOAD)
+            .zip(flags)
+            .any(|(range, flags)| range.contains(&address) && flags & libc::PF_W != 0)
+    }
+
+    /// From its first address to its last.
+    pub fn span(&self) -> Range<usize> {
+        self.segments(libc::PT_LOAD).reduce(|all, next| all.start..next.end).unwrap_or(0..0)
+    }
+
+    /// Its memory from `address` to the end of that segment.
+    pub fn memory_from(&self, address: usize) -> Option<&[u8]> {
+        let segment = self.segments(libc::PT_LOAD).find(|range| range.contains(&address))?;
+        // SAFETY: the range is mapped while the object is loaded; callers read only constant tables.
+        Some(unsafe { slice::from_raw_parts(address as *const u8, segment.end - address) })
+    }
+
+    /// Its GNU build id, or nothing.
+    pub fn build_id(&self) -> &[u8] {
+        let find = |notes: Range<usize>| {
+            let mut notes = self.memory_from(notes.start)?.get(..notes.len())?;
+            loop {
+                let words = notes.split_off(..12)?.as_chunks().0.first_chunk()?;
+                let [name, data, kind] = words.map(|word| u32::from_ne_bytes(word) as usize);
+                let name = notes.split_off(..name.next_multiple_of(4))?;
+                if (kind, name) == (3, b"GNU\0") {
+                    return notes.get(..data);
+                }
+                notes.split_off(..data.next_multiple_of(4))?;
+            }
+        };
+        self.segments(libc::PT_NOTE).find_map(find).unwrap_or_default()
+    }
+}
+
+/// Visits the loaded objects under the loader's lock: `visit` must not call the loader.
+pub fn each_object<F: FnMut(&Object) -> ControlFlow<()>>(mut visit: F) {
+    unsafe extern "C" fn step<F: FnMut(&Object) -> ControlFlow<()>>(
+        info: *mut libc::dl_phdr_info,
+        _: usize,
+        visit: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the loader passes a valid description, and our own closure.
+        unsafe {
+            let info = &*info;
+            let name = if info.dlpi_name.is_null() { c"" } else { CStr::from_ptr(info.dlpi_name) };
+            let headers = slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
+            (*visit.cast::<F>())(&Object { name, bias: info.dlpi_addr as usize, headers })
+                .is_break()
+                .into()
+        }
+    }
+    // SAFETY: `step` gets the closure that it expects, which outlives the call.
+    unsafe { libc::dl_iterate_phdr(Some(step::<F>), (&raw mut visit).cast()) };
+}
+
+/// Looks at the object that holds `address`.
+pub fn with_object_at<T>(address: usize, mut look: impl FnMut(&Object) -> T) -> Option<T> {
+    let mut result = None;
+    each_object(|object| {
+        result = object.contains(address).then(|| look(object));
+        if result.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    result
+}
+
+/// An address in this library.
+pub fn own_address() -> usize {
+    own_address as *const () as usize
+}
+
+/// Where a symbol is looked for. A library that one names stays loaded for as long as it lives.
+pub struct Scope(*mut c_void);
+
+impl Scope {
+    /// The program and everything global, this library included.
+    pub const GLOBAL: Self = Self(libc::RTLD_DEFAULT);
+    /// The global objects after this library.
+    pub const NEXT: Self = Self(libc::RTLD_NEXT);
+
+    fn of_library(name: &CStr) -> Option<Self> {
+        let _errno = KeepErrno::new();
+        // SAFETY: with `RTLD_NOLOAD` this runs no code of the library.
+        let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
+        without_error(handle).map(|_| Self(handle))
+    }
+
+    /// The library that holds `address`, and those that it depends on.
+    pub fn of_library_at(address: usize) -> Option<Self> {
+        let name = with_object_at(address, |object| CString::from(object.name))?;
+        (!name.is_empty()).then(|| Self::of_library(&name))?
+    }
+
+    /// The scope of each loaded library, also of those that were loaded privately.
+    pub fn of_each_library() -> impl Iterator<Item = Self> {
+        let mut names = Vec::new();
+        each_object(|object| {
+            names.extend((!object.name.is_empty()).then(|| CString::from(object.name)));
+            ControlFlow::Continue(())
+        });
+        names.into_iter().filter_map(|name| Self::of_library(&name))
+    }
+
+    /// The address of a symbol, unless it is this library's own.
+    pub fn find(&self, name: &CStr) -> Option<usize> {
+        let _errno = KeepErrno::new();
+        // SAFETY: the handle is valid, and the name is a C string.
+        let address = without_error(unsafe { libc::dlsym(self.0, name.as_ptr()) })?;
+        (with_object_at(own_address(), |own| own.contains(address)) != Some(true))
+            .then_some(address)
+    }
+
+    /// Keeps the library loaded for good, because its addresses are being remembered.
+    pub fn pin(self) {
+        core::mem::forget(self);
+    }
+}
+
+impl Drop for Scope {
+    fn drop(&mut self) {
+        if ![libc::RTLD_DEFAULT, libc::RTLD_NEXT].contains(&self.0) {
+            close_library(self.0);
+        }
+    }
+}
+
+/// The C library's `dlclose`.
+pub fn close_library(handle: *mut c_void) -> c_int {
+    static DLCLOSE: Next<unsafe extern "C" fn(*mut c_void) -> c_int> = Next::new(c"dlclose");
+    // SAFETY: that is its signature, and the handle came from `dlopen` or from the program's call.
+    unsafe { DLCLOSE.get().map_or(-1, |dlclose| dlclose(handle)) }
+}
+
+/// Keeps a failure of ours out of the program's next `dlerror`.
+fn without_error(result: *mut c_void) -> Option<usize> {
+    if result.is_null() {
+        // SAFETY: it has no preconditions.
+        unsafe { libc::dlerror() };
+    }
+    (!result.is_null()).then_some(result as usize)
+}
+
+/// The function of type `F` that one of our exports stands in front of.
+pub struct Next<F> {
+    name: &'static CStr,
+    address: AtomicUsize,
+    kind: core::marker::PhantomData<F>,
+}
+
+impl<F: Copy> Next<F> {
+    pub const fn new(name: &'static CStr) -> Self {
+        Self { name, address: AtomicUsize::new(0), kind: core::marker::PhantomData }
+    }
+
+    /// Looks it up, which is not safe in a signal handler.
+    pub fn prepare(&self) {
+        let _errno = KeepErrno::new();
+        // SAFETY: the name is a C string.
+        self.address
+            .store(unsafe { libc::dlsym(libc::RTLD_NEXT, self.name.as_ptr()) } as usize, Relaxed);
+    }
+
+    /// # Safety
+    /// `F` must be the type of a pointer to the named function.
+    pub unsafe fn get(&self) -> Option<F> {
+        if self.address.load(Relaxed) == 0 {
+            self.prepare();
+        }
+        // SAFETY: the caller vouches for the type; 0 becomes `None`.
+        unsafe { core::mem::transmute_copy(&self.address.load(Relaxed)) }
+    }
+}

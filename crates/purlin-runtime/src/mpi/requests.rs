@@ -1,0 +1,190 @@
+//! What outstanding requests stand for.
+//!
+//! Without a trace only persistent requests are kept, for their bytes. Other requests then leave
+//! just a hint for the table of pending calls, which takes no lock.
+
+use super::call::Call;
+use super::comm::Comm;
+use super::job::job;
+use super::library::Handle;
+use crate::guest::hash::{Map, mix};
+use alloc::collections::VecDeque;
+use alloc::sync::Arc;
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use hashbrown::hash_map::Entry;
+use purlin_format::event::Collective;
+use purlin_format::live::Endpoint;
+
+/// A message to send. Ranks are the communicator's.
+#[derive(Clone, Copy)]
+pub struct Outgoing {
+    pub peer: i32,
+    pub tag: i32,
+    pub bytes: u64,
+    pub lane: u32,
+}
+
+/// A receive. A negative source or tag is a wildcard.
+#[derive(Clone, Copy)]
+pub struct Incoming {
+    pub source: i32,
+    pub tag: i32,
+    pub lane: u32,
+    /// Its place among the communicator's receives, once it is posted.
+    pub order: u64,
+    /// Its size, if the status will not have it.
+    pub bytes: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Operation {
+    /// With its sequence number, once it has begun.
+    Send(Outgoing, u64),
+    Receive(Incoming),
+    /// A persistent collective, as its next start will be recorded.
+    Collective(Collective),
+    /// Anything of which only the completion is left to record.
+    Other,
+}
+
+#[derive(Clone)]
+pub struct Request {
+    pub comm: Arc<Comm>,
+    pub operation: Operation,
+    /// Its name in events; 0 while a persistent request is inactive.
+    pub number: u64,
+    pub persistent: bool,
+    pub cancelled: bool,
+}
+
+impl Request {
+    pub fn new(comm: &Arc<Comm>, operation: Operation, number: u64) -> Self {
+        Self { comm: comm.clone(), operation, number, persistent: number == 0, cancelled: false }
+    }
+}
+
+/// Counts the requests that have been made or started.
+static SERIAL: AtomicU64 = AtomicU64::new(0);
+
+pub fn next_number() -> u64 {
+    SERIAL.fetch_add(1, Release) + 1
+}
+
+/// Read before a call: a request made later cannot be one that the call was given, though another
+/// thread may get the same handle as soon as the library has freed it.
+#[inline(always)]
+pub fn watermark() -> u64 {
+    SERIAL.load(Acquire)
+}
+
+/// The requests with one handle, oldest first, each with its serial number. Libraries give all
+/// sends that complete at once the same handle.
+struct Holders {
+    oldest: (u64, Request),
+    rest: VecDeque<(u64, Request)>,
+}
+
+#[derive(Default)]
+pub struct Requests {
+    by_handle: Map<Handle, Holders>,
+    /// Messages that a probe has matched.
+    pub messages: Map<Handle, (Arc<Comm>, Incoming)>,
+}
+
+/// Remembers a new request.
+pub fn insert(handle: Handle, request: Request) {
+    let entry = (if request.persistent { next_number() } else { request.number }, request);
+    match job().requests.lock().by_handle.entry(handle) {
+        Entry::Occupied(holders) => holders.into_mut().rest.push_back(entry),
+        Entry::Vacant(place) => _ = place.insert(Holders { oldest: entry, rest: VecDeque::new() }),
+    }
+}
+
+impl Holders {
+    /// Which one a call means: the newest that it can have seen, but of plain sends the oldest.
+    fn choose(&self, watermark: u64) -> Option<usize> {
+        if self.rest.is_empty() {
+            return (self.oldest.0 <= watermark).then_some(0);
+        }
+        let all = || core::iter::once(&self.oldest).chain(&self.rest);
+        let is_send = |request: &Request| {
+            !request.persistent && matches!(request.operation, Operation::Send(..))
+        };
+        let (newer, (_, newest)) =
+            all().rev().enumerate().find(|(_, (serial, _))| *serial <= watermark)?;
+        if is_send(newest) {
+            all().position(|(_, request)| is_send(request))
+        } else {
+            Some(self.rest.len() - newer)
+        }
+    }
+}
+
+/// Shows `change` the request that a call was given, and forgets it if that returns true.
+/// Gives the request as it was before.
+#[inline]
+pub fn update(
+    handle: Handle,
+    watermark: u64,
+    change: impl FnOnce(&mut Request) -> bool,
+) -> Option<Request> {
+    let mut requests = job().requests.lock();
+    let Entry::Occupied(mut entry) = requests.by_handle.entry(handle) else { return None };
+    let holders = entry.get_mut();
+    let index = holders.choose(watermark)?.checked_sub(1);
+    let (_, request) =
+        index.map_or(Some(&mut holders.oldest), |index| holders.rest.get_mut(index))?;
+    let (operation, number, cancelled) = (request.operation, request.number, request.cancelled);
+    let request = if !change(request) {
+        request.clone()
+    } else if let Some(index) = index {
+        holders.rest.remove(index)?.1
+    } else if let Some(next) = holders.rest.pop_front() {
+        core::mem::replace(&mut holders.oldest, next).1
+    } else {
+        entry.remove().oldest.1
+    };
+    Some(Request { operation, number, cancelled, ..request })
+}
+
+/// Each holds a handle combined with an endpoint, then the endpoint. So an entry that two threads
+/// wrote at once, or that another request has taken over, matches no handle.
+static HINTS: [[AtomicU64; 2]; 1024] = [const { [const { AtomicU64::new(0) }; 2] }; _];
+
+#[inline(always)]
+fn hint_entry(handle: Handle) -> &'static [AtomicU64; 2] {
+    &HINTS[mix(0, handle as u64) as usize % HINTS.len()]
+}
+
+#[inline(always)]
+pub fn set_hint(handle: Handle, endpoint: Endpoint) {
+    let ([check, value], word) = (hint_entry(handle), endpoint.to_word());
+    check.store(handle as u64 ^ word.rotate_left(16), Relaxed);
+    value.store(word, Relaxed);
+}
+
+/// The other side of a request, as an [`Endpoint`]'s word.
+#[inline(always)]
+pub fn hint(handle: Handle) -> Option<u64> {
+    let [check, word] = hint_entry(handle).each_ref().map(|word| word.load(Relaxed));
+    (check ^ word.rotate_left(16) == handle as u64).then_some(word)
+}
+
+/// Moves a persistent request to the handle that the library has given it instead.
+#[cold]
+pub fn rename(old: Handle, watermark: u64, new: Handle) {
+    if let Some(request) = update(old, watermark, |_| true) {
+        insert(new, request);
+    }
+}
+
+/// If the call has made a request, has its completion traced and gives its number; else 0.
+pub fn track(call: &Call, comm: &Arc<Comm>) -> u64 {
+    if !call.arguments.at.request.exists() {
+        return 0;
+    }
+    let number = next_number();
+    insert(call.new_request(), Request::new(comm, Operation::Other, number));
+    number
+}

@@ -1,0 +1,102 @@
+//! The process adapter: start, `fork`, exit, children's endings and unloaded libraries.
+
+mod wait;
+
+use crate::guest::allocator::ALLOCATOR;
+use crate::guest::loader::{self, Next};
+use crate::guest::{KeepErrno, environment, message};
+use crate::recorder::{Process, joined_directory, modules_changed};
+use crate::{mpi, thread};
+use core::ffi::{c_int, c_void};
+use purlin_format::job::{Launched, is_launcher};
+use purlin_format::{options, system};
+
+#[cfg(guest)]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static CONSTRUCTOR: extern "C" fn() = on_load;
+
+static EXIT: Next<unsafe extern "C" fn(c_int) -> !> = Next::new(c"_exit");
+
+unsafe extern "C" {
+    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+}
+
+extern "C" fn on_load() {
+    let _errno = KeepErrno::new();
+    message::standard_error_is_unchanged();
+    EXIT.prepare();
+    wait::prepare();
+    mpi::hide_missing_functions();
+    // SAFETY: both handlers are in this library, which is never unloaded. This one is registered
+    // before the loader's own, so it runs after the program's destructors.
+    unsafe {
+        on_exit(at_exit, core::ptr::null_mut());
+        libc::pthread_atfork(None, None, Some(in_forked_child));
+    }
+
+    // Those that stay out here still start recording if they turn out to call MPI.
+    let (program, executable) = (environment::program(), environment::executable());
+    if is_launcher(program) || is_launcher(&executable) {
+        return environment::set(options::LAUNCHER, b"1");
+    }
+    let launchers_helper = environment::get(options::LAUNCHER).is_some()
+        && Launched::detect(&environment::get).is_none();
+    let purlin_itself = system::base_name(&executable) == b"purlin" && joined_directory().is_none();
+    if !launchers_helper
+        && !purlin_itself
+        && let Some(process) = Process::start()
+    {
+        environment::set(options::RUN, &process.directory);
+        environment::set(options::OUTPUT, &process.directory);
+    }
+}
+
+extern "C" fn at_exit(status: c_int, _: *mut c_void) {
+    if let Some(process) = Process::running().filter(|process| process.is_this_one()) {
+        let _errno = KeepErrno::new();
+        thread::flush();
+        process.record_exit(status);
+        mpi::at_exit(process);
+    }
+}
+
+unsafe extern "C" fn in_forked_child() {
+    // SAFETY: the C library calls this in the child's only thread.
+    unsafe {
+        ALLOCATOR.after_fork();
+        Process::after_fork();
+    }
+    thread::forget();
+    mpi::after_fork();
+    modules_changed();
+}
+
+#[cfg_attr(guest, unsafe(no_mangle))]
+extern "C" fn _exit(status: c_int) -> ! {
+    if let Some(process) = Process::running().filter(|process| process.is_this_one()) {
+        process.record_exit(status);
+    }
+    // SAFETY: that is its signature, and the system call is what it does.
+    unsafe {
+        if let Some(exit) = EXIT.get() {
+            exit(status);
+        }
+        loop {
+            libc::syscall(libc::SYS_exit_group, status);
+        }
+    }
+}
+
+#[cfg_attr(guest, unsafe(export_name = "_Exit"))]
+extern "C" fn exit_now(status: c_int) -> ! {
+    _exit(status)
+}
+
+/// `dlopen` is left alone: it searches by its caller's run path, which a wrapper would replace.
+#[cfg_attr(guest, unsafe(no_mangle))]
+extern "C" fn dlclose(handle: *mut c_void) -> c_int {
+    let result = loader::close_library(handle);
+    modules_changed();
+    result
+}

@@ -1,0 +1,290 @@
+//! The process's part of the run: its directory, its live file, and what all threads share.
+
+use super::clock::Clock;
+use super::control::{self, Control};
+use super::modules::Modules;
+use super::{RegionName, facts};
+use crate::guest::environment;
+use crate::guest::hash::{Map, map};
+use crate::guest::lock::{Lock, Locked, Once};
+use crate::guest::message::{describe, printable, say};
+use alloc::vec::Vec;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
+use purlin_format::job::Launched;
+use purlin_format::live::Ending;
+use purlin_format::options::{self, Options};
+use purlin_format::records::{ClockReading, Note, Record, Region, RegionId};
+use purlin_format::write::{EventBuffer, EventFile, Header, LiveFile};
+use purlin_format::{Errno, directory, system};
+
+/// Clock readings are taken at doubling ages, and then this often, in ticks: a second or less.
+const MAX_PULSE_TICKS: u64 = 1 << 30;
+/// They are kept at doubling ages, and then this often, in nanoseconds.
+const MAX_READING_GAP: u64 = 60_000_000_000;
+
+/// `None` inside: this process tried to start recording, and could not.
+static PROCESS: Once<Option<Process>> = Once::new();
+static STARTING: Lock<()> = Lock::new(());
+
+/// A process that records.
+pub struct Process {
+    pub directory: Vec<u8>,
+    pub options: Options,
+    pub launched: Option<Launched>,
+    pub clock: Clock,
+    pid: u32,
+    pub(super) header: Header,
+    pub(super) events: EventFile,
+    pub(super) stopped: AtomicBool,
+    pub(super) trace_stopped: AtomicBool,
+    shared: Lock<Shared>,
+}
+
+/// What threads change under the process's lock, off the hot path.
+pub(super) struct Shared {
+    pub live: LiveFile,
+    pub control: Control,
+    pub modules: Modules,
+    /// The buffers of threads that have ended.
+    pub idle_buffers: Vec<EventBuffer>,
+    pub threads: u32,
+    pub nodes: u32,
+    regions: Map<&'static str, RegionId>,
+    noted: Vec<&'static str>,
+    first_reading: ClockReading,
+    last_kept: u64,
+    next_pulse: u64,
+}
+
+/// The directory that an ancestor claimed, unless the user has since asked for another.
+pub fn joined_directory() -> Option<Vec<u8>> {
+    let run = environment::get(options::RUN).filter(|run| !run.is_empty())?;
+    environment::get(options::OUTPUT).is_none_or(|output| output == run).then_some(run)
+}
+
+impl Process {
+    /// The process, if it has started recording.
+    pub fn running() -> Option<&'static Self> {
+        PROCESS.get()?.as_ref()
+    }
+
+    /// The process. The first call starts recording; after a failure, all give `None`.
+    pub fn start() -> Option<&'static Self> {
+        if PROCESS.get().is_none() && !STARTING.is_held_here() {
+            let _starting = STARTING.lock();
+            if PROCESS.get().is_none() {
+                PROCESS.set(Self::begin());
+            }
+        }
+        Self::running()
+    }
+
+    fn begin() -> Option<Self> {
+        // A set-user-id program must not write where its caller's environment says.
+        // SAFETY: it has no preconditions.
+        if unsafe { libc::getauxval(libc::AT_SECURE) } != 0 {
+            return None;
+        }
+        let (options, complaints) = Options::read(&environment::get);
+        let clock = options.clock.map_or_else(Clock::trusted, Clock);
+        let first_reading = clock.reading();
+        let launched = Launched::detect(&environment::get);
+        let speaks = launched.as_ref().is_none_or(|launched| launched.rank == 0);
+        let refuse = |path: &[u8], error| {
+            say(format_args!(
+                "cannot record in {}: {}. The program runs unmeasured; set {} to a writable directory",
+                printable(path),
+                describe(error),
+                options::OUTPUT,
+            ));
+        };
+
+        let directory = joined_directory().or_else(|| {
+            let wanted = environment::get(options::OUTPUT).filter(|wanted| !wanted.is_empty());
+            let wanted = wanted.unwrap_or_else(|| directory::default_name(environment::program()));
+            let claimed = directory::claim(&wanted, launched.as_ref());
+            let claimed = claimed.inspect_err(|&error| refuse(&wanted, error)).ok()?;
+            let first = directory::candidates(&wanted).ok().and_then(|mut all| all.next());
+            if speaks && !options.quiet && first.as_ref() != Some(&claimed) {
+                say(format_args!(
+                    "{} holds an earlier run; recording in {}",
+                    printable(&wanted),
+                    printable(&claimed)
+                ));
+            }
+            complaints
+                .iter()
+                .filter(|_| speaks)
+                .for_each(|text| say(format_args!("{text}; using the default")));
+            Some(claimed)
+        })?;
+        let image = facts::image(&options, clock, launched.as_ref());
+        let created = LiveFile::create(&directory, &image);
+        let (live, events) = created.inspect_err(|&error| refuse(&directory, error)).ok()?;
+
+        let header = live.header();
+        let shared = Shared {
+            live,
+            control: Control::new(header, options.paused.then_some(first_reading.ticks)),
+            modules: Modules::default(),
+            idle_buffers: Vec::new(),
+            threads: 0,
+            nodes: 0,
+            regions: map(),
+            noted: Vec::new(),
+            first_reading,
+            last_kept: first_reading.monotonic,
+            next_pulse: 0,
+        };
+        let process = Self {
+            directory,
+            options,
+            launched,
+            clock,
+            pid: image.pid,
+            header,
+            events,
+            stopped: AtomicBool::new(false),
+            trace_stopped: AtomicBool::new(false),
+            shared: Lock::new(shared),
+        };
+        process.append(&first_reading);
+        process.pulse(u64::MAX);
+        process.record_affinity();
+        for text in &complaints {
+            process.append(&Note { kind: b"option".into(), text: text.as_bytes().into() });
+        }
+        Some(process)
+    }
+
+    pub(super) fn lock(&self) -> Locked<'_, Shared> {
+        self.shared.lock()
+    }
+
+    /// Writes to the live file. If that fails, all recording stops.
+    pub(super) fn write<T>(
+        &self,
+        write: impl FnOnce(&mut Shared) -> Result<T, Errno>,
+    ) -> Option<T> {
+        if self.stopped.load(Relaxed) {
+            return None;
+        }
+        let result = write(&mut self.lock());
+        result.inspect_err(|&error| self.stop(error)).ok()
+    }
+
+    fn stop(&self, error: Errno) {
+        if !self.stopped.swap(true, Relaxed) {
+            self.header.set_profile_failure(error, self.clock.now());
+            control::changed();
+            let directory = printable(&self.directory);
+            say(format_args!(
+                "recording in {directory} has stopped: {}. The program goes on",
+                describe(error)
+            ));
+        }
+    }
+
+    pub(super) fn stop_trace(&self, error: Errno) {
+        if !self.trace_stopped.swap(true, Relaxed) {
+            self.header.set_trace_failure(error, self.clock.now());
+            control::changed();
+            let directory = printable(&self.directory);
+            say(format_args!(
+                "the trace in {directory} has stopped: {}. The profile goes on",
+                describe(error)
+            ));
+        }
+    }
+
+    /// Appends a record that has no changing words.
+    pub fn append(&self, record: &impl Record) {
+        self.write(|shared| shared.live.append(record, 0));
+    }
+
+    pub fn record_affinity(&self) {
+        self.append(&facts::affinity());
+    }
+
+    /// Records a reason to doubt the data, once per kind. Says whether it was the first time.
+    pub fn note(&self, kind: &'static str, text: &str) -> bool {
+        let written = self.write(|shared| {
+            let new = !shared.noted.contains(&kind);
+            if new {
+                shared.noted.push(kind);
+                shared.live.append(
+                    &Note { kind: kind.as_bytes().into(), text: text.as_bytes().into() },
+                    0,
+                )?;
+            }
+            Ok(new)
+        });
+        written == Some(true)
+    }
+
+    pub fn region(&self, region: &RegionName) -> Option<RegionId> {
+        self.write(|shared| {
+            if let Some(&id) = shared.regions.get(region.name) {
+                return Ok(id);
+            }
+            let id = RegionId(shared.regions.len() as u32 + 1);
+            let (name, group) = (region.name.as_bytes().into(), region.group.as_bytes().into());
+            shared.live.append(&Region { id, name, group, role: region.role }, 0)?;
+            shared.regions.insert(region.name, id);
+            Ok(id)
+        })
+    }
+
+    /// Reads the clocks and the peak memory if that is due at `now`, and says when it next is.
+    /// It never waits, so a signal handler may end the process through it.
+    #[cold]
+    pub fn pulse(&self, now: u64) -> u64 {
+        let Some(mut shared) = self.shared.try_lock() else { return now };
+        if now >= shared.next_pulse {
+            let (reading, first) = (self.clock.reading(), shared.first_reading);
+            self.header.set_pulse(reading, facts::peak_resident_bytes().unwrap_or(0));
+            shared.next_pulse =
+                reading.ticks + reading.ticks.saturating_sub(first.ticks).min(MAX_PULSE_TICKS);
+            let gap = (shared.last_kept - first.monotonic).min(MAX_READING_GAP);
+            if reading.monotonic > shared.last_kept + gap {
+                shared.last_kept = reading.monotonic;
+                // The newest reading is in the header, so losing this one costs nothing.
+                _ = shared.live.append(&reading, 0);
+            }
+        }
+        shared.next_pulse
+    }
+
+    /// Makes the live file visible to other hosts.
+    pub fn sync(&self) {
+        self.lock().live.sync();
+    }
+
+    /// Whether this is the process that started recording, and no child that shares or copied
+    /// its memory without the C library's `fork`.
+    pub fn is_this_one(&self) -> bool {
+        self.pid == system::pid()
+    }
+
+    pub fn record_exit(&self, status: i32) {
+        self.pulse(u64::MAX);
+        self.header.set_ending(Ending::Exit(status as u8));
+    }
+
+    /// Leaves the parent's files. The child gets its own at its first recorded call.
+    ///
+    /// # Safety
+    /// Only for the one thread of a forked child.
+    pub unsafe fn after_fork() {
+        if let Some(parent) = Self::running() {
+            parent.stopped.store(true, Relaxed);
+            parent.trace_stopped.store(true, Relaxed);
+            // SAFETY: no other thread runs, and this reads only the list of mappings.
+            unsafe { parent.shared.seize() }.live.detach();
+            PROCESS.forget();
+        }
+        // SAFETY: no other thread runs.
+        drop(unsafe { STARTING.seize() });
+    }
+}

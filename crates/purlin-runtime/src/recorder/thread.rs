@@ -1,0 +1,250 @@
+//! One thread's recorder. These are the hot paths: no lock, no allocation, no system call.
+
+use super::clock::Clock;
+use super::process::Process;
+use super::sites::{Class, Site, Sites};
+use super::stream::Stream;
+use super::{RegionName, control};
+use crate::arch::CallFrame;
+use crate::guest::hash::Map;
+use core::ops::Range;
+use core::sync::atomic::Ordering::Relaxed;
+use purlin_format::event::{Gap, Payload};
+use purlin_format::live::thread::WORDS;
+use purlin_format::records::{Flow, Peer, RegionId, Thread, ThreadId, Totals};
+use purlin_format::system::Task;
+use purlin_format::write::{Cell, ThreadState, Waiting};
+
+/// [`Gap::reason`] for a pause.
+const PAUSED: u32 = 1;
+
+/// The data that a call moved.
+#[derive(Clone, Copy, Default)]
+pub struct Moved {
+    pub flow: Flow,
+    pub bytes: u64,
+    /// The size of its communicator, or 0.
+    pub members: u32,
+}
+
+pub struct Recorder {
+    pub process: &'static Process,
+    clock: Clock,
+    state: ThreadState,
+    generation: u32,
+    epoch: u32,
+    /// Whether calls count: false during a pause.
+    counting: bool,
+    next_pulse: u64,
+    /// Where events go now.
+    stream: Option<Stream>,
+    /// The stream, during a pause.
+    paused_stream: Option<Stream>,
+    /// The site and start of the call that has been entered and not left.
+    open: Option<(Site, u64)>,
+    id: ThreadId,
+    unloads: u32,
+    peers: Map<u32, Cell<2>>,
+    sites: Sites,
+}
+
+impl Recorder {
+    /// Registers the calling thread.
+    pub fn new(process: &'static Process) -> Option<Self> {
+        let tid = rustix::thread::gettid().as_raw_nonzero().get().unsigned_abs();
+        let started = Task::of("thread-self").unwrap_or_default().started;
+        let (id, words) = process.write(|shared| {
+            shared.threads += 1;
+            let id = ThreadId(shared.threads);
+            Ok((id, shared.live.append(&Thread { id, tid, started }, WORDS)?))
+        })?;
+        Some(Self {
+            process,
+            clock: process.clock,
+            state: ThreadState::new(words)?,
+            generation: control::generation().wrapping_sub(1),
+            epoch: 0,
+            counting: false,
+            next_pulse: 0,
+            stream: None,
+            paused_stream: None,
+            open: None,
+            id,
+            unloads: control::unloads(),
+            peers: Map::default(),
+            sites: Sites::new(process, id),
+        })
+    }
+
+    /// Catches up with what other threads have changed. `None` if recording has stopped.
+    #[cold]
+    fn refresh(&mut self) -> Option<()> {
+        let (process, generation) = (self.process, control::generation());
+        if process.stopped.load(Relaxed) {
+            return None;
+        }
+        self.generation = generation;
+        let (epoch, paused_since) = {
+            let control = &process.lock().control;
+            (control.epoch, control.paused_since)
+        };
+        if core::mem::replace(&mut self.epoch, epoch) != epoch {
+            self.sites.forget_totals();
+            self.peers.clear();
+        }
+        let unloads = control::unloads();
+        if core::mem::replace(&mut self.unloads, unloads) != unloads {
+            self.sites.forget_addresses();
+        }
+        self.counting = paused_since.is_none();
+
+        let was_paused = self.paused_stream.is_some();
+        let stream = self.stream.take().or(self.paused_stream.take());
+        if process.options.trace && !process.trace_stopped.load(Relaxed) {
+            self.stream = stream.or_else(|| Stream::new(process, self.id, self.state));
+            if let Some(since) = paused_since {
+                if !was_paused {
+                    self.event(since, &Gap { reason: PAUSED });
+                }
+                self.paused_stream = self.stream.take();
+            }
+        }
+        Some(())
+    }
+
+    /// Prepares for a call. `None` if recording has stopped.
+    #[inline(always)]
+    pub fn site(&mut self, region: &'static RegionName, frame: CallFrame) -> Option<Site> {
+        if self.generation != control::generation() {
+            self.refresh()?;
+        }
+        if let Some(stream) = &mut self.stream {
+            stream.make_room();
+        }
+        self.sites.find(region, frame)
+    }
+
+    #[inline(always)]
+    pub fn now(&self) -> u64 {
+        self.clock.now()
+    }
+
+    pub fn region(&self, site: Site) -> RegionId {
+        self.sites.region(site)
+    }
+
+    /// Shows the call as pending, also during a pause.
+    #[inline(always)]
+    pub fn begin(&mut self, site: Site, start: u64, waiting: Waiting) {
+        self.state.enter(site.node, start, waiting);
+    }
+
+    /// Adds the call's enter event. A poll does so only once it has succeeded.
+    #[inline(always)]
+    pub fn trace_enter(&mut self, site: Site, start: u64) {
+        self.open = Some((site, start));
+        if let Some(stream) = &mut self.stream {
+            stream.enter(start, site.node);
+        }
+    }
+
+    #[inline(always)]
+    pub fn event(&mut self, time: u64, event: &impl Payload) {
+        if let Some(stream) = &mut self.stream {
+            stream.push(time, event);
+        }
+    }
+
+    /// Counts a call that has its enter event.
+    #[inline(always)]
+    pub fn leave(&mut self, site: Site, time: Range<u64>, moved: Moved) {
+        self.open = None;
+        if let Some(stream) = &mut self.stream {
+            stream.leave(time.end);
+        }
+        self.count(site, time, moved);
+    }
+
+    /// Counts an unsuccessful poll, which has no enter event.
+    #[inline(always)]
+    pub fn leave_poll(&mut self, site: Site, time: Range<u64>) {
+        if let Some(stream) = &mut self.stream {
+            if self.process.options.throttle {
+                stream.poll(site.node, time.start, time.end);
+            } else {
+                stream.enter(time.start, site.node);
+                stream.leave(time.end);
+            }
+        }
+        self.count(site, time, Moved::default());
+    }
+
+    #[inline(always)]
+    fn count(&mut self, site: Site, time: Range<u64>, Moved { flow, bytes, members }: Moved) {
+        if self.counting
+            && let Some(cell) =
+                self.sites.totals(site, self.epoch, flow, Class::new(flow, bytes, members))
+        {
+            let ticks = time.end.saturating_sub(time.start);
+            cell.update(|words| Totals::from_words(words).with_call(ticks, bytes).to_words());
+        }
+        self.state.leave(site.node);
+        if time.end >= self.next_pulse {
+            self.next_pulse = self.process.pulse(time.end);
+        }
+    }
+
+    /// Counts a message to a world rank.
+    #[inline(always)]
+    pub fn count_message(&mut self, rank: u32, bytes: u64) {
+        if self.counting
+            && let Some(cell) = self.peers.get(&rank).copied().or_else(|| self.add_peer(rank))
+        {
+            cell.update(|[messages, sum]| [messages + 1, sum.wrapping_add(bytes)]);
+        }
+    }
+
+    #[cold]
+    fn add_peer(&mut self, rank: u32) -> Option<Cell<2>> {
+        let peer = Peer { thread: self.id, epoch: self.epoch, rank };
+        let cell = self.process.write(|shared| shared.live.append_cell(&peer, [0; 2]))?;
+        self.peers.insert(rank, cell);
+        Some(cell)
+    }
+
+    /// Ends a call that an exception or a `longjmp` has left. When that happened is not known,
+    /// so the call is counted without a time.
+    #[cold]
+    pub fn abandon_call(&mut self) {
+        let Some((site, start)) = self.open.take() else { return };
+        if let Some(stream) = &mut self.stream {
+            stream.leave(start);
+        }
+        let class = Class::new(Flow::None, 0, 0);
+        if self.counting
+            && let Some(cell) = self.sites.totals(site, self.epoch, Flow::None, class)
+        {
+            cell.update(|words| {
+                let totals = Totals::from_words(words);
+                Totals {
+                    calls: totals.calls + 1,
+                    untimed: totals.untimed + 1,
+                    min_bytes: 0,
+                    ..totals
+                }
+                .to_words()
+            });
+        }
+        self.state.leave(site.node);
+    }
+
+    /// Writes the newest events out, which gives them a checksum.
+    pub fn flush(&mut self) {
+        self.stream.iter_mut().chain(&mut self.paused_stream).for_each(Stream::flush);
+    }
+
+    /// Ends the thread.
+    pub fn close(self) {
+        self.stream.into_iter().chain(self.paused_stream).for_each(Stream::close);
+    }
+}

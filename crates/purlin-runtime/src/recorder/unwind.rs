@@ -1,0 +1,205 @@
+//! Walking the stack by the call-frame information, so that frame pointers are not needed.
+//!
+//! Each return address's rule is worked out once. Where there is no rule, or one that this
+//! cannot follow, the walk ends: it never guesses a frame.
+
+use crate::arch::{DWARF_BASES, DWARF_RETURN_ADDRESS, DWARF_STACK_POINTER, PAGE, Registers};
+use crate::guest::hash::Map;
+use crate::guest::{KeepErrno, loader};
+use core::ops::Range;
+use gimli::{
+    BaseAddresses, CfaRule, EhFrame, EhFrameHdr, NativeEndian, Operation, Register, RegisterRule,
+};
+use gimli::{UnwindContext, UnwindExpression, UnwindSection};
+
+/// The rules that a thread remembers before it starts afresh.
+const MAX_RULES: usize = 7000;
+
+/// What an address is counted from.
+#[derive(Clone, Copy, PartialEq)]
+enum Base {
+    First = 0,
+    Second = 1,
+    StackPointer = 2,
+    /// The canonical frame address: the caller's stack pointer.
+    Frame = 3,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    base: Base,
+    offset: i32,
+}
+
+impl Place {
+    fn new(register: Register, offset: i64) -> Option<Self> {
+        let known = [
+            (DWARF_BASES[0], Base::First),
+            (DWARF_BASES[1], Base::Second),
+            (DWARF_STACK_POINTER, Base::StackPointer),
+        ];
+        let (_, base) = known.into_iter().find(|&(number, _)| number == register.0)?;
+        Some(Self { base, offset: offset.try_into().ok()? })
+    }
+
+    #[inline(always)]
+    fn address(self, bases: &[usize; 4]) -> usize {
+        bases[self.base as usize].wrapping_add_signed(self.offset as isize)
+    }
+}
+
+/// How to get from a function to its caller.
+#[derive(Clone, Copy)]
+struct Rule {
+    frame: Place,
+    /// The frame address is stored at `frame`, as in a function that realigns its stack.
+    indirect: bool,
+    /// Where the caller's base registers are, if they were saved.
+    saved: [Option<Place>; 2],
+}
+
+fn rule_in(object: &loader::Object, address: usize) -> Option<Rule> {
+    let index_address = object.segments(libc::PT_GNU_EH_FRAME).next()?.start;
+    let bases = BaseAddresses::default().set_eh_frame_hdr(index_address as u64);
+    let index =
+        EhFrameHdr::new(object.memory_from(index_address)?, NativeEndian).parse(&bases, 8).ok()?;
+    let section_address = index.eh_frame_ptr().direct().ok()?;
+    let section = EhFrame::new(object.memory_from(section_address as usize)?, NativeEndian);
+    let bases = bases.set_eh_frame(section_address);
+    let entry = index
+        .table()?
+        .fde_for_address(&section, &bases, address as u64, EhFrame::cie_from_offset)
+        .ok()?;
+    let mut context = UnwindContext::new();
+    let row = entry.unwind_info_for_address(&section, &bases, &mut context, address as u64).ok()?;
+    if entry.is_signal_trampoline()
+        || row.register(Register(DWARF_RETURN_ADDRESS)) != Some(RegisterRule::Offset(-8))
+    {
+        return None;
+    }
+
+    // Compilers use two expressions: a register plus an offset, and the word stored there.
+    let simple = |expression: &UnwindExpression<usize>| {
+        let mut steps = expression.get(&section).ok()?.operations(entry.cie().encoding());
+        let Operation::RegisterOffset { register, offset, .. } = steps.next().ok()?? else {
+            return None;
+        };
+        let indirect = match (steps.next().ok()?, steps.next().ok()?) {
+            (None, _) => false,
+            (Some(Operation::Deref { size: 8, .. }), None) => true,
+            _ => return None,
+        };
+        Some((Place::new(register, offset)?, indirect))
+    };
+    let (frame, indirect) = match row.cfa() {
+        CfaRule::RegisterAndOffset { register, offset } => (Place::new(*register, *offset)?, false),
+        CfaRule::Expression(expression) => simple(expression)?,
+    };
+    let saved = |register| match row.register(Register(register)) {
+        None | Some(RegisterRule::SameValue) => Some(None),
+        Some(RegisterRule::Offset(offset)) => {
+            Some(Some(Place { base: Base::Frame, offset: offset.try_into().ok()? }))
+        }
+        Some(RegisterRule::Expression(expression)) => {
+            simple(&expression).filter(|(_, indirect)| !indirect).map(|(place, _)| Some(place))
+        }
+        Some(_) => None,
+    };
+    Some(Rule { frame, indirect, saved: [saved(DWARF_BASES[0])?, saved(DWARF_BASES[1])?] })
+}
+
+/// This thread's stack; empty if the C library cannot tell.
+pub fn own_stack() -> Range<usize> {
+    let _errno = KeepErrno::new();
+    let (mut start, mut size) = (core::ptr::null_mut(), 0);
+    // SAFETY: the attributes are used only after the C library has filled them in.
+    unsafe {
+        let mut attributes = core::mem::zeroed();
+        if libc::pthread_getattr_np(libc::pthread_self(), &mut attributes) == 0 {
+            libc::pthread_attr_getstack(&attributes, &mut start, &mut size);
+            libc::pthread_attr_destroy(&mut attributes);
+        }
+    }
+    start as usize..start as usize + size
+}
+
+/// Whether the kernel can read the word at `address`.
+#[cold]
+fn is_readable(address: usize) -> bool {
+    let _errno = KeepErrno::new();
+    // SAFETY: the kernel reads the signal set before it rejects the unknown operation,
+    // so nothing changes, and the error tells whether it could.
+    unsafe {
+        libc::syscall(libc::SYS_rt_sigprocmask, -1, address, 0usize, 8usize);
+        *libc::__errno_location() == libc::EINVAL
+    }
+}
+
+/// One thread's unwinder.
+#[derive(Default)]
+pub struct Unwinder {
+    rules: Map<usize, Option<Rule>>,
+    stack: Option<Range<usize>>,
+}
+
+impl Unwinder {
+    pub fn forget_rules(&mut self) {
+        self.rules.clear();
+    }
+
+    #[cold]
+    fn learn(&mut self, return_address: usize) -> Option<Rule> {
+        let call = return_address.wrapping_sub(1);
+        let rule = loader::with_object_at(call, |object| rule_in(object, call)).flatten();
+        if self.rules.len() >= MAX_RULES {
+            self.rules.clear();
+        }
+        self.rules.insert(return_address, rule);
+        rule
+    }
+
+    /// Fills `addresses` with return addresses, innermost first, and says how many.
+    pub fn walk(&mut self, start: Registers, addresses: &mut [usize]) -> usize {
+        // On a coroutine's stack, whose end is not known, each new page is tried first.
+        let stack = self.stack.get_or_insert_with(own_stack);
+        let mut readable = if stack.contains(&start.stack) { start.stack..stack.end } else { 0..0 };
+        let mut read = |address: usize| {
+            if !address.is_multiple_of(8) {
+                return None;
+            }
+            if !readable.contains(&address) {
+                let page = address & !(PAGE - 1);
+                readable = (page != 0 && is_readable(address))
+                    .then_some(page..page.saturating_add(PAGE))?;
+            }
+            // SAFETY: the word is aligned, and lies in the live part of the stack or a tried page.
+            Some(unsafe { (address as *const usize).read_volatile() })
+        };
+
+        let mut address = start.return_address;
+        let mut bases = [start.bases[0], start.bases[1], start.stack, 0];
+        let mut step = |address: usize| {
+            let rule = self.rules.get(&address).copied().unwrap_or_else(|| self.learn(address))?;
+            let place = rule.frame.address(&bases);
+            let frame = if rule.indirect { read(place)? } else { place };
+            if frame <= bases[Base::StackPointer as usize] {
+                return None;
+            }
+            bases[Base::Frame as usize] = frame;
+            let mut restore = |index: usize| {
+                rule.saved[index].map_or(Some(bases[index]), |at| read(at.address(&bases)))
+            };
+            bases = [restore(0)?, restore(1)?, frame, 0];
+            read(frame - 8).filter(|&address| address != 0)
+        };
+        let wanted = addresses.len();
+        for (index, slot) in addresses.iter_mut().enumerate() {
+            *slot = address;
+            match (index + 1 < wanted).then(|| step(address)).flatten() {
+                Some(next) => address = next,
+                None => return index + 1,
+            }
+        }
+        0
+    }
+}
