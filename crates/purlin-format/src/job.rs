@@ -7,7 +7,6 @@ use alloc::vec::Vec;
 
 const LAUNCHERS: &[&str] = &[
     "aprun",
-    "flux",
     "hydra_bstrap_proxy",
     "hydra_pmi_proxy",
     "ibrun",
