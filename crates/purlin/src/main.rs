@@ -19,7 +19,7 @@ Examples:
   purlin demo                             try it on a built-in workload
   purlin run -- mpirun -n 4 ./app         measure a job and print a summary
   srun -n 512 purlin run -- ./app         the same on several hosts
-  purlin report                           the summary of the newest run here
+  purlin report                           more about the newest run here
   purlin table app.purlin mpi-sites       every call site, as CSV";
 
 /// Shows where a parallel program's time goes, from one run of the binary as it is

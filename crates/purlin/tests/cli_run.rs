@@ -155,11 +155,11 @@ fn a_setuid_program_runs_with_a_warning() {
 #[test]
 fn a_run_with_nothing_recorded_says_what_to_do() {
     let scratch = Scratch::new();
-    let command = Mpi::mpich().launch(2, "-genvnone");
+    let command = Mpi::mpich().launch(2, "-env");
     let output = scratch
         .purlin(["run", "--"])
         .args(command)
-        .args(["true"])
+        .args(["LD_PRELOAD", "", "true"])
         .succeed();
     assert_one_message(&output, &["nothing was recorded", "mpirun -n 4 purlin run"]);
 }
@@ -271,5 +271,38 @@ fn a_closed_pipe_ends_a_command_quietly() {
             output.status.success() && output.stderr.is_empty(),
             "{arguments}: {output:?}"
         );
+    }
+}
+
+#[test]
+fn a_summary_that_cannot_be_written_leaves_the_exit_status_alone() {
+    let scratch = Scratch::new();
+    for redirection in ["2>&-", "2>/dev/full"] {
+        let script = format!("exec \"$0\" run sh -c 'exit 3' {redirection}");
+        scratch
+            .job(["sh", "-c", &script, PURLIN])
+            .run()
+            .expect_code(3);
+    }
+}
+
+#[test]
+fn a_program_missing_behind_mpirun_leaves_advice_and_no_run() {
+    for mpi in Mpi::debian() {
+        let scratch = Scratch::new();
+        let alone = scratch.job(mpi.launch(1, "./missing")).run();
+        let output = scratch
+            .purlin(["run", "--"])
+            .args(mpi.launch(1, "./missing"))
+            .run();
+        assert!(
+            !alone.status.success() && output.status == alone.status,
+            "{output}"
+        );
+        assert!(
+            output.stderr.contains("Check the program's path"),
+            "{output}"
+        );
+        assert_eq!(scratch.names(), [""; 0]);
     }
 }

@@ -58,6 +58,8 @@ fn with_mpicc_the_same_result_comes_from_a_real_mpi() {
         fs::create_dir(&bin).unwrap();
         symlink(&mpi.compilers[0], bin.join("mpicc")).unwrap();
         symlink(&mpi.launcher[0], bin.join("mpirun")).unwrap();
+        // MPICH's launcher looks for this beside itself.
+        symlink("/usr/bin/hydra_pmi_proxy", bin.join("hydra_pmi_proxy")).unwrap();
         let path = format!("{}:/usr/bin:/bin", bin.display());
         let output = scratch
             .purlin(["demo", "-o", "out"])

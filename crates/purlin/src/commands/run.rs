@@ -104,7 +104,7 @@ pub fn execute(args: Args) -> Result<()> {
     let status = run.wait(&mut child)?;
     drop(child);
     // Nothing that goes wrong from here on may change the exit status.
-    let _ = panic::catch_unwind(|| run.conclude());
+    let _ = panic::catch_unwind(|| run.conclude(status));
     child::exit_as(status)
 }
 
@@ -209,16 +209,19 @@ impl Run {
     pub fn start(&self, command: Command) -> Result<Child, Failure> {
         let program = command.get_program().to_owned();
         Child::start(command).map_err(|error| {
-            if self.role == Role::Whole {
-                let _ = self.release_directory();
-            }
+            let _ = self.release_directory();
             executable::not_started(&program, &error)
         })
     }
 
     /// Undoes the claim, so that an empty run does not pass for the newest.
     fn release_directory(&self) -> io::Result<()> {
+        // Other ranks may be using it.
+        if self.role != Role::Whole {
+            return Ok(());
+        }
         fs::remove_dir(self.directory.join(directory::PROCESSES))?;
+        let _ = fs::remove_file(self.directory.join(directory::HEARTBEAT));
         fs::remove_file(self.directory.join(directory::MANIFEST))?;
         // One with another name may be the user's own.
         if self
@@ -245,15 +248,12 @@ impl Run {
         Ok(status)
     }
 
-    fn conclude(&self) {
+    fn conclude(&self, status: ExitStatus) {
         if self.role == Role::Silent {
             return;
         }
         if !self.has_recorded() {
-            // An obstacle has been explained already.
-            if self.obstacle.is_none() {
-                terminal::warning(NOTHING_RECORDED);
-            }
+            self.explain_emptiness(status);
         } else if self.role == Role::Whole {
             if let Err(error) = self.report() {
                 terminal::warning(format_args!("{error:#}"));
@@ -264,6 +264,19 @@ impl Run {
             terminal::note(format_args!(
                 "when the job has ended, run: purlin report {directory}"
             ));
+        }
+    }
+
+    fn explain_emptiness(&self, status: ExitStatus) {
+        // An obstacle has been explained already.
+        if self.obstacle.is_some() {
+            return;
+        }
+        if status.success() {
+            terminal::warning(format_args!("{NOTHING_RECORDED} {NEXT_TO_THE_PROGRAM}"));
+        } else {
+            terminal::warning(format_args!("{FAILED_EARLY} {NEXT_TO_THE_PROGRAM}"));
+            let _ = self.release_directory();
         }
     }
 
@@ -286,9 +299,13 @@ impl Run {
     }
 }
 
-const NOTHING_RECORDED: &str = "nothing was recorded: no program started with Purlin's library in \
-    it. If the ranks run on other hosts or in a container, or LD_PRELOAD is cleared on the way, \
-    put purlin next to the program: mpirun -n 4 purlin run -- ./app";
+const NOTHING_RECORDED: &str =
+    "nothing was recorded: no program started with Purlin's library in it.";
+const FAILED_EARLY: &str = "nothing was recorded, and the command failed. Check the program's \
+    path and the launcher's options: try the command without purlin.";
+const NEXT_TO_THE_PROGRAM: &str = "If the ranks run on other hosts or in a container, or \
+    LD_PRELOAD is cleared on the way, put purlin next to the program: \
+    mpirun -n 4 purlin run -- ./app";
 
 fn claim(wanted: &[u8], launched: Option<&Launched>) -> Result<Vec<u8>> {
     directory::claim(wanted, launched).map_err(|errno| {
