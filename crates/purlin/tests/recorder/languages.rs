@@ -61,7 +61,7 @@ pub fn pypi(package: &str) -> PathBuf {
 pub fn mpi4py(mpi: &Mpi, python: &[OsString], vendor: &str) {
     let scratch = Scratch::new();
     let mut command = mpi.launch(2, "env");
-    command.extend([python, &words![source("with_mpi4py.py")]].concat());
+    command.extend([python, &[source("with_mpi4py.py").into()]].concat());
     let run = scratch.measure(&["--trace"], command);
     assert_eq!(
         run.output.stdout,
@@ -107,7 +107,7 @@ pub fn mpi4py(mpi: &Mpi, python: &[OsString], vendor: &str) {
 #[test]
 fn debians_mpi4py_on_open_mpi() {
     require_file("/usr/lib/python3/dist-packages/mpi4py", "python3-mpi4py");
-    mpi4py(&Mpi::open_mpi(), &words!["/usr/bin/python3"], "Open MPI");
+    mpi4py(&Mpi::open_mpi(), &["/usr/bin/python3".into()], "Open MPI");
 }
 
 /// The wheel probes for symbols to learn which MPI it has, and must not be misled by ours.
@@ -115,7 +115,7 @@ fn debians_mpi4py_on_open_mpi() {
 fn mpi4py_wheel_on_open_mpi() {
     mpi4py(
         &Mpi::open_mpi(),
-        &words![pypi("mpi4py").join("bin/python")],
+        &[pypi("mpi4py").join("bin/python").into()],
         "Open MPI",
     );
 }
