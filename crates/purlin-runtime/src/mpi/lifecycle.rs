@@ -12,9 +12,12 @@ use crate::guest::message::{printable, say};
 use crate::guest::{KeepErrno, environment, helper};
 use crate::recorder::{Moved, Process};
 use crate::thread::Guard;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use purlin_format::records::{CommKind, MarkKind, Rank};
 use purlin_format::write::Waiting;
 use purlin_format::{directory, job::key_of_process, options, system};
+
+static TOOK_SNAPSHOT: AtomicBool = AtomicBool::new(false);
 
 pub fn init(call: &mut Call, _: &mut PerThread) -> Moved {
     let (arguments, process) = (call.arguments, call.recorder.process);
@@ -106,9 +109,12 @@ pub fn at_exit(process: &Process) {
     finish(process);
 }
 
-/// With `MPIP` set, a report is due without a command: the last rank to finish has it written.
+/// With `MPIP` set, or after a snapshot, a report is due without a command: the last rank to
+/// finish has it written.
 fn finish(process: &Process) -> Option<()> {
-    environment::get(options::MPIP)?;
+    if !TOOK_SNAPSHOT.load(Relaxed) {
+        environment::get(options::MPIP)?;
+    }
     let Rank { job: key, rank, size, .. } = {
         // A signal handler may be calling `exit`.
         let mut life = job().life.try_lock()?;
@@ -135,7 +141,9 @@ pub extern "C" fn control(frame: CallFrame, slot: &Slot) -> usize {
     let mut guard = Guard::take(frame, Some(function.plain_form));
     if let Some(guard) = &mut guard {
         let process = guard.state().recorder.process;
-        match frame.get(function.at.count) as i32 {
+        let level = frame.get(function.at.count) as i32;
+        TOOK_SNAPSHOT.fetch_or(matches!(level, 3 | 4), Relaxed);
+        match level {
             2 => process.mark(MarkKind::Reset),
             3 => process.mark(MarkKind::VerboseReport),
             4 => process.mark(MarkKind::ConciseReport),
