@@ -174,11 +174,10 @@ fn without_debug_information_there_is_an_offset_and_a_hint() {
         scan.text("function").starts_with("library_scan+0x") && scan["line"].is_null(),
         "{scan:?}"
     );
-    let hints = run.table("warnings").with("kind", "no-debug-info");
-    assert!(
-        hints.len() == 2 && hints[0].text("text").contains(" -g "),
-        "{hints:?}"
-    );
+    let hint = run.table("warnings").with("kind", "no-debug-info").only();
+    for part in ["stacks", "libwork.so", " -g "] {
+        assert!(hint.text("text").contains(part), "{hint:?}");
+    }
 }
 
 #[test]

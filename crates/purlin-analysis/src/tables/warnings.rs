@@ -9,7 +9,8 @@ use crate::table::row;
 use crate::{Analysis, text};
 use purlin_format::live::Ending;
 use purlin_format::read::{Failure, Process};
-use std::collections::BTreeMap;
+use purlin_format::system;
+use std::collections::BTreeSet;
 
 /// The kind of the warning that costs names of lines, and no figure.
 pub const NO_DEBUG_INFO: &str = "no-debug-info";
@@ -95,9 +96,10 @@ pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
 fn gravity(row: &WarningRow) -> u8 {
     match &*row.kind {
         "damage" | "recording-stopped" => 0,
-        "aborted" | "killed" | "missing-ranks" => 1,
-        NO_DEBUG_INFO => 3,
-        _ => 2,
+        "aborted" => 1,
+        "killed" | "missing-ranks" => 2,
+        NO_DEBUG_INFO => 4,
+        _ => 3,
     }
 }
 
@@ -192,6 +194,9 @@ fn about_ending(process: &Process, interval: &Interval) -> Option<Doubt> {
             "killed",
             format!("killed by signal {signal}{}", signal_name(signal)),
         ),
+        Ending::Unknown if unfinalized && *process.image.host == *system::host() => {
+            ("killed", "killed or crashed before MPI_Finalize".into())
+        }
         Ending::Unknown if unfinalized => (
             "killed",
             "killed before MPI_Finalize, or still running on another host".into(),
@@ -228,44 +233,46 @@ fn signal_name(signal: u8) -> &'static str {
 }
 
 fn about_symbols(analysis: &Analysis) -> Vec<Doubt> {
-    let codes = analysis
-        .sites
-        .iter()
-        .flat_map(|site| &site.stack)
-        .filter_map(|place| place.code.as_ref());
-    let without_lines: BTreeMap<_, _> = codes
-        .filter_map(|code| code.module)
-        .map(|index| (index, &analysis.stacks.modules[index]))
+    let stacks = &analysis.stacks;
+    let places = analysis.sites.iter().flat_map(|site| &site.stack);
+    let without_lines: BTreeSet<_> = places
+        .filter_map(|place| place.code.as_ref()?.module)
         .collect();
+    let modules = without_lines
+        .into_iter()
+        .map(|index| &stacks.modules[index]);
+
     let mut doubts = Vec::new();
-    if analysis.stacks.store_was_damaged {
+    if stacks.store_was_damaged {
+        let text = "the stored symbols were damaged, so they were looked up again";
+        doubts.push(("damage", text.into()));
+    }
+    let mut bare = Vec::new();
+    for module in modules.filter(|module| !module.is_libc()) {
+        match &module.trouble {
+            Some(trouble) => doubts.push(stale_binary(&module.path, trouble)),
+            None => bare.push(text::base_name(&module.path)),
+        }
+    }
+    if !bare.is_empty() {
+        let advice = "for files and lines, build with -g or install the debug package";
         doubts.push((
-            "damage",
-            "the stored symbols were damaged, so they were looked up again".into(),
+            NO_DEBUG_INFO,
+            format!("no debug information in {}: {advice}", bare.join(", ")),
         ));
     }
-    for module in without_lines
-        .into_values()
-        .filter(|module| !module.is_libc())
-    {
-        let stale = |what: &str| {
-            (
-                "stale-binary",
-                format!(
-                    "{} {what}, so its call sites have no names; put the build that ran back there",
-                    module.path
-                ),
-            )
-        };
-        doubts.push(match &module.trouble {
-            Some(Trouble::Missing) => stale("is missing"),
-            Some(Trouble::Changed) => stale("has changed since the run"),
-            Some(Trouble::Unreadable(why)) => stale(&format!("cannot be read ({why})")),
-            None => {
-                let name = text::base_name(&module.path);
-                (NO_DEBUG_INFO, format!("{name} lacks debug information: for files and lines, build it with -g or install its debug package"))
-            }
-        });
-    }
     doubts
+}
+
+fn stale_binary(path: &str, trouble: &Trouble) -> Doubt {
+    let what = match trouble {
+        Trouble::Missing => "is missing".into(),
+        Trouble::Changed => "has changed since the run".into(),
+        Trouble::Unreadable(why) => format!("cannot be read ({why})"),
+    };
+    let advice = "put the build that ran back there";
+    (
+        "stale-binary",
+        format!("{path} {what}, so its call sites have no names; {advice}"),
+    )
 }

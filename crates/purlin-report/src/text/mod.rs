@@ -18,6 +18,10 @@ use page::{Ink, Page};
 use purlin_analysis::tables::jobs::JobRow;
 use purlin_analysis::text::{base_name, number_list};
 
+/// A terminal of 24 lines, less one for the prompt.
+const SCREEN: usize = 23;
+const FEWEST_SITES: usize = 3;
+
 /// How much a report shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Length {
@@ -39,6 +43,18 @@ impl Length {
 
 /// Renders a run. `directory` is its path as it should be typed in a shell.
 pub fn render(tables: &Tables, directory: &str, length: Length, style: Style) -> String {
+    // The summary gives the call sites whatever room the rest leaves.
+    let mut sites = length.pick(8, 20);
+    loop {
+        let text = compose(tables, directory, length, style, sites);
+        if length == Length::Full || text.lines().count() <= SCREEN || sites == FEWEST_SITES {
+            return text;
+        }
+        sites -= 1;
+    }
+}
+
+fn compose(tables: &Tables, directory: &str, length: Length, style: Style, sites: usize) -> String {
     let mut page = Page::new(style);
     let mut jobs: Vec<&JobRow> = tables
         .jobs
@@ -57,14 +73,14 @@ pub fn render(tables: &Tables, directory: &str, length: Length, style: Style) ->
     }
     for job in &jobs {
         overview::title(&mut page, tables, job);
+        traffic::trace(&mut page, tables, job);
         ranks::section(&mut page, tables, job, length);
         pending::section(&mut page, tables, job, length);
-        sites::costliest(&mut page, tables, job, length);
+        sites::costliest(&mut page, tables, job, length, sites);
         if length == Length::Full {
             sites::by_function(&mut page, tables, job);
             traffic::section(&mut page, tables, job);
         }
-        traffic::trace(&mut page, tables, job);
     }
     if jobs.is_empty() {
         overview::without_mpi(&mut page, tables);

@@ -112,9 +112,16 @@ impl Page {
         columns: [Column; N],
         rows: impl Iterator<Item = ([String; N], String)>,
     ) {
-        let (rows, remarks): (Vec<_>, Vec<_>) = rows
+        let (mut rows, remarks): (Vec<_>, Vec<_>) = rows
             .map(|(row, remark)| (row.map(|cell| printable(&cell).into_owned()), remark))
             .unzip();
+        let room = self.column_widths(&columns, &rows);
+        for index in (0..N).filter(|&index| columns[index].1 == Fit::Function) {
+            shorten::functions(
+                rows.iter_mut().map(|row| &mut row[index]).collect(),
+                room[index],
+            );
+        }
         let widths = self.column_widths(&columns, &rows);
         let header = columns.map(|(_, fit, _)| ("", fit, Ink::Faint));
         self.grid_row(
@@ -195,11 +202,7 @@ impl Page {
             .zip(cells)
             .filter(|((_, width), _)| **width > 0)
         {
-            let cell = if fit == Fit::Function {
-                shorten::function(cell, width)
-            } else {
-                shorten::middle(cell, width)
-            };
+            let cell = shorten::middle(cell, width);
             let padding = width.saturating_sub(cell.width());
             let (before, after) = if fit == Fit::Number {
                 (padding, 0)

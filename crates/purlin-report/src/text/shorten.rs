@@ -23,6 +23,24 @@ pub fn function(name: &str, width: usize) -> String {
     middle(&(short + offset), width)
 }
 
+/// Fits a column of names. An outer scope that one of them must give up goes from all, so that
+/// they still read alike.
+pub fn functions(mut names: Vec<&mut String>, width: usize) {
+    let outer_scope = |name: &str| {
+        let (scope, inner) = name.split_once("::")?;
+        let is_plain = |part: &str| !part.contains(['<', '(']);
+        (is_plain(scope) && is_plain(inner.split_once("::")?.0)).then(|| scope.to_owned())
+    };
+    let too_long = names
+        .iter()
+        .filter(|name| bare_function(name).width() > width);
+    let dropped: Vec<_> = too_long.filter_map(|name| outer_scope(name)).collect();
+    for name in &mut names {
+        let scope = outer_scope(name).filter(|scope| dropped.contains(scope));
+        **name = function(&name[scope.map_or(0, |scope| scope.len() + 2)..], width);
+    }
+}
+
 /// A function's name without its parameters. A trailing `+0x…` offset stays.
 pub fn bare_function(name: &str) -> String {
     let (name, offset) = split_offset(name);
@@ -128,6 +146,14 @@ mod tests {
             function("Grid<int>::operator<<(long long)", 19),
             "Grid<…>::operator<<"
         );
+    }
+
+    #[test]
+    fn a_column_drops_a_namespace_from_all_its_names() {
+        let mut names =
+            ["app::Halo::exchange", "app::Grid::sum", "io::File::read"].map(String::from);
+        functions(names.iter_mut().collect(), 15);
+        assert_eq!(names, ["Halo::exchange", "Grid::sum", "io::File::read"]);
     }
 
     proptest! {

@@ -7,7 +7,7 @@ use crate::Tables;
 use purlin_analysis::tables::jobs::JobRow;
 use purlin_analysis::tables::mpi_site_totals::SiteTotalRow;
 
-pub fn costliest(page: &mut Page, tables: &Tables, job: &JobRow, length: Length) {
+pub fn costliest(page: &mut Page, tables: &Tables, job: &JobRow, length: Length, limit: usize) {
     let sites: Vec<_> = tables
         .sites
         .iter()
@@ -16,11 +16,7 @@ pub fn costliest(page: &mut Page, tables: &Tables, job: &JobRow, length: Length)
     if sites.is_empty() {
         return;
     }
-    // Callers take a second line, and a dead job's pending calls matter more.
-    let crowded = job.depth > 1 || tables.pending.iter().any(|call| call.job == job.job);
-    let shown = &sites[..sites
-        .len()
-        .min(length.pick(if crowded { 3 } else { 6 }, 20))];
+    let shown = &sites[..sites.len().min(limit)];
     let which = if shown.len() < sites.len() {
         format!("{} of {}, ", shown.len(), sites.len())
     } else {
@@ -125,11 +121,14 @@ fn spread(page: &mut Page, sites: &[&SiteTotalRow]) {
 
 pub fn by_function(page: &mut Page, tables: &Tables, job: &JobRow) {
     const LIMIT: usize = 20;
-    let calls: Vec<_> = tables
+    let mut calls: Vec<_> = tables
         .calls
         .iter()
         .filter(|call| call.job == job.job)
         .collect();
+    let all = calls.len();
+    calls.truncate(LIMIT);
+    calls.sort_by_key(|call| call.share_of_mpi.is_none());
     if calls.is_empty() {
         return;
     }
@@ -156,7 +155,7 @@ pub fn by_function(page: &mut Page, tables: &Tables, job: &JobRow) {
             ("I/O", Fit::Number, Ink::Plain),
             ("RMA", Fit::Number, Ink::Plain),
         ],
-        calls.iter().take(LIMIT).map(|call| {
+        calls.iter().map(|call| {
             [
                 percent(call.share_of_mpi),
                 time(call.time_s),
@@ -169,7 +168,7 @@ pub fn by_function(page: &mut Page, tables: &Tables, job: &JobRow) {
             ]
         }),
     );
-    omitted(page, calls.len(), LIMIT, "mpi-calls");
+    omitted(page, all, LIMIT, "mpi-calls");
 }
 
 fn time(seconds: Option<f64>) -> String {

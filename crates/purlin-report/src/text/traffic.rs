@@ -44,19 +44,13 @@ pub fn trace(page: &mut Page, tables: &Tables, job: &JobRow) {
         return;
     };
     let mut text = format!(
-        "{} in {}.",
+        "traced {} in {}",
         counted(total.events, "event"),
         bytes(total.bytes)
     );
     if total.folds > 0 {
-        let (polls, folds) = (
-            counted(total.folded_calls, "unsuccessful poll"),
-            count(total.folds),
-        );
-        text += &format!(
-            " {polls} are folded into {folds} of them; counts and times stay exact, and --no-throttle keeps each."
-        );
+        let polls = counted(total.folded_calls, "poll");
+        text += &format!("; {polls} folded, with exact counts");
     }
-    page.heading(Ink::Strong, "Trace", "");
     page.paragraph(Ink::Plain, "", &text);
 }
