@@ -22,6 +22,10 @@ fn ring(mpi: &Mpi, rounds: u64) -> Vec<OsString> {
     words![mpi.compile("ring.c", &[]), rounds.to_string()]
 }
 
+fn launch_ring(mpi: &Mpi, rounds: u64) -> Vec<OsString> {
+    [mpi.launch(2, mpi.compile("ring.c", &[])), words![rounds.to_string()]].concat()
+}
+
 /// Checks that `directory` holds one whole job of ring.c and nothing else; gives its rounds.
 #[track_caller]
 fn rounds_in(scratch: &Scratch, directory: &str) -> u64 {
@@ -89,7 +93,7 @@ fn assert_runs(scratch: &Scratch, rounds: &[u64]) {
 fn around_the_launcher(mpi: &Mpi) {
     check(&|scratch, rounds| {
         let purlin = scratch.purlin(["run", "-q", "--trace", "-o", "ring.purlin", "--"]);
-        purlin.args(mpi.launch(2, "env")).args(ring(mpi, rounds))
+        purlin.args(launch_ring(mpi, rounds))
     });
 }
 
@@ -131,7 +135,7 @@ fn preloaded_into_the_launcher_too() {
     let library = Scratch::new().runtime_library();
     for mpi in Mpi::debian() {
         check(&|scratch, rounds| {
-            let job = scratch.job(mpi.launch(2, "env")).args(ring(&mpi, rounds));
+            let job = scratch.job(launch_ring(&mpi, rounds));
             job.env("LD_PRELOAD", &library)
                 .env("PURLIN_OUTPUT", "ring.purlin")
                 .env("PURLIN_TRACE", "1")
@@ -152,7 +156,7 @@ fn a_shell_script_with_two_jobs(mpi: &Mpi) {
         [script, mpi.launch(2, mpi.compile("ring.c", &[]))].concat(),
     );
     assert_eq!(run.output.stdout, "ok 4\nok 6\n");
-    let processes = run.table("processes");
+    let processes = run.table("processes").filter(|row| !row["rank"].is_null());
     let found: Vec<_> = processes
         .iter()
         .map(|row| (row.int("job"), row.int("rank")))
