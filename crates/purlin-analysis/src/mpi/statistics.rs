@@ -36,6 +36,8 @@ pub struct Statistics {
     pub io: Volume,
     /// Put into windows and fetched from them.
     pub rma: Volume,
+    /// The part of `rma` that left the origin.
+    pub put_bytes: u64,
 }
 
 impl Statistics {
@@ -61,6 +63,7 @@ impl Statistics {
             sent: volume([Flow::Sent, Flow::Contributed]),
             io: volume([Flow::Read, Flow::Written]),
             rma: volume([Flow::Put, Flow::Fetched]),
+            put_bytes: if flow == Flow::Put { totals.bytes } else { 0 },
         }
     }
 
@@ -71,6 +74,7 @@ impl Statistics {
         } else if other.calls > 0 {
             self.calls = self.calls.saturating_add(other.calls);
             self.time_s += other.time_s;
+            self.put_bytes = self.put_bytes.saturating_add(other.put_bytes);
             self.min_s = self.min_s.into_iter().chain(other.min_s).reduce(f64::min);
             self.max_s = self.max_s.into_iter().chain(other.max_s).reduce(f64::max);
             for (ours, theirs) in [
@@ -83,6 +87,11 @@ impl Statistics {
                 ours.max = ours.max.max(theirs.max);
             }
         }
+    }
+
+    /// All that left the rank for others. mpiP's report keeps the one-sided part apart.
+    pub fn bytes_sent(&self) -> u64 {
+        self.sent.total.saturating_add(self.put_bytes)
     }
 
     /// Their time, unless none was timed.

@@ -65,7 +65,7 @@ fn rows_of(profile: &Profile) -> Vec<CallRow> {
                 .and_then(|time_s| share(time_s, mpi_s)),
             min_s: total.min_s,
             max_s: total.max_s,
-            bytes_sent: total.sent.total,
+            bytes_sent: total.bytes_sent(),
             io_bytes: total.io.total,
             rma_bytes: total.rma.total,
         });

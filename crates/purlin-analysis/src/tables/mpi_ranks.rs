@@ -60,7 +60,7 @@ pub fn rows(analysis: &Analysis) -> Vec<RankRow> {
             mpi_share: rank.app_s.and_then(|app_s| share(rank.mpi_s(), app_s)),
             threads: rank.threads,
             calls: rank.returned.calls,
-            bytes_sent: rank.returned.sent.total,
+            bytes_sent: rank.returned.bytes_sent(),
         }
     });
     rows.collect()

@@ -106,7 +106,7 @@ fn row_of(
         rank_max_s: spread.map(|spread| spread.max),
         max_rank: spread.map(|spread| spread.max_rank),
         cov: spread.and_then(|spread| spread.variation()),
-        bytes_sent: total.sent.total,
+        bytes_sent: total.bytes_sent(),
         io_bytes: total.io.total,
         rma_bytes: total.rma.total,
     }

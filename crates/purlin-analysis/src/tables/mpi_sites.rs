@@ -69,7 +69,7 @@ pub fn rows(analysis: &Analysis) -> Vec<SiteRow> {
             time_s: statistics.measured_s(),
             min_s: statistics.min_s,
             max_s: statistics.max_s,
-            bytes_sent: statistics.sent.total,
+            bytes_sent: statistics.bytes_sent(),
             io_bytes: statistics.io.total,
             rma_bytes: statistics.rma.total,
             module: site.module(&analysis.stacks),
