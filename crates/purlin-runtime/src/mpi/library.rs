@@ -26,6 +26,8 @@ pub struct Abi {
     /// The offset of `MPI_SOURCE` in a status. `MPI_TAG` follows.
     pub status_source: usize,
     pub status_ignore: usize,
+    /// Whether completing an `MPI_Isendrecv` fills in the status. MPICH leaves stale values.
+    pub exchange_sets_status: bool,
     pub in_place: usize,
     pub proc_null: i32,
     pub root: i32,
@@ -41,6 +43,7 @@ const OPEN_MPI: Abi = Abi {
     status_bytes: 24,
     status_source: 0,
     status_ignore: 0,
+    exchange_sets_status: true,
     in_place: 1,
     proc_null: -2,
     root: -4,
@@ -55,6 +58,7 @@ const MPICH: Abi = Abi {
     status_bytes: 20,
     status_source: 8,
     status_ignore: 1,
+    exchange_sets_status: false,
     in_place: usize::MAX,
     proc_null: -1,
     root: -3,
@@ -66,6 +70,7 @@ const MPICH: Abi = Abi {
 const STANDARD: Abi = Abi {
     name: "standard ABI",
     status_bytes: 32,
+    exchange_sets_status: false,
     proc_null: -3,
     error_in_status: 19,
     topologies: [211, 212],

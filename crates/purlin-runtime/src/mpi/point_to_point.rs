@@ -261,10 +261,29 @@ pub fn exchange(call: &mut Call, state: &mut PerThread) -> Moved {
     if let Some(message) = message {
         sent(call, comm, message, 0);
     }
-    if let Some(receive) = receive.filter(|_| call.keeps_books()) {
+    if let Some(mut receive) = receive.filter(|_| call.keeps_books()) {
+        if !arguments.function.blocks && !arguments.library.abi.exchange_sets_status {
+            receive = without_status(call, receive);
+        }
         finish_or_post(call, comm, Incoming { order: comm.next_receive(), ..receive }, status);
     }
     message.map_or(Moved::default(), |message| moved(comm, message.bytes))
+}
+
+/// The receive of an `MPI_Isendrecv` whose status will say nothing: its arguments must do.
+#[cold]
+fn without_status(call: &Call, receive: Incoming) -> Incoming {
+    let (arguments, at) = (&call.arguments, call.arguments.at);
+    if receive.source < 0 || receive.tag < 0 {
+        let text = "This MPI library does not say what an MPI_Isendrecv with a wildcard received, \
+            so the trace may pair messages wrongly.";
+        call.recorder.process.note("unknown-source", text);
+    }
+    let bytes = match at.rcount.exists() {
+        true => arguments.library.bytes(arguments.count(at.rcount), arguments.handle(at.rtype)),
+        false => arguments.send_bytes(),
+    };
+    Incoming { bytes: Some(bytes), ..receive }
 }
 
 /// A probe that gives a message handle has matched that message, as posting a receive does.

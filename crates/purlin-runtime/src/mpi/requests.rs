@@ -103,20 +103,18 @@ pub fn insert(handle: Handle, request: Request) {
 
 impl Holders {
     /// Which one a call means: the newest that it can have seen, but of plain sends the oldest.
+    /// That may be newer than the call, if another thread has taken the call's own for its oldest.
     fn choose(&self, watermark: u64) -> Option<usize> {
-        if self.rest.is_empty() {
-            return (self.oldest.0 <= watermark).then_some(0);
-        }
         let all = || core::iter::once(&self.oldest).chain(&self.rest);
         let is_send = |request: &Request| {
             !request.persistent && matches!(request.operation, Operation::Send(..))
         };
-        let (newer, (_, newest)) =
-            all().rev().enumerate().find(|(_, (serial, _))| *serial <= watermark)?;
-        if is_send(newest) {
-            all().position(|(_, request)| is_send(request))
-        } else {
-            Some(self.rest.len() - newer)
+        if self.rest.is_empty() {
+            return (self.oldest.0 <= watermark || is_send(&self.oldest.1)).then_some(0);
+        }
+        match all().rev().enumerate().find(|(_, (serial, _))| *serial <= watermark) {
+            Some((newer, (_, newest))) if !is_send(newest) => Some(self.rest.len() - newer),
+            _ => all().position(|(_, request)| is_send(request)),
         }
     }
 }
