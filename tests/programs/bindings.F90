@@ -40,7 +40,7 @@ contains
 
   subroutine messages()
     integer :: out(20), in(20), i
-    logical :: done
+    logical :: done(1) ! With a scalar, gfortran 12 gives the call the wrong line.
     HANDLE(MPI_Request) :: requests(2)
     STATUS_VARIABLE
     routine = 'messages'
@@ -62,7 +62,7 @@ contains
     call MPI_Start(requests(1), error); IS('MPI_Start', 20)
     call MPI_Recv(in, 20, MPI_INTEGER, peer, 4, MPI_COMM_WORLD, MPI_STATUS_IGNORE, error); IS('MPI_Recv', 0)
     call MPI_Wait(requests(1), status, error); IS('MPI_Wait', 0)
-    call MPI_Test(requests(1), done, status, error); IS('MPI_Test', 0)
+    call MPI_Test(requests(1), done(1), status, error); IS('MPI_Test', 0)
     call MPI_Request_free(requests(1), error); IS('MPI_Request_free', 0)
     call MPI_Send(out, 9, MPI_INTEGER, MPI_PROC_NULL, 0, MPI_COMM_WORLD, error); IS('MPI_Send', 0)
     write (expected, '(a,i0,a)') 'messages|', peer, '|3|48'

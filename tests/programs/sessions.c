@@ -7,7 +7,7 @@ int main(void) {
   MPI_Comm comm, reversed;
   int out[8] = {0}, in[8];
   CALL(MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session));
-  MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+  CALL(MPI_Group_from_session_pset(session, "mpi://WORLD", &group));
   CALL(MPI_Comm_create_from_group(group, "purlin.test", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm));
   join(comm, 2);
   SENDS(12, MPI_Allreduce(out, in, 3, MPI_INT, MPI_SUM, comm));

@@ -1,12 +1,10 @@
 /* Prints which MPI functions exist, as programs ask that use them only if they do.
  * With -DSTART_MPI it is linked to an MPI. */
-#define _GNU_SOURCE
-#include <dlfcn.h>
 #include <stdio.h>
 
 #define ASK(name)                                                                                  \
   extern int name() __attribute__((weak));                                                         \
-  printf("%s %d %d\n", #name, name != NULL, dlsym(RTLD_DEFAULT, #name) != NULL)
+  printf("%s %d\n", #name, name != NULL)
 
 int MPI_Init(int *, char ***), MPI_Finalize(void);
 

@@ -19,19 +19,24 @@ const LOCAL: &[(&str, &str)] = &[
         "datatypes and operations",
         "Type_* Op_* Address Aint_* Get_address Pack_size Pack_external_size Register_datarep",
     ),
-    ("info objects and names", "Info_* *_get_name *_set_name"),
+    (
+        "info objects and names",
+        "Info_* Comm_get_info *_get_name *_set_name",
+    ),
     ("errors", "*rrhandler* Error_string Add_error_*"),
     (
         "statuses",
         "Status_set_* Get_count Get_elements* Test_cancelled",
     ),
     ("requests that the program completes itself", "Grequest_*"),
+    ("attributes of windows", "Win_*_attr Win_*_keyval"),
+    ("Open MPI's helpers for Fortran", "*_F90"),
     ("memory", "Alloc_mem Free_mem"),
     ("clocks", "Wtime Wtick"),
     (
         "questions about the library and the process's place",
         "Get_*version Get_processor_name Initialized Finalized Query_thread Is_thread_main Comm_rank \
-         Comm_size Comm_get_parent Session_get_* Group_from_session_pset",
+         Comm_size Group_rank Group_size",
     ),
 ];
 
@@ -155,5 +160,11 @@ fn nothing_else_is_exported() {
             .any(|prefix| name.to_lowercase().starts_with(prefix))
     };
     let others: Vec<_> = ours.iter().filter(|name| !is_ours(name)).collect();
-    assert!(others.is_empty(), "{others:?}");
+    // These tell how processes end, and when addresses lose their meaning.
+    assert_eq!(
+        others,
+        [
+            "_Exit", "_exit", "dlclose", "wait", "wait3", "wait4", "waitid", "waitpid"
+        ]
+    );
 }

@@ -99,6 +99,13 @@ impl Expected {
                 number,
                 "a site has one number on all ranks: {row:?}"
             );
+            if row["time_s"].is_null() {
+                assert!(
+                    row.text("file").ends_with(".cc"),
+                    "only a call that throws has no time: {row:?}"
+                );
+                continue;
+            }
             let [least, most, all] = ["min_s", "max_s", "time_s"].map(|column| row.real(column));
             assert!(
                 0.0 <= least && least <= most && most <= all + 1e-9,

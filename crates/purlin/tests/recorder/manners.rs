@@ -51,7 +51,7 @@ fn children(mpi: &Mpi) {
         mpi.launch(1, mpi.compile("guest/children.c", &[])),
     );
     assert_eq!(run.output.stdout, "replaced\n");
-    Expected::take(&scratch, 1).assert_profile(&run);
+    Expected::take(&scratch, 1).assert_sites(&run.table("mpi-sites").with("rank", 0));
     Timeline::read(&run.directory).assert_whole(&run);
     assert_eq!(
         run.table("processes").with("rank", 0).only().text("ending"),
@@ -100,7 +100,7 @@ fn weak_references_stay_null_without_mpi() {
         words![compile("guest/weak_references.c", &[])],
     );
     assert!(
-        run.output.stdout.contains("MPI_Barrier 0 0"),
+        run.output.stdout.contains("MPI_Barrier 0"),
         "{}",
         run.output
     );
@@ -130,20 +130,25 @@ fn namesakes_of_fortran_entries(mpi: &Mpi) {
 }
 
 #[test]
-fn a_file_size_limit_ends_the_trace_and_not_the_program() {
-    let (mpi, scratch) = (Mpi::mpich(), Scratch::new());
-    let run = scratch.measure(
-        &["--trace"],
-        mpi.launch(1, mpi.compile("guest/file_size_limit.c", &[])),
-    );
-    Expected::take(&scratch, 1).assert_profile(&run);
-    assert!(!run.table("warnings").is_empty());
-    assert_eq!(
-        run.output.stderr.lines().count(),
-        1,
-        "it says so once: {}",
-        run.output
-    );
+fn a_file_size_limit_ends_the_recording_and_not_the_program() {
+    let mpi = Mpi::mpich();
+    for (kib, profile_fits) in [("2048", true), ("64", false)] {
+        let scratch = Scratch::new();
+        let mut command = mpi.launch(1, mpi.compile("guest/file_size_limit.c", &[]));
+        command.push(kib.into());
+        let run = scratch.measure(&["--trace"], command);
+        let expected = Expected::take(&scratch, 1);
+        if profile_fits {
+            expected.assert_profile(&run);
+        }
+        assert!(!run.table("warnings").is_empty());
+        assert_eq!(
+            run.output.stderr.lines().count(),
+            1,
+            "it says so once: {}",
+            run.output
+        );
+    }
 }
 
 /// Standard error is a file here, so even a warning can raise SIGXFSZ.

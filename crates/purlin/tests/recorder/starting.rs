@@ -23,7 +23,11 @@ fn ring(mpi: &Mpi, rounds: u64) -> Vec<OsString> {
 }
 
 fn launch_ring(mpi: &Mpi, rounds: u64) -> Vec<OsString> {
-    [mpi.launch(2, mpi.compile("ring.c", &[])), words![rounds.to_string()]].concat()
+    [
+        mpi.launch(2, mpi.compile("ring.c", &[])),
+        words![rounds.to_string()],
+    ]
+    .concat()
 }
 
 /// Checks that `directory` holds one whole job of ring.c and nothing else; gives its rounds.

@@ -212,10 +212,11 @@ impl Timeline {
                 "collective {key:?}: {parts:?}"
             );
         }
+        // Collective I/O names its request twice, as a collective and as an access.
         let unbalanced: Vec<_> = self
             .requests
             .iter()
-            .filter(|(_, [began, ended])| began != ended)
+            .filter(|(_, [began, ended])| *began == 0 || *ended != 1)
             .collect();
         assert!(
             unbalanced.is_empty(),
@@ -224,10 +225,13 @@ impl Timeline {
     }
 }
 
-/// The `mpi-sites` table, summed by rank and call.
+/// The `mpi-sites` table, summed by rank and call; without processes that have no rank.
 pub fn calls_in(sites: &Table) -> Calls {
     let mut calls = Calls::new();
-    for row in sites.iter().filter(|row| row.int("calls") > 0) {
+    for row in sites
+        .iter()
+        .filter(|row| !row["rank"].is_null() && row.int("calls") > 0)
+    {
         add_to(
             &mut calls,
             (row.int("rank"), row.text("call").into()),
