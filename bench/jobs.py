@@ -89,8 +89,10 @@ class Bench:
             sys.exit(f"`{' '.join(command)}` failed:\n{job.stdout}{job.stderr}")
         # Both tools write into a subfolder, and no program does.
         recorded = sum(path.stat().st_size for path in self.folder.glob("*/**/*") if path.is_file())
-        if tool.outside and (not self.table("mpi-sites") or self.table("warnings")):
-            sys.exit(f"`{' '.join(command)}` did not record everything: {self.table('warnings')}")
+        if tool.outside:
+            doubts = [row["text"] for row in self.table("warnings") if row["kind"] != "no-debug-info"]
+            if doubts or not self.table("mpi-sites"):
+                sys.exit(f"`{' '.join(command)}` did not record everything: {doubts}")
         return Outcome(seconds, job.stdout, recorded)
 
     def table(self, name: str) -> list[dict[str, Any]]:
