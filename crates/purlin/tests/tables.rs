@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use crate::support::{Job, Mpi, Scratch, line_of};
+use crate::support::{Job, Mpi, PURLIN, Scratch, line_of, require_program};
 use crate::words;
 
 const RUN: &str = "run.purlin";
@@ -202,6 +202,36 @@ fn the_summary_of_a_dead_job_says_who_waited_for_whom() {
     assert!(
         waiting.real("pending_s") > 0.5 && waiting.real("mpi_share") > 0.5,
         "{waiting:?}"
+    );
+}
+
+#[test]
+fn a_terminal_gets_colour_and_its_own_width() {
+    let scratch = Scratch::new();
+    run(&scratch, 2, "profile/names.cc").succeed();
+    let on_terminal = |no_colour| {
+        let command = r#"stty cols 72; "$TOOL" report --format summary"#;
+        let job = scratch.job(words![
+            require_program("script", "bsdutils"),
+            "-qec",
+            command,
+            "/dev/null"
+        ]);
+        let job = job
+            .env("TOOL", PURLIN)
+            .env("SHELL", "/bin/sh")
+            .env("TERM", "xterm");
+        job.env("NO_COLOR", no_colour).succeed().stdout
+    };
+    assert!(on_terminal("").contains("\x1b[36mMPI_Barrier\x1b[0m"));
+    let plain = on_terminal("1");
+    assert!(
+        !plain.contains('\x1b') && plain.contains("::swap"),
+        "{plain}"
+    );
+    assert!(
+        plain.lines().all(|line| line.chars().count() <= 72),
+        "{plain}"
     );
 }
 

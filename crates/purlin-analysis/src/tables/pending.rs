@@ -3,7 +3,7 @@
 use crate::Analysis;
 use crate::job::rank_of;
 use crate::table::row;
-use purlin_format::live::Endpoint;
+use purlin_format::live::{Ending, Endpoint};
 use purlin_format::read::Awaited;
 use std::sync::Arc;
 
@@ -34,6 +34,8 @@ row! {
         pub process: usize,
         /// Its job.
         pub job: u32,
+        /// Whether `since_s` ends at the last sign of life, since the time of death is not known.
+        pub at_least: bool,
     }
 }
 
@@ -64,6 +66,7 @@ pub fn rows(analysis: &Analysis) -> Vec<PendingRow> {
                 module: site.module(&analysis.stacks),
                 process: number,
                 job: process.job,
+                at_least: process.ending == Ending::Unknown,
             });
         }
     }

@@ -1,7 +1,7 @@
 //! The calls in which a job's ranks are, or were when they died.
 
 use super::page::{Fit, Ink, Page};
-use super::units::duration;
+use super::units::{MISSING, duration};
 use super::{Length, location, omitted, rank_list, shorten};
 use crate::Tables;
 use purlin_analysis::tables::jobs::JobRow;
@@ -52,9 +52,15 @@ fn cells(calls: &[&PendingRow]) -> [String; 7] {
     };
     let mut ranks: Vec<_> = calls.iter().filter_map(|call| call.rank).collect();
     ranks.dedup();
+    let longest = calls.iter().map(|call| call.since_s).fold(0.0, f64::max);
+    let waited = match calls.iter().any(|call| call.at_least) {
+        true if longest == 0.0 => MISSING.into(),
+        true => format!("≥{}", duration(longest)),
+        false => duration(longest),
+    };
     [
         rank_list(&ranks),
-        duration(calls.iter().map(|call| call.since_s).fold(0.0, f64::max)),
+        waited,
         first.call.to_string(),
         common(|call| call.peer),
         common(|call| call.tag),

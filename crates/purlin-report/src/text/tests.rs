@@ -51,6 +51,7 @@ fn hung_job() -> Tables {
         peer: (rank == LATE).then_some(7),
         tag: None,
         since_s: 60.0,
+        at_least: true,
         function: Some(format!("app::Solver<{}>::step(int)", "Cell, ".repeat(50)).into()),
         module: None,
         process: rank as usize,
@@ -96,7 +97,7 @@ fn ten_thousand_ranks_fit_one_screen_and_the_odd_one_is_named() {
     };
     assert!(starts_with(&["4321", "1.0%"]), "{text}");
     assert!(
-        starts_with(&["4321", "60.0", "s", "MPI_Recv", "7"]),
+        starts_with(&["4321", "≥60.0", "s", "MPI_Recv", "7"]),
         "{text}"
     );
     assert!(
