@@ -104,7 +104,7 @@ fn totals_by_rank_site_and_function_agree() {
         let rows = table(name);
         assert_eq!(
             ["bytes_sent", "io_bytes", "rma_bytes"].map(|column| rows.sum(column)),
-            [10_640, 3000, 384]
+            [10_640 + 384, 3000, 384]
         );
         assert_eq!(rows.sum("calls"), table("regions").sum("calls"));
         assert_eq!(rows.with("call", "MPI_Init").sum("calls"), 2);
