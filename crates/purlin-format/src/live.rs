@@ -164,8 +164,8 @@ pub fn extend_check(check: u64, words: &[u64]) -> u64 {
     words.iter().fold(check, |check, &word| check.rotate_left(23).wrapping_add(word))
 }
 
-/// The words of a cell with `values` words: two checked values, written in turn, so that one is
-/// whole at every moment. The first word of a value counts up from 1; odd counts use the second.
+/// The words of a cell with `values` words: two copies of a checked value, written one after the
+/// other, so that one is whole at every moment. The value's first word counts up.
 pub const fn cell_words(values: usize) -> usize {
     2 * (values + 1)
 }

@@ -254,10 +254,13 @@ fields! {
         pub byte_bits: u32,
         /// The bits needed for the communicator's size; 0 without a communicator.
         pub size_bits: u32,
+        /// The calls were only counted.
+        pub untimed: bool,
     }
 }
 
-/// The changing part of a [`Bucket`].
+/// The changing part of a [`Bucket`]: a cell of calls, ticks and bytes, then one of a serial number
+/// and the four extremes, which most calls leave alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
     /// Calls that returned.
@@ -276,44 +279,6 @@ pub struct Totals {
     pub min_bytes: u64,
     /// The most bytes of a call.
     pub max_bytes: u64,
-}
-
-impl Totals {
-    /// The words of its cell.
-    pub const WORDS: usize = 8;
-
-    /// The totals before the first call.
-    pub const EMPTY: Self = Self::from_words([0, 0, 0, u64::MAX, 0, 0, u64::MAX, 0]);
-
-    /// Reads a cell's words.
-    #[inline(always)]
-    pub const fn from_words(words: [u64; Self::WORDS]) -> Self {
-        let [calls, untimed, ticks, min_ticks, max_ticks, bytes, min_bytes, max_bytes] = words;
-        Self { calls, untimed, ticks, min_ticks, max_ticks, bytes, min_bytes, max_bytes }
-    }
-
-    /// Gives a cell's words.
-    #[inline(always)]
-    pub const fn to_words(self) -> [u64; Self::WORDS] {
-        let Self { calls, untimed, ticks, min_ticks, max_ticks, bytes, min_bytes, max_bytes } =
-            self;
-        [calls, untimed, ticks, min_ticks, max_ticks, bytes, min_bytes, max_bytes]
-    }
-
-    /// Adds one timed call.
-    #[inline(always)]
-    pub fn with_call(self, ticks: u64, bytes: u64) -> Self {
-        Self {
-            calls: self.calls.wrapping_add(1),
-            untimed: self.untimed,
-            ticks: self.ticks.wrapping_add(ticks),
-            min_ticks: self.min_ticks.min(ticks),
-            max_ticks: self.max_ticks.max(ticks),
-            bytes: self.bytes.wrapping_add(bytes),
-            min_bytes: self.min_bytes.min(bytes),
-            max_bytes: self.max_bytes.max(bytes),
-        }
-    }
 }
 
 fields! {

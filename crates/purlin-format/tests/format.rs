@@ -10,7 +10,7 @@ use purlin_format::live::{Ending, NODE_WORDS, thread};
 use purlin_format::options::Options;
 use purlin_format::read::{OpenError, Run};
 use purlin_format::records::*;
-use purlin_format::write::{Cell, EventBuffer, EventFile, LiveFile, ThreadState};
+use purlin_format::write::{EventBuffer, EventFile, LiveFile, ThreadState, TotalsCells};
 use purlin_format::{directory, system};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -31,7 +31,7 @@ struct Writer {
     file: EventFile,
     state: ThreadState,
     buffer: EventBuffer,
-    totals: Cell<{ Totals::WORDS }>,
+    totals: TotalsCells,
 }
 
 impl Writer {
@@ -47,7 +47,7 @@ impl Writer {
         let node = Node { id: NODE, thread: THREAD, region: region.id, ..Node::default() };
         live.append(&node, NODE_WORDS).unwrap();
         let bucket = Bucket { node: NODE, ..Bucket::default() };
-        let totals = live.append_cell(&bucket, Totals::EMPTY.to_words()).unwrap();
+        let totals = live.append_bucket(&bucket).unwrap();
         let mut buffer = live.append_buffer(2048).unwrap();
         buffer.begin(THREAD, 1, 0, None);
         Self { folder, live, file, state: ThreadState::new(words).unwrap(), buffer, totals }
@@ -76,7 +76,7 @@ impl Writer {
             let time = self.buffer.time();
             self.push(time + 1, &Enter(NODE));
             self.push(time + 4, &Leave);
-            self.totals.update(|words| Totals::from_words(words).with_call(3, 8).to_words());
+            self.totals.add(3, 8);
         }
     }
 
@@ -284,8 +284,7 @@ fn a_newer_version_is_refused() {
 fn the_live_file_grows_without_moving_or_losing_records() {
     let mut writer = Writer::new();
     for rank in 0..30_000 {
-        let cell =
-            writer.live.append_cell(&Peer { thread: THREAD, epoch: 0, rank }, [0; 2]).unwrap();
+        let cell = writer.live.append_cell(&Peer { thread: THREAD, epoch: 0, rank }).unwrap();
         cell.update(|_| [1, rank.into()]);
     }
     writer.calls(5);
@@ -301,7 +300,7 @@ fn the_live_file_grows_without_moving_or_losing_records() {
 fn a_reader_of_a_live_run_sees_consistent_totals() {
     let writer = Writer::new();
     let (cell, done) = (writer.totals, AtomicBool::new(false));
-    let call = || cell.update(|words| Totals::from_words(words).with_call(3, 8).to_words());
+    let call = || cell.add(3, 8);
     call();
     let seen: Vec<_> = std::thread::scope(|scope| {
         scope.spawn(|| {

@@ -93,6 +93,10 @@ impl<'a> Function<'a> {
 
 /// The table as a Rust array.
 pub fn descriptions(functions: &[Function]) -> String {
+    let index = |(index, function): (usize, &Function)| {
+        format!("pub const {}: usize = {index};\n", function.name)
+    };
+    let indices: String = functions.iter().enumerate().map(index).collect();
     let rows = functions.iter().enumerate().map(|(index, function)| {
         // A large-count form follows its plain one.
         function.description(index - usize::from(function.name.ends_with("_c")))
@@ -102,6 +106,8 @@ pub fn descriptions(functions: &[Function]) -> String {
          /// Every recorded function.\npub static FUNCTIONS: [Function; COUNT] = [\n{}];\n",
         functions.len(),
         rows.collect::<String>()
+    ) + &format!(
+        "/// Each function's index.\n#[allow(non_upper_case_globals, dead_code)]\npub(super) mod index {{\n{indices}}}\n"
     )
 }
 

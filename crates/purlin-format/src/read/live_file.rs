@@ -179,8 +179,7 @@ impl Cells {
             let blank = |copy: &[u8]| copy.iter().all(|&byte| byte == 0);
             match copies {
                 [Some(even), Some(odd)] => Some((even.max(odd), true)),
-                [Some(value), None] => Some((value, value[0] == 0 && blank(odd))),
-                [None, Some(value)] => Some((value, false)),
+                [Some(value), None] | [None, Some(value)] => Some((value, false)),
                 [None, None] => blank(bytes).then_some(([0; N], false)),
             }
         })?;
@@ -241,8 +240,15 @@ fn add(process: &mut Process, record: &Located, cells: &mut Cells) -> Option<()>
         Bucket::TAG => {
             let bucket: Bucket = record.decode()?;
             known(process.nodes.contains_key(&bucket.node))?;
+            let (start, _) = record.changing(cell_words(3) + cell_words(5))?;
+            let extremes = (start + 8 * cell_words(3) as u64, 8 * cell_words(5));
+            let [calls, ticks, bytes] = cells.read((start, 8 * cell_words(3)))?;
+            let [serial, min_ticks, max_ticks, min_bytes, max_bytes] = cells.read(extremes)?;
+            known(calls == 0 || serial > 0)?;
+            let untimed = if bucket.untimed { calls } else { 0 };
+            let min_ticks = if bucket.untimed { u64::MAX } else { min_ticks };
             let totals =
-                Totals::from_words(cells.read(record.changing(cell_words(Totals::WORDS))?)?);
+                Totals { calls, untimed, ticks, min_ticks, max_ticks, bytes, min_bytes, max_bytes };
             process.totals.extend((totals.calls > 0).then_some((bucket, totals)));
         }
         Peer::TAG => {

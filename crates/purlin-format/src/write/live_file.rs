@@ -1,13 +1,13 @@
 //! The live file: a shared mapping that grows by segments, so that no record ever moves.
 #![allow(unsafe_code)]
 
-use super::cell::{Cell, Words, store_checked};
+use super::cell::{Cell, TotalsCells, Words, store_checked};
 use super::events::{EventBuffer, EventFile};
 use crate::chunk::ChunkHeader;
 use crate::codec::Encoder;
 use crate::directory::{EVENTS, LIVE, image_stem};
 use crate::live::{Ending, Framing, buffer, header};
-use crate::records::{Buffer, ClockReading, Image, Record};
+use crate::records::{Bucket, Buffer, ClockReading, Image, Record};
 use crate::system;
 use alloc::vec::Vec;
 use core::sync::atomic::AtomicU64;
@@ -107,8 +107,8 @@ impl LiveFile {
         store_checked(&words[header::IDENTITY..], &identity);
         words[header::VERSION].store(crate::VERSION.into(), Release);
         words[0].store(header::MAGIC, Release);
-        let pulse = Cell::new(&words[header::PULSE..], [0; 5]).ok_or(Errno::INVAL)?;
-        let pause = Cell::new(&words[header::PAUSE..], [0; 3]).ok_or(Errno::INVAL)?;
+        let pulse = Cell::new(&words[header::PULSE..]).ok_or(Errno::INVAL)?;
+        let pause = Cell::new(&words[header::PAUSE..]).ok_or(Errno::INVAL)?;
 
         let mut segments = Vec::with_capacity(64);
         segments.push(first);
@@ -138,12 +138,13 @@ impl LiveFile {
     }
 
     /// Appends a record whose changing part is one cell.
-    pub fn append_cell<R: Record, const N: usize>(
-        &mut self,
-        record: &R,
-        empty: [u64; N],
-    ) -> Result<Cell<N>> {
-        Cell::new(self.append(record, Cell::<N>::WORDS)?, empty).ok_or(Errno::INVAL)
+    pub fn append_cell<R: Record, const N: usize>(&mut self, record: &R) -> Result<Cell<N>> {
+        Cell::new(self.append(record, Cell::<N>::WORDS)?).ok_or(Errno::INVAL)
+    }
+
+    /// Appends a bucket without calls.
+    pub fn append_bucket(&mut self, bucket: &Bucket) -> Result<TotalsCells> {
+        TotalsCells::new(self.append(bucket, TotalsCells::WORDS)?).ok_or(Errno::INVAL)
     }
 
     /// Appends an idle event buffer for chunks of up to `capacity` bytes of events.

@@ -9,7 +9,7 @@ mod events;
 mod live_file;
 mod thread;
 
-pub use cell::{Cell, Words};
+pub use cell::{Cell, Extremes, TotalsCells, Words};
 pub use ending::note_ending;
 pub use events::{EventBuffer, EventFile};
 pub use live_file::{Header, LiveFile};

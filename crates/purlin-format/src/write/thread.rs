@@ -4,7 +4,7 @@ use super::cell::{Words, store_checked};
 use crate::live::{Endpoint, check, extend_check, thread::*};
 use crate::records::{GroupId, NodeId};
 use core::sync::atomic::AtomicU64;
-use core::sync::atomic::Ordering::Release;
+use core::sync::atomic::Ordering::{Relaxed, Release};
 
 /// What a call waits for.
 #[derive(Clone, Copy)]
@@ -78,6 +78,12 @@ impl ThreadState {
     #[inline(always)]
     pub fn leave(self, node: NodeId) {
         self.0[CURRENT].store(node.0.into(), Release);
+    }
+
+    /// The node that the thread has entered and not left.
+    pub fn open_node(self) -> Option<NodeId> {
+        let current = self.0[CURRENT].load(Relaxed);
+        (current & OPEN != 0).then_some(NodeId(current as u32))
     }
 
     /// Says how many chunks the events file should hold for this thread.

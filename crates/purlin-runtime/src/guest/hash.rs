@@ -15,6 +15,12 @@ pub fn mix(hash: u64, word: u64) -> u64 {
     (product >> 64) as u64 ^ product as u64
 }
 
+/// A place for a handle in a table whose size is a power of two.
+#[inline(always)]
+pub fn spread(handle: usize, size: usize) -> usize {
+    ((handle as u32).wrapping_mul(0x9e37_79b1) >> (32 - size.ilog2())) as usize
+}
+
 #[derive(Default)]
 pub struct WordHasher(u64);
 

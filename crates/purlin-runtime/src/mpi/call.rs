@@ -5,7 +5,7 @@ use super::library::{Handle, Library, Status};
 use super::table::{Function, Positions};
 use super::{PerThread, requests};
 use crate::arch::{CallFrame, Position};
-use crate::recorder::{Moved, Recorder, Site};
+use crate::recorder::{Moved, Process, Recorder, Site};
 use crate::thread::{Guard, State};
 use alloc::vec::Vec;
 use purlin_format::event::Payload;
@@ -127,6 +127,8 @@ pub struct Call<'a> {
     pub start: u64,
     pub end: u64,
     result: usize,
+    /// Whether messages are being numbered. That goes on during a pause.
+    traced: bool,
     /// False for a poll that has found nothing.
     entered: bool,
 }
@@ -135,7 +137,7 @@ impl Call<'_> {
     /// Whether messages are being numbered. That goes on during a pause.
     #[inline(always)]
     pub fn keeps_books(&self) -> bool {
-        self.recorder.process.options.trace
+        self.traced
     }
 
     /// Makes the call, and says whether it succeeded.
@@ -157,7 +159,7 @@ impl Call<'_> {
 
     #[inline(always)]
     pub fn enter(&mut self) {
-        if !self.entered {
+        if self.traced && !self.entered {
             self.entered = true;
             self.recorder.trace_enter(self.site, self.start);
         }
@@ -171,6 +173,7 @@ impl Call<'_> {
     }
 
     /// Whether the call, which has failed, may still have received messages.
+    #[inline(always)]
     pub fn failed_after_matching(&self) -> bool {
         self.arguments.library.failed_after_matching(self.result as i32)
     }
@@ -197,14 +200,16 @@ impl Call<'_> {
     }
 }
 
-/// Records a call through `handler`, which must run it once.
+/// Records a call through `handler`, which must run it once. Where `function` and `traced` are
+/// constants, the compiler keeps only the code that they need.
 #[inline(always)]
 pub fn record(
     frame: CallFrame,
     slot: &Slot,
+    function: &'static Function,
+    traced: bool,
     handler: impl FnOnce(&mut Call, &mut PerThread) -> Moved,
 ) -> usize {
-    let function = slot.function();
     let Some(mut guard) = Guard::take(frame, Some(function.plain_form)) else {
         return unrecorded(frame, slot);
     };
@@ -214,15 +219,34 @@ pub fn record(
     else {
         return unrecorded(frame, slot);
     };
-    let arguments = Arguments { frame, function, at: &function.at, library };
-    let mut call =
-        Call { arguments, recorder, slot, site, start: 0, end: 0, result: 0, entered: false };
-    let moved = handler(&mut call, mpi);
-    match call.entered {
-        true => call.recorder.leave(site, call.start..call.end, moved),
-        false => call.recorder.leave_poll(site, call.start..call.end),
+    if traced {
+        recorder.make_room();
     }
+    let arguments = Arguments { frame, function, at: &function.at, library };
+    let mut call = Call {
+        arguments,
+        recorder,
+        slot,
+        site,
+        start: 0,
+        end: 0,
+        result: 0,
+        traced,
+        entered: false,
+    };
+    let moved = handler(&mut call, mpi);
+    match (traced, call.entered) {
+        (true, true) => call.recorder.trace_leave(call.end),
+        (true, false) => call.recorder.trace_poll(site, call.start..call.end),
+        (false, _) => {}
+    }
+    call.recorder.end(site, call.start..call.end, moved);
     call.result
+}
+
+/// Whether this process keeps a trace.
+pub fn is_traced() -> bool {
+    Process::start().is_some_and(|process| process.options.trace)
 }
 
 #[cold]

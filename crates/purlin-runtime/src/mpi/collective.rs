@@ -80,6 +80,7 @@ struct Part {
 }
 
 impl Part {
+    #[inline(always)]
     fn of(arguments: &Arguments, comm: &Comm) -> Self {
         let root = arguments.int(arguments.at.root);
         match comm.members.is_inter {
@@ -131,6 +132,7 @@ fn contribution(shape: Shape, arguments: &Arguments, comm: &Comm) -> u64 {
 }
 
 /// The bytes of this process's result, given those that it contributed.
+#[inline(always)]
 fn result(shape: Shape, arguments: &Arguments, comm: &Comm, contributed: u64) -> u64 {
     let ([send, receive], members) = (Side::both(arguments), &comm.members);
     let part = || Part::of(arguments, comm);
@@ -153,7 +155,7 @@ fn result(shape: Shape, arguments: &Arguments, comm: &Comm, contributed: u64) ->
 
 #[inline(always)]
 fn world_root(arguments: &Arguments, comm: &Comm) -> Option<u32> {
-    let root = arguments.at.root.exists().then(|| arguments.int(arguments.at.root))?;
+    let root = arguments.at.root.exists().then_some(arguments.int(arguments.at.root))?;
     match root == arguments.library.abi.root {
         true => comm.members.local.world_rank(comm.members.rank as i32),
         false => comm.world_rank(root),
@@ -163,11 +165,13 @@ fn world_root(arguments: &Arguments, comm: &Comm) -> Option<u32> {
 /// Makes a call that all members of `known` make. If it succeeds, gives its sequence number.
 #[inline(always)]
 pub fn run_together(call: &mut Call, known: Option<&Arc<Comm>>) -> Option<u64> {
-    let sequence = known.map_or(0, |comm| comm.next_collective());
-    let waiting = known.map_or(Waiting::Unknown, |comm| {
-        comm.waiting_in(sequence, world_root(&call.arguments, comm))
-    });
-    let succeeded = call.run(waiting);
+    let (sequence, succeeded) = match known {
+        Some(comm) => {
+            let sequence = comm.next_collective();
+            (sequence, call.run(comm.waiting_in(sequence, world_root(&call.arguments, comm))))
+        }
+        None => (0, call.run(Waiting::Unknown)),
+    };
     if succeeded && call.arguments.at.request.exists() {
         requests::set_hint(call.new_request(), Default::default());
     }
@@ -175,6 +179,7 @@ pub fn run_together(call: &mut Call, known: Option<&Arc<Comm>>) -> Option<u64> {
 }
 
 /// Adds the event of a collective call, and remembers its request. Gives the request's number.
+#[inline(always)]
 pub fn trace(call: &mut Call, comm: &Arc<Comm>, sequence: u64, [sent, received]: [u64; 2]) -> u64 {
     let (root, operation) = (world_root(&call.arguments, comm), call.region());
     let mut event = Collective {

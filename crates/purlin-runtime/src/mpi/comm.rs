@@ -6,7 +6,7 @@ use super::job::{job, world_group};
 use super::library::{Group, Handle, Library};
 use super::members::Members;
 use crate::guest::KeepErrno;
-use crate::guest::hash::{hash_of, mix};
+use crate::guest::hash::{hash_of, spread};
 use crate::guest::lock::Lock;
 use crate::recorder::Process;
 use alloc::sync::Arc;
@@ -78,6 +78,11 @@ pub struct Comm {
     pub key: u64,
     pub ambiguous: bool,
     pub members: Membership,
+    /// Copies of what every call needs, to save following pointers.
+    size: u32,
+    groups: [GroupId; 2],
+    /// The peers below this rank have the same rank in the world.
+    same_below: u32,
     collectives: AtomicU64,
     receives: AtomicU64,
     pub channels: Lock<Channels>,
@@ -114,11 +119,16 @@ impl Comm {
             });
         }
         let (collectives, receives, channels, neighbours) = Default::default();
+        let (size, groups, same_below) =
+            (members.local.size, members.groups(), members.peers.same_below());
         let comm = Arc::new(Self {
             id,
             key,
             ambiguous,
             members,
+            size,
+            groups,
+            same_below,
             collectives,
             receives,
             channels,
@@ -141,12 +151,15 @@ impl Comm {
 
     #[inline(always)]
     pub fn size(&self) -> u32 {
-        self.members.local.size
+        self.size
     }
 
     #[inline(always)]
     pub fn world_rank(&self, rank: i32) -> Option<u32> {
-        self.members.peers.world_rank(rank)
+        match rank as u32 {
+            same if same < self.same_below => Some(same),
+            _ => self.members.peers.world_rank(rank),
+        }
     }
 
     /// The number of the collective call that begins. MPI forbids two threads to begin one at once.
@@ -165,7 +178,7 @@ impl Comm {
 
     #[inline(always)]
     pub fn waiting_in(&self, sequence: u64, root: Option<u32>) -> Waiting<'static> {
-        Waiting::Collective { key: self.key, groups: self.members.groups(), sequence, root }
+        Waiting::Collective { key: self.key, groups: self.groups, sequence, root }
     }
 }
 
@@ -189,7 +202,7 @@ pub struct Cache {
 impl Cache {
     #[inline(always)]
     pub fn get(&mut self, kind: CommKind, handle: Handle) -> Option<&Arc<Comm>> {
-        let index = mix(0, handle as u64) as usize % CACHED;
+        let index = spread(handle, CACHED);
         if self.entries[index].0 != (kind, handle) || self.retired != RETIRED.load(Acquire) {
             self.fetch(index, (kind, handle));
         }
@@ -224,9 +237,8 @@ impl Cache {
 
 /// After a call has succeeded on a communicator whose creation was not seen: gets to know it.
 #[cold]
-fn adopt(process: &Process, arguments: Arguments) -> Option<Arc<Comm>> {
-    let handle = arguments.at.comm.exists().then(|| arguments.handle(arguments.at.comm))?;
-    let members = Membership::of(process, arguments.library, handle)?;
+fn adopt(process: &Process, library: &Library, handle: Handle) -> Option<Arc<Comm>> {
+    let members = Membership::of(process, library, handle)?;
     let lineage = Lineage { ambiguous: true, ..Lineage::default() };
     Some(Comm::register(process, CommKind::Communicator, handle, members, lineage))
 }
@@ -239,8 +251,9 @@ pub fn or_adopt<'a>(
     process: &Process,
     arguments: Arguments,
 ) -> Option<&'a Arc<Comm>> {
-    known.or_else(|| {
-        *spare = adopt(process, arguments);
-        spare.as_ref()
-    })
+    if known.is_some() || !arguments.at.comm.exists() {
+        return known;
+    }
+    *spare = adopt(process, arguments.library, arguments.handle(arguments.at.comm));
+    spare.as_ref()
 }

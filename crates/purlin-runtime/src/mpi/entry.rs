@@ -2,10 +2,8 @@
 
 use super::library::Library;
 use super::spelling::{C_SPELLINGS, SPELLINGS, symbol};
-use super::table::{COUNT, FUNCTIONS, Function, Handler};
-use super::{
-    access, call, collective, completion, create, fortran, lifecycle, point_to_point, weak,
-};
+use super::table::{COUNT, FUNCTIONS, Function};
+use super::{fortran, weak, wrappers};
 use crate::arch::{CallFrame, Route};
 use crate::guest::loader::{Scope, with_object_at};
 use crate::guest::message::say;
@@ -54,39 +52,6 @@ crate::arch::dispatcher!(dispatch, resolve);
 
 #[cfg(guest)]
 include!(concat!(env!("OUT_DIR"), "/mpi_exports.rs"));
-
-pub type Wrapper = extern "C" fn(CallFrame, &Slot) -> usize;
-
-fn wrapper(handler: Handler) -> Wrapper {
-    macro_rules! recorded {
-        ($handler:path) => {{
-            extern "C" fn wrapper(frame: CallFrame, slot: &Slot) -> usize {
-                call::record(frame, slot, $handler)
-            }
-            wrapper
-        }};
-    }
-    match handler {
-        Handler::Plain => recorded!(call::plain),
-        Handler::Poll => recorded!(completion::poll),
-        Handler::Init => recorded!(lifecycle::init),
-        Handler::Finalize => lifecycle::finalize,
-        Handler::Control => lifecycle::control,
-        Handler::Send => recorded!(point_to_point::send),
-        Handler::Receive => recorded!(point_to_point::receive),
-        Handler::Exchange => recorded!(point_to_point::exchange),
-        Handler::Probe => recorded!(point_to_point::probe),
-        Handler::ReceiveMatched => recorded!(point_to_point::receive_matched),
-        Handler::Start => recorded!(completion::start),
-        Handler::Complete => recorded!(completion::complete),
-        Handler::Cancel => recorded!(completion::cancel),
-        Handler::FreeRequest => recorded!(completion::free),
-        Handler::Collective(_) => recorded!(collective::collective),
-        Handler::Create(_) => recorded!(create::create),
-        Handler::Free(_) => recorded!(create::free),
-        Handler::Access(_) | Handler::AccessAll(_) => recorded!(access::access),
-    }
-}
 
 /// The definition that the loader would have bound `caller` to, and whether every caller gets it.
 pub fn definition(name: &CStr, caller: usize) -> Option<(usize, bool)> {
@@ -144,7 +109,11 @@ extern "C" fn resolve(frame: CallFrame, slot: &'static Slot) -> Route {
         if scope.as_ref().is_some_and(|scope| is_mpi(target, scope, is_fortran)) {
             slot.real.store(target, Relaxed);
             slot.function.store((&raw const *function).cast_mut(), Relaxed);
-            let handler = if is_fortran { fortran::forward } else { wrapper(function.handler) };
+            let handler = if is_fortran {
+                fortran::forward
+            } else {
+                wrappers::choose(index / SPELLINGS, function)
+            };
             (Route { target: handler as usize, is_handler: 1 }, &slot.handler)
         } else {
             (Route { target, is_handler: 0 }, &slot.stranger)

@@ -7,7 +7,6 @@ use super::table::Handler;
 use crate::arch::CallFrame;
 use crate::recorder::Moved;
 use crate::thread::Guard;
-use purlin_format::write::Waiting;
 
 pub extern "C" fn forward(frame: CallFrame, slot: &Slot) -> usize {
     let function = slot.function();
@@ -22,9 +21,9 @@ pub extern "C" fn forward(frame: CallFrame, slot: &Slot) -> usize {
     if !reached_c && function.handler != Handler::Control {
         let end = recorder.now();
         if let Some(site) = recorder.site(&function.region, frame) {
-            recorder.begin(site, start, Waiting::Unknown);
             recorder.trace_enter(site, start);
-            recorder.leave(site, start..end, Moved::default());
+            recorder.trace_leave(end);
+            recorder.end(site, start..end, Moved::default());
         }
         if function.at.stype.exists() || function.handler == Handler::Init {
             let text = "some Fortran calls did not go through MPI's C functions, so their bytes and peers are missing";

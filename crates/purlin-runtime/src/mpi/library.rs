@@ -228,10 +228,11 @@ impl Library {
     /// The bytes of `count` elements. With none, the type need not be valid.
     #[inline(always)]
     pub fn bytes(&self, count: u64, datatype: Handle) -> u64 {
+        if count == 0 {
+            return 0;
+        }
         // SAFETY: see the type's comment.
-        let size = (count != 0)
-            .then(|| unsafe { self.queries.type_size.about::<i64>(datatype) })
-            .flatten();
+        let size = unsafe { self.queries.type_size.about::<i64>(datatype) };
         count.wrapping_mul(size.unwrap_or(0).max(0) as u64)
     }
 

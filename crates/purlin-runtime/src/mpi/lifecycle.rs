@@ -71,7 +71,7 @@ fn join_job(process: &Process, library: &Library) -> Option<()> {
 
 pub extern "C" fn finalize(frame: CallFrame, slot: &Slot) -> usize {
     let mut last_of_world = None;
-    let result = call::record(frame, slot, |call, state| {
+    let result = call::record(frame, slot, slot.function(), call::is_traced(), |call, state| {
         let (arguments, process) = (call.arguments, call.recorder.process);
         let session = arguments.at.new.exists().then(|| arguments.handle_at(arguments.at.new, 0));
         let is_last = {

@@ -45,7 +45,6 @@ impl Members {
     }
 
     /// `None` for a wildcard, `MPI_PROC_NULL`, or a process of another job.
-    #[inline(always)]
     pub fn world_rank(&self, rank: i32) -> Option<u32> {
         let rank = u32::try_from(rank).ok().filter(|&rank| rank < self.size)?;
         let (before, stride) = match &self.strides[..] {
@@ -53,6 +52,20 @@ impl Members {
             all => all.get(all.partition_point(|&(before, _)| before <= rank).checked_sub(1)?)?,
         };
         stride.rank(rank - before)
+    }
+
+    /// How many of the first members have the same rank in the world.
+    pub fn same_below(&self) -> u32 {
+        match self.strides.first() {
+            Some(&(_, Stride { first: Some(0), count, step })) => {
+                if step == 1 {
+                    count
+                } else {
+                    1
+                }
+            }
+            _ => 0,
+        }
     }
 
     pub fn has_strangers(&self) -> bool {

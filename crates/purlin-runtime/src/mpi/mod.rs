@@ -22,6 +22,7 @@ mod requests;
 mod spelling;
 pub mod table;
 mod weak;
+mod wrappers;
 
 pub use job::after_fork;
 pub use lifecycle::at_exit;

@@ -43,12 +43,14 @@ pub fn sent(call: &mut Call, comm: &Comm, message: Outgoing, request: u64) -> u6
 }
 
 /// Records that a receive is posted which a later call will complete.
+#[inline(always)]
 pub fn posted(call: &mut Call, comm: &Arc<Comm>, receive: Incoming, request: u64) {
     let Endpoint { rank: peer, tag } = endpoint(Some(comm), receive.source, receive.tag);
     call.event_at_start(&Post { comm: comm.id, peer, tag, order: receive.order, request });
 }
 
 /// A status's source and tag.
+#[inline(always)]
 fn envelope(call: &Call, status: usize) -> [i32; 2] {
     if status == 0 {
         [-1; 2]
@@ -58,6 +60,7 @@ fn envelope(call: &Call, status: usize) -> [i32; 2] {
 }
 
 /// Records a completed receive, whose status is at this address.
+#[inline(always)]
 pub fn received(call: &mut Call, comm: &Comm, receive: Incoming, request: u64, status: usize) {
     let [source, tag] = envelope(call, status);
     let known = |posted: i32, found| if posted >= 0 { posted } else { found };
@@ -86,6 +89,7 @@ pub fn received(call: &mut Call, comm: &Comm, receive: Incoming, request: u64, s
 }
 
 /// Partitioned requests pair up in the order in which they were made, so each gets a lane.
+#[inline(always)]
 fn lane(call: &Call, comm: &Comm, direction: Direction, peer: i32, tag: i32) -> u32 {
     if !call.arguments.at.parts.exists() {
         return 0;
@@ -100,12 +104,10 @@ fn lane(call: &Call, comm: &Comm, direction: Direction, peer: i32, tag: i32) -> 
 fn outgoing(call: &Call) -> Option<Outgoing> {
     let (arguments, at) = (&call.arguments, call.arguments.at);
     let peer = arguments.int(at.peer);
-    (peer >= 0).then(|| Outgoing {
-        peer,
-        tag: arguments.int(at.tag),
-        bytes: arguments.send_bytes(),
-        lane: 0,
-    })
+    if peer < 0 {
+        return None;
+    }
+    Some(Outgoing { peer, tag: arguments.int(at.tag), bytes: arguments.send_bytes(), lane: 0 })
 }
 
 /// The receive that a call asks for, unless it is from `MPI_PROC_NULL`.
@@ -152,10 +154,15 @@ fn status_for_trace(
     spare: &mut alloc::vec::Vec<super::library::Status>,
 ) -> Option<usize> {
     let status = call.arguments.at.status;
-    (call.keeps_books() && status.exists()).then(|| call.arguments.keep_statuses(status, 1, spare))
+    if call.keeps_books() && status.exists() {
+        Some(call.arguments.keep_statuses(status, 1, spare))
+    } else {
+        None
+    }
 }
 
 /// Remembers the receive that the call's new request stands for.
+#[inline(always)]
 fn post(call: &mut Call, comm: &Arc<Comm>, receive: Incoming) {
     let number = requests::next_number();
     posted(call, comm, receive, number);
@@ -229,6 +236,7 @@ pub fn receive(call: &mut Call, state: &mut PerThread) -> Moved {
     Moved::default()
 }
 
+#[inline(always)]
 fn finish_or_post(call: &mut Call, comm: &Arc<Comm>, receive: Incoming, status: Option<usize>) {
     match status {
         Some(status) => received(call, comm, receive, 0, status),

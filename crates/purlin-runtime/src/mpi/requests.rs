@@ -7,7 +7,7 @@ use super::call::Call;
 use super::comm::Comm;
 use super::job::job;
 use super::library::Handle;
-use crate::guest::hash::{Map, mix};
+use crate::guest::hash::{Map, spread};
 use alloc::collections::VecDeque;
 use alloc::sync::Arc;
 use core::sync::atomic::AtomicU64;
@@ -152,7 +152,7 @@ static HINTS: [[AtomicU64; 2]; 1024] = [const { [const { AtomicU64::new(0) }; 2]
 
 #[inline(always)]
 fn hint_entry(handle: Handle) -> &'static [AtomicU64; 2] {
-    &HINTS[mix(0, handle as u64) as usize % HINTS.len()]
+    &HINTS[spread(handle, HINTS.len())]
 }
 
 #[inline(always)]
@@ -178,6 +178,7 @@ pub fn rename(old: Handle, watermark: u64, new: Handle) {
 }
 
 /// If the call has made a request, has its completion traced and gives its number; else 0.
+#[inline(always)]
 pub fn track(call: &Call, comm: &Arc<Comm>) -> u64 {
     if !call.arguments.at.request.exists() {
         return 0;

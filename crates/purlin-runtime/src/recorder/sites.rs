@@ -1,63 +1,69 @@
 //! A thread's call sites: from a return address to a node of its call tree, and its totals.
 
-use super::RegionName;
 use super::process::Process;
 use super::unwind::Unwinder;
+use super::{Moved, RegionName};
 use crate::arch::CallFrame;
 use crate::guest::hash::{Map, hash_of, mix};
 use alloc::vec::Vec;
+use hashbrown::hash_map::Entry;
 use purlin_format::live::NODE_WORDS;
 use purlin_format::options::MAX_DEPTH;
-use purlin_format::records::{Bucket, Flow, Frame, Node, NodeId, RegionId, ThreadId, Totals};
-use purlin_format::write::Cell;
+use purlin_format::records::{Bucket, Flow, Frame, Node, NodeId, RegionId, ThreadId};
+use purlin_format::write::{Extremes, TotalsCells};
 
 /// Past this many nodes in a process, new call stacks keep one frame. Recursion could else
 /// make them without end.
 const MAX_DEEP_NODES: u32 = 14_000;
-const RECENT: usize = 256;
 
-/// A call site of this thread.
-#[derive(Clone, Copy, Default)]
+/// A call site of this thread, until the next one is looked up.
+#[derive(Clone, Copy)]
 pub struct Site {
     pub node: NodeId,
-    index: u32,
+    /// Its place among the recent ones.
+    slot: u8,
 }
 
 /// A region's address, and a return address or the hash of several.
 type Key = (usize, usize);
 
-/// Which of a site's totals a call adds to.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Class(u32);
-
-impl Class {
-    #[inline(always)]
-    pub fn new(flow: Flow, bytes: u64, members: u32) -> Self {
-        Self(
-            (flow as u32) << 16
-                | (64 - bytes.leading_zeros()) << 8
-                | (32 - members.leading_zeros()),
-        )
-    }
+/// All that a call needs if it is like its site's last one, so that it follows no pointers.
+#[derive(Clone, Copy)]
+struct Recent {
+    key: Key,
+    node: NodeId,
+    region: RegionId,
+    /// The last call's flow and communicator size, and the totals that it went to.
+    kind: (Flow, u32),
+    totals: Option<TotalsCells>,
+    /// Bytes within these are of the same size class.
+    extremes: Extremes,
 }
 
-type TotalsCell = Cell<{ Totals::WORDS }>;
+impl Recent {
+    const NONE: Self = Self {
+        key: (0, 0),
+        node: NodeId::NONE,
+        region: RegionId::NONE,
+        kind: (Flow::None, 0),
+        totals: None,
+        extremes: Extremes::NONE,
+    };
+}
 
 pub(super) struct Sites {
     process: &'static Process,
     thread: ThreadId,
     depth: usize,
+    /// `None` during a pause, when calls do not count.
+    epoch: Option<u32>,
     unwinder: Unwinder,
-    /// In front of `by_address`, because one load is faster than any probe.
-    recent: [(Key, Site); RECENT],
-    by_address: Map<Key, Site>,
+    recent: [Recent; 256],
+    by_address: Map<Key, (NodeId, RegionId)>,
     /// By a hash of region, modules and offsets, which outlasts the unloading of a library.
-    by_source: Map<u64, Site>,
-    /// By site: the totals that its last call used.
-    last_totals: Vec<Option<(Class, TotalsCell)>>,
-    /// By site.
-    regions: Vec<RegionId>,
-    totals: Map<(u32, Class), TotalsCell>,
+    by_source: Map<u64, NodeId>,
+    /// By node, and the rest of the bucket packed into a word.
+    totals: Map<(NodeId, u32), TotalsCells>,
 }
 
 impl Sites {
@@ -66,147 +72,162 @@ impl Sites {
             process,
             thread,
             depth: process.options.depth.min(MAX_DEPTH) as usize,
+            epoch: None,
             unwinder: Unwinder::default(),
-            recent: [Default::default(); RECENT],
+            recent: [Recent::NONE; _],
             by_address: Map::default(),
             by_source: Map::default(),
-            last_totals: Vec::new(),
-            regions: Vec::new(),
             totals: Map::default(),
         }
     }
 
     pub fn forget_addresses(&mut self) {
-        self.recent.fill(Default::default());
+        self.recent.fill(Recent::NONE);
         self.by_address.clear();
         self.unwinder.forget_rules();
     }
 
     pub fn forget_totals(&mut self) {
-        self.last_totals.fill(None);
         self.totals.clear();
+    }
+
+    pub fn set_epoch(&mut self, epoch: Option<u32>) {
+        if core::mem::replace(&mut self.epoch, epoch) != epoch {
+            self.recent.iter_mut().for_each(|recent| recent.totals = None);
+        }
     }
 
     /// The site of a call; `None` if recording has failed.
     #[inline(always)]
     pub fn find(&mut self, region: &'static RegionName, frame: CallFrame) -> Option<Site> {
-        if self.depth != 1 {
-            return self.find_deep(region, frame);
+        // At other depths the keys are hashes, so this lookup fails.
+        let key = (&raw const *region as usize, frame.return_address());
+        let mut slot = slot_of(key);
+        if self.recent[usize::from(slot)].key != key {
+            slot = self.find_slowly(region, frame)?;
         }
-        let address = frame.return_address();
-        self.lookup(region, address, &[address])
+        Some(Site { node: self.recent[usize::from(slot)].node, slot })
     }
 
     #[inline(never)]
-    fn find_deep(&mut self, region: &'static RegionName, frame: CallFrame) -> Option<Site> {
+    fn find_slowly(&mut self, region: &'static RegionName, frame: CallFrame) -> Option<u8> {
         let mut addresses = [0; MAX_DEPTH as usize];
         let count = self.unwinder.walk(frame.caller(), addresses.get_mut(..self.depth)?);
         let addresses = addresses.get(..count)?;
-        let hash = addresses.iter().fold(0, |hash, &address| mix(hash, address as u64));
-        self.lookup(region, hash as usize, addresses)
-    }
-
-    #[inline(always)]
-    fn lookup(
-        &mut self,
-        region: &'static RegionName,
-        place: usize,
-        addresses: &[usize],
-    ) -> Option<Site> {
-        let key = (&raw const *region as usize, place);
-        let slot = (place ^ place >> 8) % RECENT;
-        if self.recent[slot].0 != key {
-            self.recent[slot] = (key, self.lookup_slowly(region, key, addresses)?);
+        let hash = || addresses.iter().fold(0, |hash, &address| mix(hash, address as u64)) as usize;
+        let key = (
+            &raw const *region as usize,
+            if self.depth == 1 { frame.return_address() } else { hash() },
+        );
+        let slot = slot_of(key);
+        if self.recent[usize::from(slot)].key != key {
+            let (node, region) = self
+                .by_address
+                .get(&key)
+                .copied()
+                .or_else(|| self.learn(region, key, addresses))?;
+            self.recent[usize::from(slot)] = Recent { key, node, region, ..Recent::NONE };
         }
-        Some(self.recent[slot].1)
+        Some(slot)
     }
 
-    #[inline(never)]
-    fn lookup_slowly(
+    #[cold]
+    fn learn(
         &mut self,
-        region: &'static RegionName,
+        name: &RegionName,
         key: Key,
         addresses: &[usize],
-    ) -> Option<Site> {
-        if let Some(&site) = self.by_address.get(&key) {
-            return Some(site);
-        }
+    ) -> Option<(NodeId, RegionId)> {
         if let [innermost, _, ..] = *addresses
             && self.process.lock().nodes >= MAX_DEEP_NODES
         {
             let text = "there were too many different call stacks; later ones have one frame. Lower --depth";
             self.process.note("too-many-stacks", text);
-            return self.lookup_slowly(region, (key.0, innermost), &[innermost]);
+            let key = (key.0, innermost);
+            return self
+                .by_address
+                .get(&key)
+                .copied()
+                .or_else(|| self.learn(name, key, &[innermost]));
         }
         let frames: Vec<Frame> =
             addresses.iter().map(|&address| self.process.frame(address)).collect::<Option<_>>()?;
-        let source = hash_of((key.0, &frames));
-        let site = match self.by_source.get(&source) {
-            Some(&site) => site,
-            None => self.add(region, &frames)?,
+        let region = self.process.region(name)?;
+        let node = match self.by_source.entry(hash_of((region, &frames))) {
+            Entry::Occupied(entry) => *entry.get(),
+            Entry::Vacant(entry) => *entry.insert(self.process.write(|shared| {
+                shared.nodes += 1;
+                let id = NodeId(shared.nodes);
+                let node = Node {
+                    id,
+                    thread: self.thread,
+                    parent: NodeId::NONE,
+                    region,
+                    frames: frames.into(),
+                };
+                shared.live.append(&node, NODE_WORDS).map(|_| id)
+            })?),
         };
-        self.by_source.insert(source, site);
-        self.by_address.insert(key, site);
-        Some(site)
-    }
-
-    fn add(&mut self, region: &RegionName, frames: &[Frame]) -> Option<Site> {
-        let region = self.process.region(region)?;
-        let node = self.process.write(|shared| {
-            shared.nodes += 1;
-            let id = NodeId(shared.nodes);
-            let node = Node {
-                id,
-                thread: self.thread,
-                parent: NodeId::NONE,
-                region,
-                frames: frames.into(),
-            };
-            shared.live.append(&node, NODE_WORDS).map(|_| id)
-        })?;
-        self.last_totals.push(None);
-        self.regions.push(region);
-        Some(Site { node, index: self.last_totals.len() as u32 - 1 })
-    }
-
-    pub fn region(&self, site: Site) -> RegionId {
-        self.regions.get(site.index as usize).copied().unwrap_or_default()
+        self.by_address.insert(key, (node, region));
+        Some((node, region))
     }
 
     #[inline(always)]
-    pub fn totals(
-        &mut self,
-        site: Site,
-        epoch: u32,
-        flow: Flow,
-        class: Class,
-    ) -> Option<TotalsCell> {
-        match self.last_totals.get(site.index as usize) {
-            Some(&Some((last, cell))) if last == class => Some(cell),
-            _ => self.other_totals(site, epoch, flow, class),
+    pub fn region(&self, site: Site) -> RegionId {
+        self.recent[usize::from(site.slot)].region
+    }
+
+    #[inline(always)]
+    pub fn count(&mut self, site: Site, ticks: u64, Moved { flow, bytes, members }: Moved) {
+        let recent = &self.recent[usize::from(site.slot)];
+        match recent.totals {
+            Some(totals)
+                if recent.kind == (flow, members) && recent.extremes.cover(ticks, bytes) =>
+            {
+                totals.add_covered(ticks, bytes);
+            }
+            _ => self.count_slowly(site.slot, ticks, flow, bytes, members),
         }
     }
 
     #[inline(never)]
-    fn other_totals(
-        &mut self,
-        site: Site,
-        epoch: u32,
-        flow: Flow,
-        class: Class,
-    ) -> Option<TotalsCell> {
-        let cell =
-            match self.totals.entry((site.index, class)) {
-                hashbrown::hash_map::Entry::Occupied(entry) => *entry.get(),
-                hashbrown::hash_map::Entry::Vacant(entry) => {
-                    let (byte_bits, size_bits) = (class.0 >> 8 & 0xff, class.0 & 0xff);
-                    let bucket = Bucket { node: site.node, epoch, flow, byte_bits, size_bits };
-                    *entry.insert(self.process.write(|shared| {
-                        shared.live.append_cell(&bucket, Totals::EMPTY.to_words())
-                    })?)
-                }
-            };
-        *self.last_totals.get_mut(site.index as usize)? = Some((class, cell));
-        Some(cell)
+    fn count_slowly(&mut self, slot: u8, ticks: u64, flow: Flow, bytes: u64, members: u32) {
+        let (byte_bits, size_bits) = (64 - bytes.leading_zeros(), 32 - members.leading_zeros());
+        let node = self.recent[usize::from(slot)].node;
+        if let Some(totals) =
+            self.totals(Bucket { node, flow, byte_bits, size_bits, ..Bucket::default() })
+        {
+            let recent = &mut self.recent[usize::from(slot)];
+            (recent.kind, recent.totals, recent.extremes) =
+                ((flow, members), Some(totals), totals.add(ticks, bytes));
+        }
     }
+
+    pub fn count_untimed(&mut self, node: NodeId) {
+        if let Some(totals) = self.totals(Bucket { node, untimed: true, ..Bucket::default() }) {
+            totals.add(0, 0);
+        }
+    }
+
+    #[inline(always)]
+    fn totals(&mut self, bucket: Bucket) -> Option<TotalsCells> {
+        let bucket = Bucket { epoch: self.epoch?, ..bucket };
+        let class = [
+            bucket.flow as u8,
+            bucket.byte_bits as u8,
+            bucket.size_bits as u8,
+            bucket.untimed.into(),
+        ];
+        Some(match self.totals.entry((bucket.node, u32::from_le_bytes(class))) {
+            Entry::Occupied(entry) => *entry.get(),
+            Entry::Vacant(entry) => {
+                *entry.insert(self.process.write(|shared| shared.live.append_bucket(&bucket))?)
+            }
+        })
+    }
+}
+
+#[inline(always)]
+fn slot_of((_, place): Key) -> u8 {
+    (place ^ place >> 8) as u8
 }

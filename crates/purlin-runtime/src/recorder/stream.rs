@@ -1,6 +1,7 @@
 //! A thread's events: filling its buffer, and starting the next chunk when that is full.
 
 use super::process::Process;
+use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
 use purlin_format::event::{Enter, Leave, Open, Payload};
 use purlin_format::records::{NodeId, ThreadId};
@@ -55,8 +56,19 @@ impl Stream {
     }
 
     #[inline(always)]
-    pub fn poll(&mut self, node: NodeId, start: u64, end: u64) {
-        self.buffer.push_poll(node, start, end);
+    pub fn poll(&mut self, node: NodeId, time: Range<u64>) {
+        if self.process.options.throttle {
+            self.buffer.push_poll(node, time.start, time.end);
+        } else {
+            self.enter(time.start, node);
+            self.leave(time.end);
+        }
+    }
+
+    pub fn abandon_call(&mut self) {
+        if let Some(open) = self.open {
+            self.leave(open.entered);
+        }
     }
 
     fn seal(&mut self) -> bool {

@@ -2,21 +2,23 @@
 
 use super::clock::Clock;
 use super::process::Process;
-use super::sites::{Class, Site, Sites};
+use super::sites::{Site, Sites};
 use super::stream::Stream;
 use super::{RegionName, control};
 use crate::arch::CallFrame;
 use crate::guest::hash::Map;
 use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
+use hashbrown::hash_map::Entry;
 use purlin_format::event::{Gap, Payload};
 use purlin_format::live::thread::WORDS;
-use purlin_format::records::{Flow, Peer, RegionId, Thread, ThreadId, Totals};
+use purlin_format::records::{Flow, Peer, RegionId, Thread, ThreadId};
 use purlin_format::system::Task;
 use purlin_format::write::{Cell, ThreadState, Waiting};
 
 /// [`Gap::reason`] for a pause.
 const PAUSED: u32 = 1;
+const RECENT_PEERS: usize = 64;
 
 /// The data that a call moved.
 #[derive(Clone, Copy, Default)]
@@ -40,10 +42,11 @@ pub struct Recorder {
     stream: Option<Stream>,
     /// The stream, during a pause.
     paused_stream: Option<Stream>,
-    /// The site and start of the call that has been entered and not left.
-    open: Option<(Site, u64)>,
+
     id: ThreadId,
     unloads: u32,
+    /// In front of `peers`, and empty during a pause.
+    recent_peers: [Option<(u32, Cell<2>)>; RECENT_PEERS],
     peers: Map<u32, Cell<2>>,
     sites: Sites,
 }
@@ -68,9 +71,10 @@ impl Recorder {
             next_pulse: 0,
             stream: None,
             paused_stream: None,
-            open: None,
+
             id,
             unloads: control::unloads(),
+            recent_peers: [None; _],
             peers: Map::default(),
             sites: Sites::new(process, id),
         })
@@ -97,6 +101,8 @@ impl Recorder {
             self.sites.forget_addresses();
         }
         self.counting = paused_since.is_none();
+        self.sites.set_epoch(self.counting.then_some(epoch));
+        self.recent_peers.fill(None);
 
         let was_paused = self.paused_stream.is_some();
         let stream = self.stream.take().or(self.paused_stream.take());
@@ -118,10 +124,15 @@ impl Recorder {
         if self.generation != control::generation() {
             self.refresh()?;
         }
+        self.sites.find(region, frame)
+    }
+
+    /// Writes a full buffer out, so that this is not done while a call is timed.
+    #[inline(always)]
+    pub fn make_room(&mut self) {
         if let Some(stream) = &mut self.stream {
             stream.make_room();
         }
-        self.sites.find(region, frame)
     }
 
     #[inline(always)]
@@ -129,6 +140,7 @@ impl Recorder {
         self.clock.now()
     }
 
+    #[inline(always)]
     pub fn region(&self, site: Site) -> RegionId {
         self.sites.region(site)
     }
@@ -142,7 +154,6 @@ impl Recorder {
     /// Adds the call's enter event. A poll does so only once it has succeeded.
     #[inline(always)]
     pub fn trace_enter(&mut self, site: Site, start: u64) {
-        self.open = Some((site, start));
         if let Some(stream) = &mut self.stream {
             stream.enter(start, site.node);
         }
@@ -155,39 +166,25 @@ impl Recorder {
         }
     }
 
-    /// Counts a call that has its enter event.
     #[inline(always)]
-    pub fn leave(&mut self, site: Site, time: Range<u64>, moved: Moved) {
-        self.open = None;
+    pub fn trace_leave(&mut self, end: u64) {
         if let Some(stream) = &mut self.stream {
-            stream.leave(time.end);
+            stream.leave(end);
         }
-        self.count(site, time, moved);
     }
 
-    /// Counts an unsuccessful poll, which has no enter event.
+    /// Traces an unsuccessful poll, which has no enter event.
     #[inline(always)]
-    pub fn leave_poll(&mut self, site: Site, time: Range<u64>) {
+    pub fn trace_poll(&mut self, site: Site, time: Range<u64>) {
         if let Some(stream) = &mut self.stream {
-            if self.process.options.throttle {
-                stream.poll(site.node, time.start, time.end);
-            } else {
-                stream.enter(time.start, site.node);
-                stream.leave(time.end);
-            }
+            stream.poll(site.node, time);
         }
-        self.count(site, time, Moved::default());
     }
 
+    /// Counts the call, which is then no longer pending.
     #[inline(always)]
-    fn count(&mut self, site: Site, time: Range<u64>, Moved { flow, bytes, members }: Moved) {
-        if self.counting
-            && let Some(cell) =
-                self.sites.totals(site, self.epoch, flow, Class::new(flow, bytes, members))
-        {
-            let ticks = time.end.saturating_sub(time.start);
-            cell.update(|words| Totals::from_words(words).with_call(ticks, bytes).to_words());
-        }
+    pub fn end(&mut self, site: Site, time: Range<u64>, moved: Moved) {
+        self.sites.count(site, time.end.saturating_sub(time.start), moved);
         self.state.leave(site.node);
         if time.end >= self.next_pulse {
             self.next_pulse = self.process.pulse(time.end);
@@ -197,18 +194,23 @@ impl Recorder {
     /// Counts a message to a world rank.
     #[inline(always)]
     pub fn count_message(&mut self, rank: u32, bytes: u64) {
-        if self.counting
-            && let Some(cell) = self.peers.get(&rank).copied().or_else(|| self.add_peer(rank))
-        {
+        let recent =
+            self.recent_peers[rank as usize % RECENT_PEERS].filter(|&(known, _)| known == rank);
+        if let Some(cell) = recent.map(|(_, cell)| cell).or_else(|| self.find_peer(rank)) {
             cell.update(|[messages, sum]| [messages + 1, sum.wrapping_add(bytes)]);
         }
     }
 
-    #[cold]
-    fn add_peer(&mut self, rank: u32) -> Option<Cell<2>> {
-        let peer = Peer { thread: self.id, epoch: self.epoch, rank };
-        let cell = self.process.write(|shared| shared.live.append_cell(&peer, [0; 2]))?;
-        self.peers.insert(rank, cell);
+    #[inline(never)]
+    fn find_peer(&mut self, rank: u32) -> Option<Cell<2>> {
+        let peer = self.counting.then_some(Peer { thread: self.id, epoch: self.epoch, rank })?;
+        let cell = match self.peers.entry(rank) {
+            Entry::Occupied(entry) => *entry.get(),
+            Entry::Vacant(entry) => {
+                *entry.insert(self.process.write(|shared| shared.live.append_cell(&peer))?)
+            }
+        };
+        self.recent_peers[rank as usize % RECENT_PEERS] = Some((rank, cell));
         Some(cell)
     }
 
@@ -216,26 +218,11 @@ impl Recorder {
     /// so the call is counted without a time.
     #[cold]
     pub fn abandon_call(&mut self) {
-        let Some((site, start)) = self.open.take() else { return };
-        if let Some(stream) = &mut self.stream {
-            stream.leave(start);
+        if let Some(node) = self.state.open_node() {
+            self.stream.iter_mut().for_each(Stream::abandon_call);
+            self.sites.count_untimed(node);
+            self.state.leave(node);
         }
-        let class = Class::new(Flow::None, 0, 0);
-        if self.counting
-            && let Some(cell) = self.sites.totals(site, self.epoch, Flow::None, class)
-        {
-            cell.update(|words| {
-                let totals = Totals::from_words(words);
-                Totals {
-                    calls: totals.calls + 1,
-                    untimed: totals.untimed + 1,
-                    min_bytes: 0,
-                    ..totals
-                }
-                .to_words()
-            });
-        }
-        self.state.leave(site.node);
     }
 
     /// Writes the newest events out, which gives them a checksum.

@@ -160,6 +160,10 @@ impl Unwinder {
 
     /// Fills `addresses` with return addresses, innermost first, and says how many.
     pub fn walk(&mut self, start: Registers, addresses: &mut [usize]) -> usize {
+        if let [only] = addresses {
+            *only = start.return_address;
+            return 1;
+        }
         // On a coroutine's stack, whose end is not known, each new page is tried first.
         let stack = self.stack.get_or_insert_with(own_stack);
         let mut readable = if stack.contains(&start.stack) { start.stack..stack.end } else { 0..0 };
