@@ -1,6 +1,7 @@
 //! Numbering the messages of one communicator, so that the two sides of each can be paired.
 
 use crate::guest::hash::Map;
+use core::hash::{Hash, Hasher};
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -15,13 +16,21 @@ pub enum Direction {
 }
 
 /// Messages that MPI keeps in order.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Channel {
     pub direction: Direction,
     /// The other side's rank in the communicator.
     pub peer: i32,
     pub tag: i32,
     pub lane: u32,
+}
+
+impl Hash for Channel {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let peer = (self.peer as u32) << 1 | self.direction as u32;
+        hasher.write_u64(u64::from(peer) << 32 | u64::from(self.tag as u32 ^ self.lane));
+    }
 }
 
 impl Channel {

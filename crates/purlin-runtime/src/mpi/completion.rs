@@ -105,8 +105,10 @@ pub fn complete(call: &mut Call, state: &mut PerThread) -> Moved {
     let (count, blocks) = (arguments.request_count(), arguments.function.blocks);
     let (mut statuses, mut watermark) = (0, 0);
     if call.keeps_books() {
-        state.requests.clear();
-        state.requests.extend((0..count).map(|index| arguments.handle_at(at.requests, index)));
+        state.requests.resize(count, 0);
+        for (index, handle) in state.requests.iter_mut().enumerate() {
+            *handle = arguments.handle_at(at.requests, index);
+        }
         let (position, room) =
             if at.statuses.exists() { (at.statuses, count) } else { (at.status, 1) };
         statuses = arguments.keep_statuses(position, room, &mut state.statuses);
@@ -121,6 +123,7 @@ pub fn complete(call: &mut Call, state: &mut PerThread) -> Moved {
 }
 
 /// Records the requests that a call has completed. `handles` are as it was given them.
+#[inline(always)]
 fn settle(call: &mut Call, succeeded: bool, handles: &[Handle], statuses: usize, watermark: u64) {
     let Arguments { at, library, .. } = call.arguments;
     if !succeeded {
@@ -145,16 +148,13 @@ fn settle(call: &mut Call, succeeded: bool, handles: &[Handle], statuses: usize,
             continue;
         }
         call.enter();
-        let request = requests::update(handle, watermark, |request| {
-            (request.number, request.cancelled) = (0, false);
-            !request.persistent
-        });
-        if let Some(request) = request.filter(|request| request.number != 0) {
+        if let Some(request) = requests::complete(handle, watermark) {
             ended(call, &request, statuses + nth * library.abi.status_bytes);
         }
     }
 }
 
+#[inline(always)]
 fn ended(call: &mut Call, request: &Request, status: usize) {
     let Request { ref comm, operation, number, .. } = *request;
     if request.cancelled && status != 0 && call.arguments.library.was_cancelled(status) {

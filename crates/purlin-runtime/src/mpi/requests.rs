@@ -87,18 +87,78 @@ struct Holders {
 
 #[derive(Default)]
 pub struct Requests {
+    /// Requests that are neither persistent nor cancelled, and have their handle to themselves.
+    /// Most never leave this table, which is much faster than the next.
+    simple: Simple,
     by_handle: Map<Handle, Holders>,
     /// Messages that a probe has matched.
     pub messages: Map<Handle, (Arc<Comm>, Incoming)>,
 }
 
-/// Remembers a new request.
-pub fn insert(handle: Handle, request: Request) {
-    let entry = (if request.persistent { next_number() } else { request.number }, request);
-    match job().requests.lock().by_handle.entry(handle) {
-        Entry::Occupied(holders) => holders.into_mut().rest.push_back(entry),
-        Entry::Vacant(place) => _ = place.insert(Holders { oldest: entry, rest: VecDeque::new() }),
+struct Simple([Option<(Handle, Request)>; 128]);
+
+impl Default for Simple {
+    fn default() -> Self {
+        Self([const { None }; _])
     }
+}
+
+impl Simple {
+    #[inline(always)]
+    fn place(&mut self, handle: Handle) -> &mut Option<(Handle, Request)> {
+        &mut self.0[spread(handle, self.0.len())]
+    }
+}
+
+impl Requests {
+    fn append(&mut self, handle: Handle, request: Request) {
+        let entry = (if request.persistent { next_number() } else { request.number }, request);
+        match self.by_handle.entry(handle) {
+            Entry::Occupied(holders) => holders.into_mut().rest.push_back(entry),
+            Entry::Vacant(place) => {
+                _ = place.insert(Holders { oldest: entry, rest: VecDeque::new() })
+            }
+        }
+    }
+
+    /// Empties the place of `handle` in the simple table.
+    fn demote(&mut self, handle: Handle) {
+        if let Some((holder, request)) = self.simple.place(handle).take() {
+            self.append(holder, request);
+        }
+    }
+}
+
+/// Remembers a new request.
+#[inline(always)]
+pub fn insert(handle: Handle, request: Request) {
+    let requests = &mut *job().requests.lock();
+    let alone = requests.by_handle.is_empty() || !requests.by_handle.contains_key(&handle);
+    match requests.simple.place(handle) {
+        place @ None if alone && !request.persistent => *place = Some((handle, request)),
+        _ => {
+            requests.demote(handle);
+            requests.append(handle, request);
+        }
+    }
+}
+
+/// Takes an active request that a call has completed. A persistent one stays, inactive.
+#[inline(always)]
+pub fn complete(handle: Handle, watermark: u64) -> Option<Request> {
+    {
+        let requests = &mut *job().requests.lock();
+        let place = requests.simple.place(handle);
+        if matches!(place, Some((holder, request)) if *holder == handle && request.number <= watermark)
+        {
+            return place.take().map(|(_, request)| request);
+        }
+    }
+    let request = update(handle, watermark, |request| {
+        (request.number, request.cancelled) = (0, false);
+        !request.persistent
+    });
+    request.filter(|request| request.number != 0)
 }
 
 impl Holders {
@@ -121,13 +181,14 @@ impl Holders {
 
 /// Shows `change` the request that a call was given, and forgets it if that returns true.
 /// Gives the request as it was before.
-#[inline]
+#[inline(never)]
 pub fn update(
     handle: Handle,
     watermark: u64,
     change: impl FnOnce(&mut Request) -> bool,
 ) -> Option<Request> {
     let mut requests = job().requests.lock();
+    requests.demote(handle);
     let Entry::Occupied(mut entry) = requests.by_handle.entry(handle) else { return None };
     let holders = entry.get_mut();
     let index = holders.choose(watermark)?.checked_sub(1);

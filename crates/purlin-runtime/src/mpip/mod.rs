@@ -46,11 +46,13 @@ extern "C" fn record_traceback(frame: CallFrame, _: &Slot) -> usize {
     }
     // SAFETY: the caller lends an array of that many pointers.
     let addresses = unsafe { core::slice::from_raw_parts_mut(array, room as usize) };
-    let count = Unwinder::default().walk(frame.caller(), addresses);
-    for (index, address) in addresses.iter_mut().enumerate() {
+    addresses.fill(0);
+    let mut count = 0;
+    Unwinder::new().walk(frame.caller(), addresses.len(), |address| {
         // An address within the call instruction has the caller's line.
-        *address = if index < count { *address - 1 } else { 0 };
-    }
+        addresses[count] = address - 1;
+        count += 1;
+    });
     count
 }
 

@@ -57,7 +57,7 @@ pub(super) struct Sites {
     depth: usize,
     /// `None` during a pause, when calls do not count.
     epoch: Option<u32>,
-    unwinder: Unwinder,
+    unwinder: Option<Unwinder>,
     recent: [Recent; 256],
     by_address: Map<Key, (NodeId, RegionId)>,
     /// By a hash of region, modules and offsets, which outlasts the unloading of a library.
@@ -73,7 +73,7 @@ impl Sites {
             thread,
             depth: process.options.depth.min(MAX_DEPTH) as usize,
             epoch: None,
-            unwinder: Unwinder::default(),
+            unwinder: (process.options.depth > 1).then(Unwinder::new),
             recent: [Recent::NONE; _],
             by_address: Map::default(),
             by_source: Map::default(),
@@ -84,7 +84,7 @@ impl Sites {
     pub fn forget_addresses(&mut self) {
         self.recent.fill(Recent::NONE);
         self.by_address.clear();
-        self.unwinder.forget_rules();
+        self.unwinder.iter_mut().for_each(Unwinder::forget_rules);
     }
 
     pub fn forget_totals(&mut self) {
@@ -111,24 +111,31 @@ impl Sites {
 
     #[inline(never)]
     fn find_slowly(&mut self, region: &'static RegionName, frame: CallFrame) -> Option<u8> {
-        let mut addresses = [0; MAX_DEPTH as usize];
-        let count = self.unwinder.walk(frame.caller(), addresses.get_mut(..self.depth)?);
-        let addresses = addresses.get(..count)?;
-        let hash = || addresses.iter().fold(0, |hash, &address| mix(hash, address as u64)) as usize;
-        let key = (
-            &raw const *region as usize,
-            if self.depth == 1 { frame.return_address() } else { hash() },
-        );
+        let mut place = frame.return_address();
+        if self.depth != 1 {
+            place = 0;
+            self.walk(frame, |address| place = mix(place as u64, address as u64) as usize);
+        }
+        let key = (&raw const *region as usize, place);
         let slot = slot_of(key);
         if self.recent[usize::from(slot)].key != key {
-            let (node, region) = self
-                .by_address
-                .get(&key)
-                .copied()
-                .or_else(|| self.learn(region, key, addresses))?;
+            let (node, region) = self.by_address.get(&key).copied().or_else(|| {
+                let mut addresses = Vec::new();
+                self.walk(frame, |address| addresses.push(address));
+                self.learn(region, key, &addresses)
+            })?;
             self.recent[usize::from(slot)] = Recent { key, node, region, ..Recent::NONE };
         }
         Some(slot)
+    }
+
+    #[inline(always)]
+    fn walk(&mut self, frame: CallFrame, mut visit: impl FnMut(usize)) {
+        match &mut self.unwinder {
+            Some(unwinder) => unwinder.walk(frame.caller(), self.depth, visit),
+            None if self.depth == 1 => visit(frame.return_address()),
+            None => {}
+        }
     }
 
     #[cold]

@@ -6,6 +6,8 @@
 use crate::arch::{DWARF_BASES, DWARF_RETURN_ADDRESS, DWARF_STACK_POINTER, PAGE, Registers};
 use crate::guest::hash::Map;
 use crate::guest::{KeepErrno, loader};
+use alloc::vec;
+use alloc::vec::Vec;
 use core::ops::Range;
 use gimli::{
     BaseAddresses, CfaRule, EhFrame, EhFrameHdr, NativeEndian, Operation, Register, RegisterRule,
@@ -13,16 +15,17 @@ use gimli::{
 use gimli::{UnwindContext, UnwindExpression, UnwindSection};
 
 /// The rules that a thread remembers before it starts afresh.
-const MAX_RULES: usize = 7000;
+const MAX_RULES: usize = 3500;
+const RECENT: usize = 1024;
 
 /// What an address is counted from.
 #[derive(Clone, Copy, PartialEq)]
 enum Base {
-    First = 0,
-    Second = 1,
-    StackPointer = 2,
+    First,
+    Second,
+    StackPointer,
     /// The canonical frame address: the caller's stack pointer.
-    Frame = 3,
+    Frame,
 }
 
 #[derive(Clone, Copy)]
@@ -43,8 +46,14 @@ impl Place {
     }
 
     #[inline(always)]
-    fn address(self, bases: &[usize; 4]) -> usize {
-        bases[self.base as usize].wrapping_add_signed(self.offset as isize)
+    fn address(self, at: &Registers, frame: usize) -> usize {
+        let base = match self.base {
+            Base::First => at.bases[0],
+            Base::Second => at.bases[1],
+            Base::StackPointer => at.stack,
+            Base::Frame => frame,
+        };
+        base.wrapping_add_signed(self.offset as isize)
     }
 }
 
@@ -135,20 +144,69 @@ fn is_readable(address: usize) -> bool {
     }
 }
 
+/// The part of the stack that is known to be readable.
+struct Readable(Range<usize>);
+
+impl Readable {
+    #[inline(always)]
+    fn word(&mut self, address: usize) -> Option<usize> {
+        if !address.is_multiple_of(8) {
+            return None;
+        }
+        if !self.0.contains(&address) {
+            // On a coroutine's stack, whose end is not known, each new page is tried first.
+            let page = address & !(PAGE - 1);
+            self.0 =
+                (page != 0 && is_readable(address)).then_some(page..page.saturating_add(PAGE))?;
+        }
+        // SAFETY: the word is aligned, and lies in the live part of the stack or a tried page.
+        Some(unsafe { (address as *const usize).read_volatile() })
+    }
+}
+
+impl Rule {
+    #[inline(always)]
+    fn caller(&self, at: &Registers, stack: &mut Readable) -> Option<Registers> {
+        let place = self.frame.address(at, 0);
+        let frame = if self.indirect { stack.word(place)? } else { place };
+        if frame <= at.stack {
+            return None;
+        }
+        let mut bases = at.bases;
+        for (base, saved) in bases.iter_mut().zip(&self.saved) {
+            if let Some(place) = saved {
+                *base = stack.word(place.address(at, frame))?;
+            }
+        }
+        let return_address = stack.word(frame - 8).filter(|&address| address != 0)?;
+        Some(Registers { return_address, stack: frame, bases })
+    }
+}
+
 /// One thread's unwinder.
-#[derive(Default)]
 pub struct Unwinder {
+    /// In front of `rules`, because one load is faster than any probe.
+    recent: Vec<(usize, Option<Rule>)>,
     rules: Map<usize, Option<Rule>>,
-    stack: Option<Range<usize>>,
+    stack: Range<usize>,
 }
 
 impl Unwinder {
+    /// For the calling thread.
+    pub fn new() -> Self {
+        Self { recent: vec![(0, None); RECENT], rules: Map::default(), stack: own_stack() }
+    }
+
     pub fn forget_rules(&mut self) {
+        self.recent.fill((0, None));
         self.rules.clear();
     }
 
     #[cold]
     fn learn(&mut self, return_address: usize) -> Option<Rule> {
+        if let Some(&rule) = self.rules.get(&return_address) {
+            return rule;
+        }
         let call = return_address.wrapping_sub(1);
         let rule = loader::with_object_at(call, |object| rule_in(object, call)).flatten();
         if self.rules.len() >= MAX_RULES {
@@ -158,52 +216,24 @@ impl Unwinder {
         rule
     }
 
-    /// Fills `addresses` with return addresses, innermost first, and says how many.
-    pub fn walk(&mut self, start: Registers, addresses: &mut [usize]) -> usize {
-        if let [only] = addresses {
-            *only = start.return_address;
-            return 1;
+    /// Gives up to `depth` return addresses, innermost first.
+    #[inline(always)]
+    pub fn walk(&mut self, mut at: Registers, depth: usize, mut visit: impl FnMut(usize)) {
+        let mut stack =
+            Readable(if self.stack.contains(&at.stack) { at.stack..self.stack.end } else { 0..0 });
+        for left in (0..depth).rev() {
+            let address = at.return_address;
+            visit(address);
+            if left == 0 {
+                return;
+            }
+            let slot = (address ^ address >> 10) % RECENT;
+            if self.recent[slot].0 != address {
+                self.recent[slot] = (address, self.learn(address));
+            }
+            let Some(rule) = &self.recent[slot].1 else { return };
+            let Some(caller) = rule.caller(&at, &mut stack) else { return };
+            at = caller;
         }
-        // On a coroutine's stack, whose end is not known, each new page is tried first.
-        let stack = self.stack.get_or_insert_with(own_stack);
-        let mut readable = if stack.contains(&start.stack) { start.stack..stack.end } else { 0..0 };
-        let mut read = |address: usize| {
-            if !address.is_multiple_of(8) {
-                return None;
-            }
-            if !readable.contains(&address) {
-                let page = address & !(PAGE - 1);
-                readable = (page != 0 && is_readable(address))
-                    .then_some(page..page.saturating_add(PAGE))?;
-            }
-            // SAFETY: the word is aligned, and lies in the live part of the stack or a tried page.
-            Some(unsafe { (address as *const usize).read_volatile() })
-        };
-
-        let mut address = start.return_address;
-        let mut bases = [start.bases[0], start.bases[1], start.stack, 0];
-        let mut step = |address: usize| {
-            let rule = self.rules.get(&address).copied().unwrap_or_else(|| self.learn(address))?;
-            let place = rule.frame.address(&bases);
-            let frame = if rule.indirect { read(place)? } else { place };
-            if frame <= bases[Base::StackPointer as usize] {
-                return None;
-            }
-            bases[Base::Frame as usize] = frame;
-            let mut restore = |index: usize| {
-                rule.saved[index].map_or(Some(bases[index]), |at| read(at.address(&bases)))
-            };
-            bases = [restore(0)?, restore(1)?, frame, 0];
-            read(frame - 8).filter(|&address| address != 0)
-        };
-        let wanted = addresses.len();
-        for (index, slot) in addresses.iter_mut().enumerate() {
-            *slot = address;
-            match (index + 1 < wanted).then(|| step(address)).flatten() {
-                Some(next) => address = next,
-                None => return index + 1,
-            }
-        }
-        0
     }
 }

@@ -4,6 +4,7 @@
 //! the argument registers beside the caller's stack arguments and calls the slot's handler.
 
 use core::mem::transmute;
+use core::ptr::NonNull;
 
 /// The words that the dispatcher pushes, lowest first: six arguments, `rax`, `rbp` and `rbx`.
 /// The return address and the caller's stack arguments follow.
@@ -44,13 +45,13 @@ pub struct Registers {
 /// An intercepted call. Only the dispatcher makes one, and it lasts until its handler returns.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct CallFrame(*mut usize);
+pub struct CallFrame(NonNull<usize>);
 
 impl CallFrame {
     /// The frame's address, which is lower for deeper calls.
     #[inline(always)]
     pub fn address(self) -> usize {
-        self.0 as usize
+        self.0.as_ptr() as usize
     }
 
     /// An argument of the intercepted function.
@@ -74,6 +75,7 @@ impl CallFrame {
     }
 
     /// The caller's registers.
+    #[inline(always)]
     pub fn caller(self) -> Registers {
         Registers {
             return_address: self.return_address(),
