@@ -19,6 +19,7 @@ pub mod options;
 pub mod read;
 pub mod records;
 pub mod system;
+pub mod work;
 pub mod write;
 
 pub use rustix::io::Errno;

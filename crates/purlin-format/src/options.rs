@@ -12,6 +12,8 @@ pub const OUTPUT: &str = "PURLIN_OUTPUT";
 pub const TRACE: &str = "PURLIN_TRACE";
 /// Whether to keep every poll.
 pub const NO_THROTTLE: &str = "PURLIN_NO_THROTTLE";
+/// Whether to count instructions, FLOPs and bytes.
+pub const ROOFLINE: &str = "PURLIN_ROOFLINE";
 /// Frames per call site.
 pub const DEPTH: &str = "PURLIN_DEPTH";
 /// `tsc` or `monotonic`.
@@ -39,6 +41,8 @@ impl<T: Fn(&str) -> Option<Vec<u8>>> Environment for T {}
 pub struct Options {
     /// Keep events.
     pub trace: bool,
+    /// Count instructions, FLOPs and bytes.
+    pub counting: bool,
     /// Fold polls.
     pub throttle: bool,
     /// Frames per call site.
@@ -62,6 +66,7 @@ impl Options {
         });
         let options = Self {
             trace: reader.switch(TRACE),
+            counting: reader.switch(ROOFLINE),
             throttle: !reader.switch(NO_THROTTLE),
             depth: depth.or(mpip.as_ref().and_then(|flags| flags.depth)).unwrap_or(1),
             clock: reader.value(CLOCK, "tsc or monotonic", |text| match text {

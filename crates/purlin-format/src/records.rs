@@ -75,6 +75,10 @@ fields! {
         pub mpip_set: bool,
         /// The value of `MPIP`.
         pub mpip: Text<'a>,
+        /// Whether instructions, FLOPs and bytes were to be counted.
+        pub counting: bool,
+        /// The processor's model, as `cpuid` names it, then its family, model and stepping.
+        pub cpu_model: Text<'a>,
     }
 }
 
@@ -466,4 +470,8 @@ tags! {
     Communicator = 13,
     Note<'_> = 14,
     Buffer = 15,
+    crate::work::Counters<'_> = 16,
+    crate::work::CounterPages = 17,
+    crate::work::Tally = 18,
+    crate::work::TallyEnd<'_> = 19,
 }

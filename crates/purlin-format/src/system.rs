@@ -120,3 +120,17 @@ impl Task {
         })
     }
 }
+
+/// The processor's name, then its family, model and stepping: virtual machines give many
+/// processors one name.
+#[cfg(target_arch = "x86_64")]
+pub fn cpu_model() -> Vec<u8> {
+    use core::arch::x86_64::__cpuid;
+    let leaves = [0x8000_0002, 0x8000_0003, 0x8000_0004].map(__cpuid);
+    let name = leaves.map(|leaf| [leaf.eax, leaf.ebx, leaf.ecx, leaf.edx].map(u32::to_le_bytes));
+    let name = name.as_flattened().as_flattened().split(|&byte| byte == 0).next().unwrap_or_default();
+    let signature = __cpuid(1).eax;
+    let family = (signature >> 8 & 15) + (signature >> 20 & 255);
+    let model = signature >> 4 & 15 | signature >> 12 & 0xf0;
+    [name.trim_ascii(), format!(" ({family}-{model}-{})", signature & 15).as_bytes()].concat()
+}

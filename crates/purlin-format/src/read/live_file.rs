@@ -19,15 +19,15 @@ pub(super) struct Loaded {
     pub half_written: usize,
 }
 
-struct Located {
-    framing: Framing,
+pub(super) struct Located {
+    pub framing: Framing,
     fields: Vec<u8>,
     /// The offset of the changing words.
-    changing: u64,
+    pub changing: u64,
 }
 
 impl Located {
-    fn decode<R: Record>(&self) -> Option<R> {
+    pub fn decode<R: Record>(&self) -> Option<R> {
         (self.framing.tag == R::TAG).then(|| Field::get(&mut Decoder::new(&self.fields)))?
     }
 
@@ -108,6 +108,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         marks: Vec::new(),
         groups: Default::default(),
         communicators: Default::default(),
+        work: Default::default(),
         notes: Vec::new(),
         profile_failure: failure(header::PROFILE_FAILURE),
         trace_failure: failure(header::TRACE_FAILURE),
@@ -116,6 +117,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
     };
     let unusable =
         records.iter().filter(|record| add(&mut process, record, &mut cells).is_none()).count();
+    let unusable = unusable + super::work::read(&mut process, &records, &mut cells.window);
     finish(&mut process);
 
     if magic != header::MAGIC

@@ -9,8 +9,10 @@ mod process;
 mod run;
 mod trace;
 mod window;
+mod work;
 
 pub use clock::Clock;
 pub use process::{Awaited, Failure, Pending, Process, ThreadInfo, Traffic};
 pub use run::{OpenError, Run};
 pub use trace::{Chunk, Events, ThreadTrace, Trace};
+pub use work::Work;

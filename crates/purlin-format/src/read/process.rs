@@ -52,6 +52,8 @@ pub struct Process {
     pub groups: BTreeMap<GroupId, Group<'static>>,
     /// Its communicators, windows and files; only with a trace.
     pub communicators: BTreeMap<CommId, Communicator>,
+    /// What the translator counted; empty unless [`Image::counting`].
+    pub work: super::Work,
     /// The runtime's doubts.
     pub notes: Vec<Note<'static>>,
     /// Set if recording stopped early.

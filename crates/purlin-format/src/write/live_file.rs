@@ -21,6 +21,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 /// Segments are multiples of this, which every page size divides.
 const GRANULE: usize = if cfg!(target_arch = "x86_64") { 16 << 10 } else { 64 << 10 };
+const PAGE: usize = if cfg!(target_arch = "x86_64") { 4 << 10 } else { GRANULE };
 /// Each segment is a quarter of the file so far, within these bounds, to keep mappings few.
 const MAX_SEGMENT: usize = 64 << 20;
 /// Written pages are given back to the page cache after this many bytes of records.
@@ -159,6 +160,28 @@ impl LiveFile {
             (&*changing.cast(), slice::from_raw_parts_mut(chunk, chunk_bytes))
         };
         EventBuffer::new(words, chunk).ok_or(Errno::INVAL)
+    }
+
+    /// Appends a record whose changing part is whole pages, and maps those at `address` too.
+    ///
+    /// # Safety
+    /// The `bytes` at `address` must be the caller's own pages, which this replaces.
+    pub unsafe fn append_pages<R: Record>(&mut self, record: &R, address: usize, bytes: usize) -> Result<()> {
+        let mut measure = Encoder::new(&mut []);
+        record.put(&mut measure);
+        let head = 16 + measure.length().next_multiple_of(8);
+        // Makes sure of one segment, then gives back all but the zeros that align the pages.
+        let start = self.reserve(PAGE + head + bytes)? as usize;
+        let padding = (start + head).next_multiple_of(PAGE) - (start + head);
+        self.used -= PAGE + head + bytes - padding;
+        self.append_raw(record, bytes / 8)?;
+
+        let free = self.segments.last().map_or(0, |last| last.bytes - self.used);
+        let offset = (self.file_bytes - free - bytes) as u64;
+        let file = system::open(&self.path, OFlags::RDWR)?;
+        let (protection, flags) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED | MapFlags::FIXED);
+        // SAFETY: the caller vouches for the range.
+        unsafe { rustix::mm::mmap(address as _, bytes, protection, flags, &file, offset) }.map(drop)
     }
 
     fn append_raw<R: Record>(&mut self, record: &R, changing_words: usize) -> Result<*mut u64> {

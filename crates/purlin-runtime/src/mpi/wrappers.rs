@@ -1,4 +1,5 @@
 //! Choosing the code that records a C function.
+#![expect(clippy::redundant_closure, reason = "only a closure can be marked to be inlined")]
 
 use super::call::{self, Call};
 use super::entry::Slot;

@@ -31,6 +31,8 @@ pub fn image(options: &Options, clock: Clock, launched: Option<&Launched>) -> Im
         depth: options.depth,
         mpip_set: mpip.is_some(),
         mpip: mpip.unwrap_or_default().into(),
+        counting: options.counting,
+        cpu_model: system::cpu_model().into(),
     }
 }
 

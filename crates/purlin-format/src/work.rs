@@ -1,0 +1,111 @@
+//! The translator's records: what one count of each counter stands for, and each thread's counts.
+
+use crate::codec::{choices, fields};
+use crate::records::{ModuleId, ThreadId};
+use alloc::borrow::Cow;
+
+/// The kind of the [`crate::records::Note`] which says that counting stopped early or missed work.
+pub const PARTIAL: &str = "partial-counts";
+
+choices! {
+    /// The format of the numbers that arithmetic works on.
+    pub enum Precision {
+        /// A later version's.
+        Other = 0,
+        /// IEEE half precision.
+        Fp16 = 1,
+        /// Brain float.
+        Bf16 = 2,
+        /// Single precision.
+        Fp32 = 3,
+        /// Double precision.
+        Fp64 = 4,
+        /// The x87's extended precision.
+        Fp80 = 5,
+    }
+}
+
+fields! {
+    /// Floating-point operations of one kind.
+    #[derive(Copy)]
+    pub struct Flops {
+        /// Their precision.
+        pub precision: Precision,
+        /// The bits of the vectors that they were done in; 0 for scalar instructions.
+        pub width: u32,
+        /// How many.
+        pub count: u32,
+    }
+}
+
+fields! {
+    /// The work behind one count: one run of a block of instructions or, with no instructions,
+    /// one active lane or repetition of a single one.
+    pub struct Counter<'a> {
+        /// The module of the code; none for generated code.
+        pub module: ModuleId,
+        /// The first instruction's address in the module's file, or else in the process.
+        pub address: u64,
+        /// The code ran within an MPI call, or in a thread that one started.
+        pub within_mpi: bool,
+        /// Instructions.
+        pub instructions: u32,
+        /// Bytes of memory operands, read or written.
+        pub bytes: u32,
+        /// Those of them that the stack pointer or the frame pointer addressed.
+        pub stack_bytes: u32,
+        /// Arithmetic.
+        pub flops: Cow<'a, [Flops]>,
+    }
+}
+
+fields! {
+    /// Counters with consecutive numbers.
+    pub struct Counters<'a> {
+        /// The number of the first, from 0.
+        pub first: u32,
+        /// What they stand for.
+        pub list: Cow<'a, [Counter<'a>]>,
+    }
+}
+
+fields! {
+    /// A part of a set of counts: its changing words, one for each counter.
+    pub struct CounterPages {
+        /// The set. Threads use a set one after the other.
+        pub set: u32,
+        /// The counter of the first word.
+        pub first: u32,
+    }
+}
+
+fields! {
+    /// A thread begins to count in a set, which is all zeros.
+    pub struct Tally {
+        /// The set.
+        pub set: u32,
+        /// The thread.
+        pub thread: ThreadId,
+    }
+}
+
+fields! {
+    /// One counter's count in a [`TallyEnd`].
+    #[derive(Copy)]
+    pub struct Count {
+        /// How many counters lie between the one before and this one.
+        pub skipped: u32,
+        /// The count.
+        pub count: u64,
+    }
+}
+
+fields! {
+    /// The last counts of the thread that has been using a set, which is then free.
+    pub struct TallyEnd<'a> {
+        /// The set.
+        pub set: u32,
+        /// The counts other than 0.
+        pub counts: Cow<'a, [Count]>,
+    }
+}

@@ -1,0 +1,51 @@
+//! What one instruction costs in FLOPs and bytes.
+
+use iced_x86::Register;
+use purlin_format::work::Flops;
+
+/// An amount of work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Work {
+    /// Bytes of memory operands, read or written.
+    pub bytes: u32,
+    /// Those of them addressed through RSP.
+    pub stack_bytes: u32,
+    /// Those of them addressed through RBP: stack bytes too, where RBP is the frame pointer.
+    pub frame_bytes: u32,
+    /// Arithmetic.
+    pub flops: Option<Flops>,
+}
+
+/// Where to find, just before an instruction runs, how many units of its work it will do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Units {
+    /// The set bits among the lowest `lanes` of a mask register.
+    MaskBits {
+        /// `k1` to `k7`.
+        register: Register,
+        /// 1 to 64.
+        lanes: u8,
+    },
+    /// The set sign bits among the lowest `lanes` elements of an MMX, XMM or YMM register.
+    SignBits {
+        /// The register.
+        register: Register,
+        /// 1, 4 or 8.
+        element_bytes: u8,
+        /// 2 to 16.
+        lanes: u8,
+    },
+    /// The repetitions of a `rep` string instruction.
+    Repetitions,
+}
+
+/// The cost of one instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cost {
+    /// What each run costs.
+    pub fixed: Work,
+    /// What each unit adds, if that is known only at run time.
+    pub variable: Option<(Units, Work)>,
+    /// It does work that this leaves out.
+    pub incomplete: bool,
+}
