@@ -159,29 +159,12 @@ fn build_demo() -> Result<()> {
     let out = variable("OUT_DIR")?;
     for (source, options) in [
         ("demo/standin.rs", "--crate-type=cdylib -Cstrip=debuginfo"),
-        (
-            "demo/heat.rs",
-            "-Cdebuginfo=1 -Clink-arg=-Wl,-rpath,$ORIGIN",
-        ),
+        ("demo/heat.rs", "-Cdebuginfo=1 -Clink-arg=-Wl,-rpath,$ORIGIN"),
     ] {
         let mut rustc = Command::new(variable("RUSTC")?);
         rustc
-            .args([
-                "--edition=2024",
-                "-O",
-                "-Clto",
-                "-Cpanic=abort",
-                "-Cforce-unwind-tables=yes",
-            ])
-            .args([
-                "--target",
-                &variable("TARGET")?,
-                "--out-dir",
-                &out,
-                "-L",
-                &out,
-                source,
-            ])
+            .args(["--edition=2024", "-O", "-Clto", "-Cpanic=abort", "-Cforce-unwind-tables=yes"])
+            .args(["--target", &variable("TARGET")?, "--out-dir", &out, "-L", &out, source])
             .args(options.split(' '));
         if let Ok(linker) = variable("RUSTC_LINKER") {
             rustc.arg(format!("-Clinker={linker}"));

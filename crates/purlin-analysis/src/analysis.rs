@@ -50,16 +50,12 @@ impl Analysis {
     /// The MPI profile of each job at its end, in the order of [`Self::jobs`].
     pub fn profiles(&self) -> &[Profile] {
         self.profiles.get_or_init(|| {
-            self.jobs
-                .iter()
-                .map(|job| Profile::new(self, job, Moment::End))
-                .collect()
+            self.jobs.iter().map(|job| Profile::new(self, job, Moment::End)).collect()
         })
     }
 
     /// The first call reads every event.
     pub(crate) fn traces(&self) -> &[TraceRow] {
-        self.traces
-            .get_or_init(|| traces::scan(&self.run, &self.progress))
+        self.traces.get_or_init(|| traces::scan(&self.run, &self.progress))
     }
 }

@@ -22,22 +22,13 @@ pub struct Job {
 impl Job {
     pub(crate) fn all_of(run: &Run) -> Vec<Job> {
         let mut start = 0;
-        let jobs = run
-            .processes
-            .chunk_by(|a, b| a.job == b.job)
-            .map(|members| {
-                let processes = start..start + members.len();
-                start = processes.end;
-                let ranks = members.iter().filter_map(|process| process.rank.as_ref());
-                let size = ranks
-                    .map(|rank| rank.size.max(rank.rank.saturating_add(1)))
-                    .max();
-                Job {
-                    number: members[0].job,
-                    processes,
-                    size,
-                }
-            });
+        let jobs = run.processes.chunk_by(|a, b| a.job == b.job).map(|members| {
+            let processes = start..start + members.len();
+            start = processes.end;
+            let ranks = members.iter().filter_map(|process| process.rank.as_ref());
+            let size = ranks.map(|rank| rank.size.max(rank.rank.saturating_add(1))).max();
+            Job { number: members[0].job, processes, size }
+        });
         jobs.collect()
     }
 
@@ -76,8 +67,7 @@ pub fn rank_of(process: &Process) -> Option<u32> {
 
 /// A process's command line, quoted as for a shell.
 pub fn command_of(process: &Process) -> String {
-    let words = process
-        .arguments()
-        .map(|word| text::shell_word(&text::from_bytes(word)).into_owned());
+    let words =
+        process.arguments().map(|word| text::shell_word(&text::from_bytes(word)).into_owned());
     words.collect::<Vec<_>>().join(" ")
 }

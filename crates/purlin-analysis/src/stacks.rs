@@ -125,10 +125,7 @@ impl Stacks {
     /// A node's frames in terms that all processes share.
     pub(crate) fn addresses(&self, process: usize, node: &Node) -> Vec<CallAddress> {
         let shared = |frame: &records::Frame| {
-            (
-                self.indices[process].get(&frame.module).copied(),
-                call_address(frame),
-            )
+            (self.indices[process].get(&frame.module).copied(), call_address(frame))
         };
         node.frames.iter().map(shared).collect()
     }
@@ -140,15 +137,11 @@ impl Stacks {
         let mut places: Vec<Place> = Vec::new();
         'stack: for &(module, address) in addresses {
             let frames = module.and_then(|index| self.modules[index].frames.get(&address));
-            for frame in frames
-                .filter(|frames| !frames.is_empty())
-                .map_or(&nameless[..], Vec::as_slice)
+            for frame in
+                frames.filter(|frames| !frames.is_empty()).map_or(&nameless[..], Vec::as_slice)
             {
                 if !places.is_empty()
-                    && frame
-                        .function
-                        .as_deref()
-                        .is_some_and(|name| STARTERS.contains(&name))
+                    && frame.function.as_deref().is_some_and(|name| STARTERS.contains(&name))
                 {
                     while places.len() > 1
                         && places.pop_if(|place| self.is_in_libc(place)).is_some()
@@ -179,10 +172,9 @@ impl Stacks {
         let function = match (&frame.function, frame.offset, module) {
             (Some(name), None, _) => name.clone(),
             (Some(name), Some(offset), _) => format!("{name}+{offset:#x}"),
-            (None, _, Some(index)) => format!(
-                "{}+{address:#x}",
-                text::base_name(&self.modules[index].path)
-            ),
+            (None, _, Some(index)) => {
+                format!("{}+{address:#x}", text::base_name(&self.modules[index].path))
+            }
             (None, _, None) => format!("{address:#x}"),
         };
         Place {
@@ -215,10 +207,6 @@ fn identity(module: &records::Module) -> ModuleId {
 fn without_path(id: &ModuleId) -> ModuleId {
     match id.build_id.is_empty() {
         true => id.clone(),
-        false => ModuleId {
-            path: Default::default(),
-            build_id: id.build_id.clone(),
-            stamp: None,
-        },
+        false => ModuleId { path: Default::default(), build_id: id.build_id.clone(), stamp: None },
     }
 }

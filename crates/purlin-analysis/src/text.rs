@@ -85,35 +85,20 @@ mod tests {
     #[test]
     fn invalid_bytes_and_control_characters_are_spelled_out() {
         assert_eq!(from_bytes(b"caf\xc3\xa9\xff\xfe!"), r"café\xff\xfe!");
-        assert_eq!(
-            printable("é\x1b[2J\n\u{9b}\u{202e}"),
-            r"é\u{1b}[2J\n\u{9b}\u{202e}"
-        );
+        assert_eq!(printable("é\x1b[2J\n\u{9b}\u{202e}"), r"é\u{1b}[2J\n\u{9b}\u{202e}");
     }
 
     #[test]
     fn a_shell_reads_a_quoted_word_back() {
-        for word in [
-            "plain.purlin",
-            "",
-            "two words",
-            "it's",
-            "$(echo x) `y` \\ * ~",
-        ] {
+        for word in ["plain.purlin", "", "two words", "it's", "$(echo x) `y` \\ * ~"] {
             let script = format!("printf %s {}", shell_word(word));
-            let output = std::process::Command::new("sh")
-                .args(["-c", &script])
-                .output()
-                .unwrap();
+            let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
             assert_eq!(output.stdout, word.as_bytes());
         }
     }
 
     #[test]
     fn neighbours_form_ranges() {
-        assert_eq!(
-            number_list([0, 4, 5, 5, 6, 7, 9, u32::MAX]),
-            "0,4-7,9,4294967295"
-        );
+        assert_eq!(number_list([0, 4, 5, 5, 6, 7, 9, u32::MAX]), "0,4-7,9,4294967295");
     }
 }

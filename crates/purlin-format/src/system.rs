@@ -128,7 +128,8 @@ pub fn cpu_model() -> Vec<u8> {
     use core::arch::x86_64::__cpuid;
     let leaves = [0x8000_0002, 0x8000_0003, 0x8000_0004].map(__cpuid);
     let name = leaves.map(|leaf| [leaf.eax, leaf.ebx, leaf.ecx, leaf.edx].map(u32::to_le_bytes));
-    let name = name.as_flattened().as_flattened().split(|&byte| byte == 0).next().unwrap_or_default();
+    let name =
+        name.as_flattened().as_flattened().split(|&byte| byte == 0).next().unwrap_or_default();
     let signature = __cpuid(1).eax;
     let family = (signature >> 8 & 15) + (signature >> 20 & 255);
     let model = signature >> 4 & 15 | signature >> 12 & 0xf0;

@@ -43,23 +43,14 @@ struct Cache {
 impl Cache {
     /// Places that all nodes of a cluster tend to share come first.
     fn candidates() -> Vec<Self> {
-        let variable = |name| {
-            env::var_os(name)
-                .filter(|v| !v.is_empty())
-                .map(PathBuf::from)
-        };
-        let own = |path| Self {
-            path,
-            is_exposed: false,
-        };
+        let variable = |name| env::var_os(name).filter(|v| !v.is_empty()).map(PathBuf::from);
+        let own = |path| Self { path, is_exposed: false };
         if let Some(chosen) = variable("PURLIN_CACHE") {
             return vec![own(chosen)];
         }
         let homes = [
             variable("XDG_CACHE_HOME").filter(|path| path.is_absolute()),
-            variable("HOME")
-                .filter(|home| home.is_dir())
-                .map(|home| home.join(".cache")),
+            variable("HOME").filter(|home| home.is_dir()).map(|home| home.join(".cache")),
         ];
         let others = [
             env::current_dir().ok(),
@@ -69,17 +60,9 @@ impl Cache {
             Some("/dev/shm".into()),
         ];
         let name = format!(".purlin-cache-{}", geteuid().as_raw());
-        let exposed = |parent: PathBuf| Self {
-            path: parent.join(&name),
-            is_exposed: true,
-        };
-        let homes = homes
-            .into_iter()
-            .flatten()
-            .map(|home| own(home.join("purlin")));
-        homes
-            .chain(others.into_iter().flatten().map(exposed))
-            .collect()
+        let exposed = |parent: PathBuf| Self { path: parent.join(&name), is_exposed: true };
+        let homes = homes.into_iter().flatten().map(|home| own(home.join("purlin")));
+        homes.chain(others.into_iter().flatten().map(exposed)).collect()
     }
 
     /// Creates it, and returns its absolute path.

@@ -14,13 +14,8 @@ const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libpurlin.so"))
 const LIBRARY_PATH: &str = "lib/libpurlin.so";
 
 /// Paths below the prefix, and their contents.
-const FILES: [(&str, &[u8]); 2] = [
-    (
-        "include/mpiP-API.h",
-        include_bytes!("../include/mpiP-API.h"),
-    ),
-    (LIBRARY_PATH, LIBRARY),
-];
+const FILES: [(&str, &[u8]); 2] =
+    [("include/mpiP-API.h", include_bytes!("../include/mpiP-API.h")), (LIBRARY_PATH, LIBRARY)];
 
 /// A prefix that holds this binary's own library and headers.
 pub struct Library {

@@ -14,9 +14,7 @@ pub fn named_or_newest(named: Option<PathBuf>) -> Result<PathBuf> {
     }
     let entries = fs::read_dir(".").context("cannot list the current folder")?;
     let paths = entries.flatten().map(|e| PathBuf::from(e.file_name()));
-    let newest = paths
-        .filter_map(|path| Some((start_of(&path)?, path)))
-        .max();
+    let newest = paths.filter_map(|path| Some((start_of(&path)?, path))).max();
     newest.map(|(_, path)| path).context(
         "there is no run in the current folder. Name its directory, or make one with \
          `purlin run -- COMMAND`.",

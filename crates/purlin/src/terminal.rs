@@ -50,11 +50,7 @@ fn label(word: &str, colour: &str) -> String {
 fn print_line(label: &str, message: impl Display) {
     // Messages quote file names, which must not be able to drive the terminal.
     let message = message.to_string();
-    let message = message
-        .lines()
-        .map(printable)
-        .collect::<Vec<_>>()
-        .join("\n");
+    let message = message.lines().map(printable).collect::<Vec<_>>().join("\n");
     // One write, so that the lines of several ranks do not mix.
     let _ = io::stderr().write_all(format!("purlin: {label}{message}\n").as_bytes());
 }

@@ -18,29 +18,13 @@ pub fn assert_one_message(output: &Output, parts: &[&str]) {
 #[test]
 fn input_and_output_are_the_programs_and_the_summary_goes_to_standard_error() {
     let scratch = Scratch::new();
-    let output = scratch
-        .purlin(["run", "--", "cat"])
-        .input("one\ntwo")
-        .succeed();
+    let output = scratch.purlin(["run", "--", "cat"]).input("one\ntwo").succeed();
     assert_eq!(output.stdout, "one\ntwo");
-    assert!(
-        output.stderr.contains("cat.purlin") && !output.stderr.contains('\x1b'),
-        "{output}"
-    );
+    assert!(output.stderr.contains("cat.purlin") && !output.stderr.contains('\x1b'), "{output}");
 
     assert_eq!(scratch.purlin(["run", "-q", "cat"]).succeed().stderr, "");
-    assert_eq!(
-        scratch
-            .purlin(["run", "cat"])
-            .env("PURLIN_QUIET", "yes")
-            .succeed()
-            .stderr,
-        ""
-    );
-    assert_eq!(
-        scratch.names(),
-        ["cat.2.purlin", "cat.3.purlin", "cat.purlin"]
-    );
+    assert_eq!(scratch.purlin(["run", "cat"]).env("PURLIN_QUIET", "yes").succeed().stderr, "");
+    assert_eq!(scratch.names(), ["cat.2.purlin", "cat.3.purlin", "cat.purlin"]);
 }
 
 #[test]
@@ -49,10 +33,7 @@ fn flags_win_over_variables() {
     let show = "echo $PURLIN_DEPTH $PURLIN_CLOCK $PURLIN_TRACE $PURLIN_NO_THROTTLE";
     let run = |flags: &str| {
         let job = scratch.purlin(flags.split(' ')).args(["sh", "-c", show]);
-        let job = job
-            .env("PURLIN_DEPTH", "5")
-            .env("PURLIN_CLOCK", "tsc")
-            .env("PURLIN_TRACE", "0");
+        let job = job.env("PURLIN_DEPTH", "5").env("PURLIN_CLOCK", "tsc").env("PURLIN_TRACE", "0");
         job.env("PURLIN_OUTPUT", "by-variable").succeed().stdout
     };
     assert_eq!(run("run"), "5 tsc 0\n");
@@ -64,24 +45,12 @@ fn flags_win_over_variables() {
 #[test]
 fn bad_values_are_refused_before_the_program_starts() {
     let scratch = Scratch::new();
-    for flag in [
-        "--depth=33",
-        "--depth=-1",
-        "--clock=sundial",
-        "--output=",
-        "--tracer",
-    ] {
-        scratch
-            .purlin(["run", flag, "--", "touch", "ran"])
-            .run()
-            .expect_code(2);
+    for flag in ["--depth=33", "--depth=-1", "--clock=sundial", "--output=", "--tracer"] {
+        scratch.purlin(["run", flag, "--", "touch", "ran"]).run().expect_code(2);
     }
     for name in ["DEPTH", "CLOCK", "TRACE", "NO_THROTTLE", "QUIET"] {
         let name = format!("PURLIN_{name}");
-        let output = scratch
-            .purlin(["run", "touch", "ran"])
-            .env(&name, "lots")
-            .run();
+        let output = scratch.purlin(["run", "touch", "ran"]).env(&name, "lots").run();
         assert_one_message(&output.expect_code(2), &[&name, "lots"]);
     }
     assert_eq!(scratch.names(), [""; 0]);
@@ -101,10 +70,7 @@ fn a_program_that_cannot_start_gets_the_shells_exit_code_and_advice() {
         ("/usr", 126, "is a directory"),
         ("./script", 127, "interpreter"),
     ] {
-        let output = scratch
-            .purlin(["run", "--", program])
-            .run()
-            .expect_code(code);
+        let output = scratch.purlin(["run", "--", program]).run().expect_code(code);
         assert_one_message(&output, &[program, advice]);
     }
     assert_eq!(scratch.names(), ["plain", "script"]);
@@ -113,9 +79,7 @@ fn a_program_that_cannot_start_gets_the_shells_exit_code_and_advice() {
 #[test]
 fn an_unwritable_directory_stops_the_run_before_the_program_starts() {
     let scratch = Scratch::new();
-    let output = scratch
-        .purlin(["run", "-o", "/proc/no/run", "touch", "ran"])
-        .run();
+    let output = scratch.purlin(["run", "-o", "/proc/no/run", "touch", "ran"]).run();
     assert_one_message(&output.expect_code(1), &["/proc/no/run", "-o DIR"]);
     assert_eq!(scratch.names(), [""; 0]);
 }
@@ -137,9 +101,7 @@ fn a_static_program_runs_with_a_warning_also_behind_mpirun() {
 fn a_setuid_program_runs_with_a_warning() {
     let scratch = Scratch::new();
     let program = scratch.join("hello");
-    scratch
-        .job(words!["cp", compile("hello.c", &[]), program])
-        .succeed();
+    scratch.job(words!["cp", compile("hello.c", &[]), program]).succeed();
     let mount = rustix::fs::statvfs(&program).unwrap().f_flag;
     if chown(&program, Some(65534), None).is_err()
         || mount.contains(rustix::fs::StatVfsMountFlags::NOSUID)
@@ -156,11 +118,8 @@ fn a_setuid_program_runs_with_a_warning() {
 fn a_run_with_nothing_recorded_says_what_to_do() {
     let scratch = Scratch::new();
     let command = Mpi::mpich().launch(2, "-env");
-    let output = scratch
-        .purlin(["run", "--"])
-        .args(command)
-        .args(["LD_PRELOAD", "", "true"])
-        .succeed();
+    let output =
+        scratch.purlin(["run", "--"]).args(command).args(["LD_PRELOAD", "", "true"]).succeed();
     assert_one_message(&output, &["nothing was recorded", "mpirun -n 4 purlin run"]);
 }
 
@@ -168,17 +127,9 @@ fn a_run_with_nothing_recorded_says_what_to_do() {
 fn the_users_own_preload_still_works() {
     let scratch = Scratch::new();
     let preload = compile("preloaded.c", &["-shared", "-fPIC"]);
-    let job = scratch
-        .purlin(["run", "-q", "id", "-u"])
-        .env("LD_PRELOAD", preload);
+    let job = scratch.purlin(["run", "-q", "id", "-u"]).env("LD_PRELOAD", preload);
     assert_eq!(job.succeed().stdout, "4242\n");
-    assert_eq!(
-        scratch
-            .table("id.purlin", "processes")
-            .only()
-            .text("ending"),
-        "exit 0"
-    );
+    assert_eq!(scratch.table("id.purlin", "processes").only().text("ending"), "exit 0");
 }
 
 #[test]
@@ -200,9 +151,7 @@ fn the_directory_is_named_after_the_real_program_however_it_is_started() {
             let scratch = Scratch::new();
             let output = scratch.job(command).succeed();
             assert_eq!(scratch.names(), ["ring.purlin"], "{output}");
-            let sends = scratch
-                .table("ring.purlin", "mpi-sites")
-                .with("call", "MPI_Send");
+            let sends = scratch.table("ring.purlin", "mpi-sites").with("call", "MPI_Send");
             assert_eq!(sends.sum("calls"), 20, "{output}");
         }
     }
@@ -230,47 +179,25 @@ fn the_heartbeat_goes_on_while_the_program_runs() {
 #[test]
 fn an_omitted_directory_is_the_newest_run() {
     let scratch = Scratch::new();
-    assert_one_message(
-        &scratch.purlin(["report"]).run().expect_code(1),
-        &["no run"],
-    );
-    scratch
-        .purlin(["run", "-o", "zebra.purlin", "sleep", "0.1"])
-        .succeed();
+    assert_one_message(&scratch.purlin(["report"]).run().expect_code(1), &["no run"]);
+    scratch.purlin(["run", "-o", "zebra.purlin", "sleep", "0.1"]).succeed();
     scratch.purlin(["run", "-o", "later", "true"]).succeed();
     fs::create_dir(scratch.join("empty.purlin")).unwrap();
     let output = scratch.purlin(["report"]).succeed();
-    assert_eq!(
-        output.stdout,
-        scratch.purlin(["report", "later"]).succeed().stdout
-    );
+    assert_eq!(output.stdout, scratch.purlin(["report", "later"]).succeed().stdout);
 }
 
 #[test]
 fn a_closed_pipe_ends_a_command_quietly() {
     let scratch = Scratch::new();
     scratch.purlin(["run", "true"]).succeed();
-    for arguments in [
-        "--help",
-        "config --libs",
-        "report",
-        "table true.purlin processes",
-    ] {
+    for arguments in ["--help", "config --libs", "report", "table true.purlin processes"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut command = std::process::Command::new(PURLIN);
-        command
-            .args(arguments.split(' '))
-            .current_dir(scratch.path())
-            .stdout(writer);
-        let output = command
-            .env("PURLIN_CACHE", scratch.join("cache"))
-            .output()
-            .unwrap();
-        assert!(
-            output.status.success() && output.stderr.is_empty(),
-            "{arguments}: {output:?}"
-        );
+        command.args(arguments.split(' ')).current_dir(scratch.path()).stdout(writer);
+        let output = command.env("PURLIN_CACHE", scratch.join("cache")).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{arguments}: {output:?}");
     }
 }
 
@@ -279,10 +206,7 @@ fn a_summary_that_cannot_be_written_leaves_the_exit_status_alone() {
     let scratch = Scratch::new();
     for redirection in ["2>&-", "2>/dev/full"] {
         let script = format!("exec \"$0\" run sh -c 'exit 3' {redirection}");
-        scratch
-            .job(["sh", "-c", &script, PURLIN])
-            .run()
-            .expect_code(3);
+        scratch.job(["sh", "-c", &script, PURLIN]).run().expect_code(3);
     }
 }
 
@@ -291,18 +215,9 @@ fn a_program_missing_behind_mpirun_leaves_advice_and_no_run() {
     for mpi in Mpi::debian() {
         let scratch = Scratch::new();
         let alone = scratch.job(mpi.launch(1, "./missing")).run();
-        let output = scratch
-            .purlin(["run", "--"])
-            .args(mpi.launch(1, "./missing"))
-            .run();
-        assert!(
-            !alone.status.success() && output.status == alone.status,
-            "{output}"
-        );
-        assert!(
-            output.stderr.contains("Check the program's path"),
-            "{output}"
-        );
+        let output = scratch.purlin(["run", "--"]).args(mpi.launch(1, "./missing")).run();
+        assert!(!alone.status.success() && output.status == alone.status, "{output}");
+        assert!(output.stderr.contains("Check the program's path"), "{output}");
         assert_eq!(scratch.names(), [""; 0]);
     }
 }

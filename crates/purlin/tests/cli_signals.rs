@@ -33,21 +33,14 @@ impl Logged {
         job.await_output("ready", 1);
         let text = job.stdout();
         let mut ids = text.split_whitespace().filter_map(|word| word.parse().ok());
-        Self {
-            program: ids.next().unwrap(),
-            purlin: ids.next().unwrap(),
-            job,
-        }
+        Self { program: ids.next().unwrap(), purlin: ids.next().unwrap(), job }
     }
 
     /// The signals that the program got. `purlin` takes SIGRTMAX last, so a double precedes it.
     fn finish(self) -> Vec<i32> {
         kill(self.purlin, SIGRTMAX());
         let output = self.job.wait().expect_code(7);
-        let numbers = output
-            .stdout
-            .lines()
-            .filter_map(|line| line.strip_prefix("signal "));
+        let numbers = output.stdout.lines().filter_map(|line| line.strip_prefix("signal "));
         numbers.map(|number| number.parse().unwrap()).collect()
     }
 }
@@ -60,11 +53,7 @@ fn kill(target: i32, signal: i32) {
 /// The state letter of a process, or `None` once it has ended.
 fn state(pid: i32) -> Option<char> {
     let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    stat.rsplit_once(") ")?
-        .1
-        .chars()
-        .next()
-        .filter(|&state| state != 'Z')
+    stat.rsplit_once(") ")?.1.chars().next().filter(|&state| state != 'Z')
 }
 
 #[test]
@@ -116,43 +105,23 @@ fn a_rank_does_not_outlive_a_sigkill_of_its_purlin() {
 fn purlin_ends_as_the_program_did() {
     let scratch = Scratch::new();
     let run = |directory, script| {
-        let status = scratch
-            .purlin(["run", "-o", directory, "--", "sh", "-c", script])
-            .run()
-            .status;
-        let ending = scratch
-            .table(directory, "processes")
-            .only()
-            .text("ending")
-            .to_owned();
+        let status =
+            scratch.purlin(["run", "-o", directory, "--", "sh", "-c", script]).run().status;
+        let ending = scratch.table(directory, "processes").only().text("ending").to_owned();
         (status.code(), status.signal(), ending)
     };
     assert_eq!(run("a", "exit 42"), (Some(42), None, "exit 42".into()));
-    assert_eq!(
-        run("b", "kill -TERM $$"),
-        (None, Some(15), "signal 15".into())
-    );
-    assert_eq!(
-        run("c", "kill -KILL $$"),
-        (None, Some(9), "signal 9".into())
-    );
-    assert_eq!(
-        run("d", "kill -PIPE $$"),
-        (None, Some(13), "signal 13".into())
-    );
-    assert_eq!(
-        run("e", "ulimit -c 0; kill -SEGV $$"),
-        (None, Some(11), "signal 11".into())
-    );
+    assert_eq!(run("b", "kill -TERM $$"), (None, Some(15), "signal 15".into()));
+    assert_eq!(run("c", "kill -KILL $$"), (None, Some(9), "signal 9".into()));
+    assert_eq!(run("d", "kill -PIPE $$"), (None, Some(13), "signal 13".into()));
+    assert_eq!(run("e", "ulimit -c 0; kill -SEGV $$"), (None, Some(11), "signal 11".into()));
 }
 
 #[test]
 fn a_launcher_sees_a_ranks_own_exit_status() {
     let scratch = Scratch::new();
     for mpi in Mpi::debian() {
-        let command = scratch
-            .job(mpi.launch(2, PURLIN))
-            .args(["run", "sh", "-c", "exit 5"]);
+        let command = scratch.job(mpi.launch(2, PURLIN)).args(["run", "sh", "-c", "exit 5"]);
         command.run().expect_code(5);
     }
 }
@@ -162,23 +131,13 @@ fn the_program_inherits_what_it_would_alone() {
     let scratch = Scratch::new();
     let program = compile("inherited.c", &[]);
     for (script, sign) in [
-        (
-            "exec env --default-signal \"$@\"",
-            "open 0\nopen 1\nopen 2\n",
-        ),
-        (
-            "exec env --ignore-signal=PIPE,CHLD,HUP,XFSZ \"$@\"",
-            "ignored 13\n",
-        ),
+        ("exec env --default-signal \"$@\"", "open 0\nopen 1\nopen 2\n"),
+        ("exec env --ignore-signal=PIPE,CHLD,HUP,XFSZ \"$@\"", "ignored 13\n"),
         ("exec env --block-signal=TERM,CHLD \"$@\"", "blocked 15\n"),
         ("exec \"$@\" 9</dev/null <&- >&- 2>&-", "open 9\n"),
     ] {
         let [alone, under_purlin] = [words![program], measured(&program)].map(|command| {
-            scratch
-                .job(["sh", "-c", script, "sh"])
-                .args(command)
-                .args(["state"])
-                .succeed();
+            scratch.job(["sh", "-c", script, "sh"]).args(command).args(["state"]).succeed();
             fs::read_to_string(scratch.join("state")).unwrap()
         });
         assert!(alone.contains(sign), "{script}: {alone}");
@@ -197,14 +156,8 @@ fn a_pipe_ends_when_the_program_closes_it() {
 #[test]
 fn ctrl_c_on_a_terminal_arrives_once() {
     let scratch = Scratch::new();
-    let driver = words![
-        require_program("python3", "python3"),
-        source("press_ctrl_c.py")
-    ];
-    let output = scratch
-        .job(driver)
-        .args(measured(&compile("signal_log.c", &[])))
-        .run();
+    let driver = words![require_program("python3", "python3"), source("press_ctrl_c.py")];
+    let output = scratch.job(driver).args(measured(&compile("signal_log.c", &[]))).run();
     let output = output.expect_code(7);
     assert_eq!(output.stdout.matches("signal").count(), 1, "{output}");
     assert!(output.stdout.contains("signal 2"), "{output}");

@@ -11,42 +11,19 @@ const STEPS: u64 = 1000;
 fn the_built_in_workload_needs_no_mpi_and_no_compiler() {
     let scratch = Scratch::new();
     let output = scratch.purlin(["demo"]).env("PATH", "/nowhere").succeed();
-    for text in [
-        "stand-in",
-        "MPI_Recv",
-        "exchange_halo",
-        "heat.rs:",
-        "With mpicc in PATH",
-    ] {
+    for text in ["stand-in", "MPI_Recv", "exchange_halo", "heat.rs:", "With mpicc in PATH"] {
         assert!(output.stdout.contains(text), "no {text:?} in {output}");
     }
     assert_eq!(output.stderr, "");
     assert_eq!(scratch.names(), ["demo.purlin"]);
 
     // The workload's files are gone by now.
-    let sends = scratch
-        .table("demo.purlin", "mpi-sites")
-        .with("call", "MPI_Send");
+    let sends = scratch.table("demo.purlin", "mpi-sites").with("call", "MPI_Send");
     let sends = sends.with("rank", 1).only();
-    assert_eq!(
-        (sends.int("calls"), sends.int("bytes_sent")),
-        (STEPS, 8 * STEPS)
-    );
-    assert!(
-        sends.text("function").ends_with("exchange_halo"),
-        "{sends:?}"
-    );
-    assert_eq!(
-        scratch.table("demo.purlin", "messages").sum("messages"),
-        2 * STEPS
-    );
-    assert_eq!(
-        scratch
-            .table("demo.purlin", "processes")
-            .with("ending", "exit 0")
-            .len(),
-        2
-    );
+    assert_eq!((sends.int("calls"), sends.int("bytes_sent")), (STEPS, 8 * STEPS));
+    assert!(sends.text("function").ends_with("exchange_halo"), "{sends:?}");
+    assert_eq!(scratch.table("demo.purlin", "messages").sum("messages"), 2 * STEPS);
+    assert_eq!(scratch.table("demo.purlin", "processes").with("ending", "exit 0").len(), 2);
     assert_eq!(scratch.table("demo.purlin", "warnings").len(), 0);
 }
 
@@ -61,30 +38,12 @@ fn with_mpicc_the_same_result_comes_from_a_real_mpi() {
         // MPICH's launcher looks for this beside itself.
         symlink("/usr/bin/hydra_pmi_proxy", bin.join("hydra_pmi_proxy")).unwrap();
         let path = format!("{}:/usr/bin:/bin", bin.display());
-        let output = scratch
-            .purlin(["demo", "-o", "out"])
-            .env("PATH", path)
-            .succeed();
+        let output = scratch.purlin(["demo", "-o", "out"]).env("PATH", path).succeed();
 
-        assert!(
-            output.stdout.contains(&format!("on {}.", mpi.name)),
-            "{output}"
-        );
-        let results: Vec<_> = output
-            .stdout
-            .lines()
-            .filter(|l| l.starts_with("heat: "))
-            .collect();
-        assert!(
-            matches!(results[..], [built_in, real] if built_in == real),
-            "{output}"
-        );
-        let waits = scratch
-            .table("out-mpi", "mpi-sites")
-            .with("call", "MPI_Waitall");
-        assert_eq!(
-            waits.with("function", "exchange_halo").sum("calls"),
-            2 * STEPS
-        );
+        assert!(output.stdout.contains(&format!("on {}.", mpi.name)), "{output}");
+        let results: Vec<_> = output.stdout.lines().filter(|l| l.starts_with("heat: ")).collect();
+        assert!(matches!(results[..], [built_in, real] if built_in == real), "{output}");
+        let waits = scratch.table("out-mpi", "mpi-sites").with("call", "MPI_Waitall");
+        assert_eq!(waits.with("function", "exchange_halo").sum("calls"), 2 * STEPS);
     }
 }

@@ -9,10 +9,7 @@ use crate::support::{Mpi, Scratch};
 fn a_job_over_its_limit_fails_and_loses_its_descendants() {
     let scratch = Scratch::new();
     let script = "setsid sleep 600 & echo $! > pid; echo started; wait";
-    let mut job = scratch
-        .job(["sh", "-c", script])
-        .limit(Duration::from_secs(2))
-        .start();
+    let mut job = scratch.job(["sh", "-c", script]).limit(Duration::from_secs(2)).start();
     job.await_output("started", 1);
     assert!(catch_unwind(AssertUnwindSafe(|| job.wait())).is_err());
     let pid = std::fs::read_to_string(scratch.join("pid")).unwrap();
@@ -23,9 +20,7 @@ fn a_job_over_its_limit_fails_and_loses_its_descendants() {
 #[test]
 fn both_mpis_run_a_program_without_purlin() {
     for mpi in Mpi::debian() {
-        let output = Scratch::new()
-            .job(mpi.launch(2, mpi.compile("ring.c", &[])))
-            .succeed();
+        let output = Scratch::new().job(mpi.launch(2, mpi.compile("ring.c", &[]))).succeed();
         assert_eq!(output.stdout, "ok 20\n", "{output}");
     }
 }

@@ -13,29 +13,10 @@ const LIBRARY: &str = "profile/library.c";
 /// Puts `stacks` and its library in the scratch folder, without frame pointers.
 fn build(scratch: &Scratch, flags: &[&str]) {
     let compiler = Mpi::open_mpi().compilers.remove(0);
-    let compile = || {
-        scratch
-            .job(words![compiler, "-g", "-O2", "-fomit-frame-pointer"])
-            .args(flags)
-    };
+    let compile = || scratch.job(words![compiler, "-g", "-O2", "-fomit-frame-pointer"]).args(flags);
+    compile().args(words!["-shared", "-fPIC", source(LIBRARY), "-o", "libwork.so"]).succeed();
     compile()
-        .args(words![
-            "-shared",
-            "-fPIC",
-            source(LIBRARY),
-            "-o",
-            "libwork.so"
-        ])
-        .succeed();
-    compile()
-        .args(words![
-            source(STACKS),
-            "-o",
-            "stacks",
-            "-L.",
-            "-lwork",
-            "-Wl,-rpath,$ORIGIN"
-        ])
+        .args(words![source(STACKS), "-o", "stacks", "-L.", "-lwork", "-Wl,-rpath,$ORIGIN"])
         .succeed();
 }
 
@@ -56,11 +37,7 @@ fn assert_scan_has_its_line(row: &Row) {
     let found = (row.text("function"), row.text("file"), row.int("line"));
     assert_eq!(
         found,
-        (
-            "library_scan",
-            source(LIBRARY).to_str().unwrap(),
-            line_of(LIBRARY, "MPI_Scan")
-        )
+        ("library_scan", source(LIBRARY).to_str().unwrap(), line_of(LIBRARY, "MPI_Scan"))
     );
 }
 
@@ -79,19 +56,11 @@ fn assert_scan_is_nameless(run: &Run) {
 fn inlined_frames_count_toward_the_depth() {
     let scratch = Scratch::new();
     build(&scratch, &[]);
-    for (depth, expected) in [
-        ("1", &["inner"][..]),
-        ("2", &["outer;inner"]),
-        ("3", &["main;outer;inner"; 2]),
-    ] {
+    for (depth, expected) in
+        [("1", &["inner"][..]), ("2", &["outer;inner"]), ("3", &["main;outer;inner"; 2])]
+    {
         let barriers = on_rank_0(&measure(&scratch, depth), "MPI_Barrier");
-        assert_eq!(
-            barriers
-                .iter()
-                .map(|row| row.text("stack"))
-                .collect::<Vec<_>>(),
-            expected
-        );
+        assert_eq!(barriers.iter().map(|row| row.text("stack")).collect::<Vec<_>>(), expected);
         assert_eq!(
             (barriers.sum("calls"), barriers[0].int("line")),
             (2, line_of(STACKS, "MPI_Barrier"))
@@ -118,11 +87,7 @@ fn deep_stacks_pass_through_libraries_and_end_at_main() {
         );
         assert_eq!(
             stacks("MPI_Bcast"),
-            [
-                format!("main{}", ";descend".repeat(21)),
-                ["descend"; 32].join(";")
-            ]
-            .into()
+            [format!("main{}", ";descend".repeat(21)), ["descend"; 32].join(";")].into()
         );
         assert_scan_has_its_line(&on_rank_0(&run, "MPI_Scan").only());
 
@@ -158,9 +123,7 @@ fn cpp_and_fortran_names_read_as_their_source() {
         function.starts_with("app::Halo<std::map<") && function.ends_with("&) const"),
         "{row:?}"
     );
-    let summary = scratch
-        .purlin(words!["report", run.directory, "--format", "summary"])
-        .succeed();
+    let summary = scratch.purlin(words!["report", run.directory, "--format", "summary"]).succeed();
     assert!(summary.stdout.contains(" app::Halo<…>::swap "), "{summary}");
 }
 
@@ -189,19 +152,13 @@ fn a_stripped_function_is_given_by_an_address_that_addr2line_confirms() {
     assert_scan_is_nameless(&run);
     let scan = on_rank_0(&run, "MPI_Scan").only();
     let (_, address) = scan.text("function").split_once('+').unwrap();
-    let position = scratch
-        .job(["addr2line", "-e", "full.so", address])
-        .succeed()
-        .stdout;
+    let position = scratch.job(["addr2line", "-e", "full.so", address]).succeed().stdout;
     assert!(
         position.contains(&format!("library.c:{}", line_of(LIBRARY, "MPI_Scan"))),
         "{position}"
     );
-    let owners: Vec<_> = scan
-        .text("stack")
-        .split(';')
-        .map(|name| name.split('+').next().unwrap())
-        .collect();
+    let owners: Vec<_> =
+        scan.text("stack").split(';').map(|name| name.split('+').next().unwrap()).collect();
     assert_eq!(owners, ["stacks", "library_apply", "libwork.so"]);
 }
 
@@ -220,10 +177,7 @@ fn a_debug_link_is_followed() {
 fn a_debug_file_installed_later_is_found_by_build_id() {
     let scratch = Scratch::new();
     build(&scratch, &[]);
-    shell(
-        &scratch,
-        "objcopy --only-keep-debug libwork.so work.debug; strip libwork.so",
-    );
+    shell(&scratch, "objcopy --only-keep-debug libwork.so work.debug; strip libwork.so");
     let run = measure(&scratch, "1");
     assert_scan_is_nameless(&run);
     shell(
@@ -231,10 +185,7 @@ fn a_debug_file_installed_later_is_found_by_build_id() {
         r"id=$(readelf -n libwork.so | sed -n 's,.*Build ID: \(..\),\1/,p')
           mkdir -p debug/.build-id/${id%/*}; mv work.debug debug/.build-id/$id.debug; rm libwork.so",
     );
-    scratch
-        .purlin(["analyze"])
-        .env("PURLIN_DEBUG_PATH", "debug")
-        .succeed();
+    scratch.purlin(["analyze"]).env("PURLIN_DEBUG_PATH", "debug").succeed();
     assert_scan_has_its_line(&on_rank_0(&run, "MPI_Scan").only());
 }
 
@@ -249,10 +200,7 @@ fn a_rebuilt_or_deleted_binary_gives_a_warning_and_no_names() {
         assert_scan_is_nameless(&run);
         let stale = run.table("warnings").with("kind", "stale-binary");
         for expected in ["libwork.so has changed", "stacks is missing"] {
-            assert!(
-                stale.iter().any(|row| row.text("text").contains(expected)),
-                "{stale:?}"
-            );
+            assert!(stale.iter().any(|row| row.text("text").contains(expected)), "{stale:?}");
         }
     }
 }
@@ -266,11 +214,7 @@ fn an_analyzed_directory_stands_alone() {
     fs::rename(&run.directory, scratch.join("moved")).unwrap();
     shell(&scratch, "rm stacks libwork.so");
     assert_scan_has_its_line(
-        &scratch
-            .table("moved", "mpi-sites")
-            .with("rank", 1)
-            .with("call", "MPI_Scan")
-            .only(),
+        &scratch.table("moved", "mpi-sites").with("rank", 1).with("call", "MPI_Scan").only(),
     );
     assert!(scratch.table("moved", "warnings").is_empty());
 }
@@ -287,10 +231,7 @@ fn a_directory_that_cannot_take_the_symbols_is_still_read() {
     set_mode(0o555);
     assert_scan_has_its_line(&on_rank_0(&run, "MPI_Scan").only());
     let output = scratch.purlin(["analyze"]).run().expect_code(1);
-    assert!(
-        output.stderr.contains("cannot store the symbols"),
-        "{output}"
-    );
+    assert!(output.stderr.contains("cannot store the symbols"), "{output}");
     set_mode(0o755);
 }
 
@@ -307,9 +248,6 @@ fn plugins_that_share_an_address_keep_their_own_names() {
         run.output
     );
     let scans = on_rank_0(&run, "MPI_Scan");
-    let found: Vec<_> = scans
-        .iter()
-        .map(|row| (row.text("function"), row.int("calls")))
-        .collect();
+    let found: Vec<_> = scans.iter().map(|row| (row.text("function"), row.int("calls"))).collect();
     assert_eq!(found, [("alpha", 2), ("omega", 1)]);
 }

@@ -65,13 +65,9 @@ impl Interval {
         let earlier = || process.marks.iter().filter(|mark| mark.epoch < end_epoch);
         let reset = earlier().rfind(|mark| mark.kind == MarkKind::Reset);
         let started = earlier().find(|mark| mark.kind == MarkKind::MpiStarted);
-        let opening = started
-            .into_iter()
-            .chain(reset)
-            .max_by_key(|mark| mark.ticks);
-        let (end, paused) = closing.map_or((process.end, process.paused_ticks), |mark| {
-            (mark.ticks, mark.paused_ticks)
-        });
+        let opening = started.into_iter().chain(reset).max_by_key(|mark| mark.ticks);
+        let (end, paused) = closing
+            .map_or((process.end, process.paused_ticks), |mark| (mark.ticks, mark.paused_ticks));
         Interval {
             epochs: reset.map_or(0, |mark| mark.epoch)..end_epoch,
             start: opening.map(|mark| mark.ticks),
@@ -84,18 +80,11 @@ impl Interval {
 
     /// Its length in ticks, less pauses.
     pub fn active(&self) -> Option<u64> {
-        Some(
-            self.end
-                .saturating_sub(self.start?)
-                .saturating_sub(self.paused),
-        )
+        Some(self.end.saturating_sub(self.start?).saturating_sub(self.paused))
     }
 
     /// The process's totals that fall in it.
     pub fn totals<'a>(&self, process: &'a Process) -> impl Iterator<Item = &'a (Bucket, Totals)> {
-        process
-            .totals
-            .iter()
-            .filter(|(bucket, _)| self.epochs.contains(&bucket.epoch))
+        process.totals.iter().filter(|(bucket, _)| self.epochs.contains(&bucket.epoch))
     }
 }

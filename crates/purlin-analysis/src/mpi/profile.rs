@@ -75,10 +75,7 @@ pub struct Profile {
 impl Profile {
     /// Gathers the job's ranks. Those that never reached `moment` are left out.
     pub fn new(analysis: &Analysis, job: &Job, moment: Moment) -> Profile {
-        let mut profile = Profile {
-            job: job.number,
-            ..Profile::default()
-        };
+        let mut profile = Profile { job: job.number, ..Profile::default() };
         for number in job.processes.clone() {
             let process = &analysis.run.processes[number];
             if let (Some(rank), Some(interval)) =
@@ -98,10 +95,7 @@ impl Profile {
 
     /// The sum of the ranks' application time.
     pub fn app_s(&self) -> Option<f64> {
-        self.ranks
-            .iter()
-            .filter_map(|rank| rank.app_s)
-            .reduce(|sum, app_s| sum + app_s)
+        self.ranks.iter().filter_map(|rank| rank.app_s).reduce(|sum, app_s| sum + app_s)
     }
 
     /// How a figure of a site varies over the ranks that reached it.
@@ -134,42 +128,28 @@ impl Profile {
             entry.by_rank.push((self.ranks.len(), statistics));
         }
 
-        let in_share = |node| {
-            analysis
-                .sites
-                .of(number, node)
-                .is_some_and(|site| site.is_in_share())
-        };
-        let pending = process
-            .threads
-            .iter()
-            .filter_map(|thread| thread.pending.as_ref());
-        let pending: Vec<_> = pending
-            .filter(|pending| !interval.is_closed && in_share(pending.node))
-            .collect();
+        let in_share =
+            |node| analysis.sites.of(number, node).is_some_and(|site| site.is_in_share());
+        let pending = process.threads.iter().filter_map(|thread| thread.pending.as_ref());
+        let pending: Vec<_> =
+            pending.filter(|pending| !interval.is_closed && in_share(pending.node)).collect();
         let waited = |entered: u64| {
-            process.clock.seconds(
-                interval
-                    .end
-                    .saturating_sub(entered.max(interval.start.unwrap_or(0))),
-            )
+            process
+                .clock
+                .seconds(interval.end.saturating_sub(entered.max(interval.start.unwrap_or(0))))
         };
         let nodes = interval
             .totals(process)
             .map(|(bucket, _)| bucket.node)
             .chain(pending.iter().map(|pending| pending.node));
-        let threads: BTreeSet<_> = nodes
-            .filter(|&node| in_share(node))
-            .map(|node| process.nodes[&node].thread)
-            .collect();
+        let threads: BTreeSet<_> =
+            nodes.filter(|&node| in_share(node)).map(|node| process.nodes[&node].thread).collect();
         self.ranks.push(RankProfile {
             process: number,
             rank,
             app_s: interval.active().map(|ticks| process.clock.seconds(ticks)),
             returned,
-            pending_s: pending
-                .iter()
-                .fold(0.0, |sum, pending| sum + waited(pending.entered)),
+            pending_s: pending.iter().fold(0.0, |sum, pending| sum + waited(pending.entered)),
             threads: threads.len(),
             interval,
         });
@@ -191,17 +171,11 @@ impl Profile {
             let [rank_bits, byte_bits] =
                 [bucket.size_bits, bucket.byte_bits].map(|bits| bits.clamp(3, 64));
             histogram
-                .entry(SizeClass {
-                    call: site.call.clone(),
-                    rank_bits,
-                    byte_bits,
-                })
+                .entry(SizeClass { call: site.call.clone(), rank_bits, byte_bits })
                 .or_default()
                 .add(&statistics);
-            let calls = self
-                .sent_sizes
-                .entry((statistics.sent.min, statistics.sent.max))
-                .or_default();
+            let calls =
+                self.sent_sizes.entry((statistics.sent.min, statistics.sent.max)).or_default();
             *calls = calls.saturating_add(statistics.calls);
         }
     }
@@ -217,9 +191,8 @@ pub fn statistics_by_site(
     let mut by_site = BTreeMap::new();
     for (bucket, totals) in interval.totals(process) {
         if let Some(site) = analysis.sites.of(number, bucket.node) {
-            let (_, statistics) = by_site
-                .entry(site.number)
-                .or_insert_with(|| (site.clone(), Statistics::default()));
+            let (_, statistics) =
+                by_site.entry(site.number).or_insert_with(|| (site.clone(), Statistics::default()));
             statistics.add(&Statistics::of(bucket.flow, totals, &process.clock));
         }
     }

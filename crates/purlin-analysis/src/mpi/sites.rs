@@ -49,12 +49,8 @@ impl Site {
     /// The functions from the root, joined by `;`.
     pub fn joined_stack(&self) -> Option<Arc<str>> {
         // Rust's array types hold the separator.
-        let names: Vec<_> = self
-            .stack
-            .iter()
-            .rev()
-            .map(|place| place.function.replace(';', ","))
-            .collect();
+        let names: Vec<_> =
+            self.stack.iter().rev().map(|place| place.function.replace(';', ",")).collect();
         (!names.is_empty()).then(|| names.join(";").into())
     }
 }
@@ -74,51 +70,33 @@ impl Sites {
         let mut by_source = HashMap::new();
         let mut indices = Vec::new();
         for (number, process) in run.processes.iter().enumerate() {
-            let returned: HashSet<_> = process
-                .totals
-                .iter()
-                .map(|(bucket, _)| bucket.node)
-                .collect();
+            let returned: HashSet<_> =
+                process.totals.iter().map(|(bucket, _)| bucket.node).collect();
             let mut own = HashMap::new();
             for node in process.nodes.values() {
-                let Some(region) = process
-                    .region_of(node.id)
-                    .filter(|region| *region.group == *b"MPI")
+                let Some(region) =
+                    process.region_of(node.id).filter(|region| *region.group == *b"MPI")
                 else {
                     continue;
                 };
-                let key = (
-                    &region.name,
-                    process.image.depth,
-                    stacks.addresses(number, node),
-                );
-                let index = *by_address
-                    .entry(key)
-                    .or_insert_with_key(|(name, _, addresses)| {
-                        let key = (*name, stacks.places(process, addresses));
-                        *by_source.entry(key).or_insert_with_key(|(name, stack)| {
-                            let call = text::from_bytes(name).into();
-                            found.push((
-                                Site {
-                                    number: 0,
-                                    call,
-                                    role: region.role,
-                                    stack: stack.clone(),
-                                },
-                                false,
-                            ));
-                            found.len() - 1
-                        })
-                    });
+                let key = (&region.name, process.image.depth, stacks.addresses(number, node));
+                let index = *by_address.entry(key).or_insert_with_key(|(name, _, addresses)| {
+                    let key = (*name, stacks.places(process, addresses));
+                    *by_source.entry(key).or_insert_with_key(|(name, stack)| {
+                        let call = text::from_bytes(name).into();
+                        found.push((
+                            Site { number: 0, call, role: region.role, stack: stack.clone() },
+                            false,
+                        ));
+                        found.len() - 1
+                    })
+                });
                 found[index].1 |= returned.contains(&node.id);
                 own.insert(node.id, index);
             }
             indices.push(own);
         }
-        Sites {
-            all: numbered(found),
-            indices,
-        }
+        Sites { all: numbered(found), indices }
     }
 
     /// The site of a process's node, if that is an MPI call.
@@ -136,12 +114,7 @@ impl Sites {
 fn numbered(mut found: Vec<(Site, bool)>) -> Vec<Arc<Site>> {
     let mut order: Vec<_> = found.iter_mut().collect();
     order.sort_by_cached_key(|(site, returned)| {
-        (
-            !*returned,
-            !site.is_in_share(),
-            site.stack.clone(),
-            site.call.clone(),
-        )
+        (!*returned, !site.is_in_share(), site.stack.clone(), site.call.clone())
     });
     for ((site, _), number) in order.into_iter().zip(1..) {
         site.number = number;

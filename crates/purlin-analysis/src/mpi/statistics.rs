@@ -42,17 +42,9 @@ pub struct Statistics {
 
 impl Statistics {
     pub(crate) fn of(flow: Flow, totals: &Totals, clock: &Clock) -> Statistics {
-        let moved = Volume {
-            total: totals.bytes,
-            min: totals.min_bytes,
-            max: totals.max_bytes,
-        };
+        let moved = Volume { total: totals.bytes, min: totals.min_bytes, max: totals.max_bytes };
         let volume = |flows: [Flow; 2]| {
-            if flows.contains(&flow) {
-                moved
-            } else {
-                Volume::default()
-            }
+            if flows.contains(&flow) { moved } else { Volume::default() }
         };
         let timed = totals.calls > totals.untimed;
         Statistics {
@@ -77,11 +69,9 @@ impl Statistics {
             self.put_bytes = self.put_bytes.saturating_add(other.put_bytes);
             self.min_s = self.min_s.into_iter().chain(other.min_s).reduce(f64::min);
             self.max_s = self.max_s.into_iter().chain(other.max_s).reduce(f64::max);
-            for (ours, theirs) in [
-                (&mut self.sent, other.sent),
-                (&mut self.io, other.io),
-                (&mut self.rma, other.rma),
-            ] {
+            for (ours, theirs) in
+                [(&mut self.sent, other.sent), (&mut self.io, other.io), (&mut self.rma, other.rma)]
+            {
                 ours.total = ours.total.saturating_add(theirs.total);
                 ours.min = ours.min.min(theirs.min);
                 ours.max = ours.max.max(theirs.max);
@@ -131,16 +121,7 @@ impl Spread {
         let mean = total / values.len() as f64;
         let squares: f64 = values.iter().map(|(_, value)| (value - mean).powi(2)).sum();
         let deviation = (squares / (values.len() - 1).max(1) as f64).sqrt();
-        Some(Spread {
-            ranks: values.len(),
-            total,
-            mean,
-            deviation,
-            min,
-            min_rank,
-            max,
-            max_rank,
-        })
+        Some(Spread { ranks: values.len(), total, mean, deviation, min, min_rank, max, max_rank })
     }
 
     /// The coefficient of variation.
@@ -156,10 +137,7 @@ mod tests {
     #[test]
     fn the_deviation_is_the_samples() {
         let spread = Spread::of([(0, 6.0), (3, 2.0), (5, 4.0)]).unwrap();
-        assert_eq!(
-            (spread.mean, spread.deviation, spread.variation()),
-            (4.0, 2.0, Some(0.5))
-        );
+        assert_eq!((spread.mean, spread.deviation, spread.variation()), (4.0, 2.0, Some(0.5)));
         assert_eq!((spread.min_rank, spread.max_rank), (3, 0));
         assert_eq!(Spread::of([(1, 5.0)]).unwrap().deviation, 0.0);
         assert_eq!(Spread::of([]), None);
@@ -167,11 +145,7 @@ mod tests {
 
     #[test]
     fn a_call_without_bytes_lowers_the_minimum_and_an_untimed_one_does_not() {
-        let sent = Volume {
-            total: 30,
-            min: 10,
-            max: 20,
-        };
+        let sent = Volume { total: 30, min: 10, max: 20 };
         let sends = Statistics {
             calls: 2,
             time_s: 3.0,
@@ -183,17 +157,7 @@ mod tests {
         let mut sum = Statistics::default();
         sum.add(&sends);
         assert_eq!(sum, sends);
-        sum.add(&Statistics {
-            calls: 1,
-            ..Statistics::default()
-        });
-        assert_eq!(
-            sum,
-            Statistics {
-                calls: 3,
-                sent: Volume { min: 0, ..sent },
-                ..sends
-            }
-        );
+        sum.add(&Statistics { calls: 1, ..Statistics::default() });
+        assert_eq!(sum, Statistics { calls: 3, sent: Volume { min: 0, ..sent }, ..sends });
     }
 }

@@ -25,9 +25,7 @@ pub struct Cache {
 impl Cache {
     /// Reads what the directory holds. A damaged file counts as empty.
     pub fn load(directory: &Path) -> Cache {
-        let stored = fs::read(directory.join(FILE_NAME))
-            .ok()
-            .map(|bytes| decode(&bytes));
+        let stored = fs::read(directory.join(FILE_NAME)).ok().map(|bytes| decode(&bytes));
         let damaged = matches!(stored, Some(None));
         Cache {
             directory: directory.to_owned(),
@@ -67,17 +65,13 @@ impl Cache {
                     }
                 }
             }
-            trouble = fresh
-                .trouble
-                .filter(|_| open.iter().any(|address| !stored.contains_key(address)));
+            trouble =
+                fresh.trouble.filter(|_| open.iter().any(|address| !stored.contains_key(address)));
         }
         let frames = addresses
             .iter()
             .map(|address| (*address, stored.get(address).cloned().unwrap_or_default()));
-        Resolved {
-            frames: frames.collect(),
-            trouble,
-        }
+        Resolved { frames: frames.collect(), trouble }
     }
 
     /// Replaces the file atomically, if anything new was learnt.
@@ -142,31 +136,17 @@ mod tests {
     #[test]
     fn stored_names_outlive_the_module_and_no_damage_alters_them() {
         let folder = tempfile::tempdir().unwrap();
-        let module = ModuleId {
-            path: folder.path().join("gone"),
-            build_id: vec![1, 2, 3],
-            stamp: None,
-        };
-        let frames = vec![Frame {
-            function: Some("step".into()),
-            offset: Some(4),
-            ..Frame::default()
-        }];
+        let module =
+            ModuleId { path: folder.path().join("gone"), build_id: vec![1, 2, 3], stamp: None };
+        let frames =
+            vec![Frame { function: Some("step".into()), offset: Some(4), ..Frame::default() }];
         let mut cache = Cache::load(folder.path());
-        cache
-            .entries
-            .insert(key(&module), [(16, frames.clone())].into());
+        cache.entries.insert(key(&module), [(16, frames.clone())].into());
         cache.changed = true;
         cache.store().unwrap();
 
         let read = |address| Cache::load(folder.path()).resolve(&module, &[address], &[]);
-        assert_eq!(
-            read(16),
-            Resolved {
-                frames: [(16, frames)].into(),
-                trouble: None
-            }
-        );
+        assert_eq!(read(16), Resolved { frames: [(16, frames)].into(), trouble: None });
         assert_eq!(read(17).trouble, Some(Trouble::Missing));
 
         let whole = fs::read(folder.path().join(FILE_NAME)).unwrap();

@@ -31,11 +31,7 @@ pub fn by_debug_link(binary: &Elf, roots: &[PathBuf]) -> Option<Elf> {
     let mirrored = folder.strip_prefix("/").ok()?;
     [folder.to_owned(), folder.join(".debug")]
         .into_iter()
-        .chain(
-            roots
-                .iter()
-                .flat_map(|root| [root.join(mirrored), root.clone()]),
-        )
+        .chain(roots.iter().flat_map(|root| [root.join(mirrored), root.clone()]))
         .filter_map(|folder| Elf::open(&folder.join(name)).ok())
         .find(|file| file.has_dwarf && checksum(&file.path).is_ok_and(|found| found == *crc))
 }
@@ -44,9 +40,8 @@ pub fn by_debug_link(binary: &Elf, roots: &[PathBuf]) -> Option<Elf> {
 pub fn shared_dwarf(debug: &Elf, roots: &[PathBuf]) -> Option<PathBuf> {
     let (name, build_id) = debug.shared_dwarf.as_ref()?;
     let named = Elf::open(&debug.path.canonicalize().ok()?.parent()?.join(name)).ok();
-    let found = named
-        .filter(|file| file.build_id == *build_id)
-        .or_else(|| by_build_id(build_id, roots))?;
+    let found =
+        named.filter(|file| file.build_id == *build_id).or_else(|| by_build_id(build_id, roots))?;
     Some(found.path)
 }
 

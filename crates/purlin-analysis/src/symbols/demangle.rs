@@ -21,9 +21,7 @@ fn rust(symbol: &str) -> Option<String> {
     if !symbol.starts_with("_R") && !symbol.starts_with("_ZN") {
         return None;
     }
-    rustc_demangle::try_demangle(symbol)
-        .ok()
-        .map(|name| format!("{name:#}"))
+    rustc_demangle::try_demangle(symbol).ok().map(|name| format!("{name:#}"))
 }
 
 fn cpp(symbol: &str) -> Option<String> {
@@ -32,10 +30,7 @@ fn cpp(symbol: &str) -> Option<String> {
         return None;
     }
     let options = cpp_demangle::DemangleOptions::new().no_return_type();
-    cpp_demangle::Symbol::new(symbol)
-        .ok()?
-        .demangle_with_options(&options)
-        .ok()
+    cpp_demangle::Symbol::new(symbol).ok()?.demangle_with_options(&options).ok()
 }
 
 /// `__m_MOD_f` (GNU), `m_mp_f_` (Intel) and `_QMmPf` (Flang) are all `m::f`.
@@ -58,10 +53,7 @@ mod tests {
     #[test]
     fn each_language_reads_as_its_source() {
         for (symbol, name) in [
-            (
-                "_ZN9LAMMPS_NS9CommBrick12forward_commEi",
-                "LAMMPS_NS::CommBrick::forward_comm(int)",
-            ),
+            ("_ZN9LAMMPS_NS9CommBrick12forward_commEi", "LAMMPS_NS::CommBrick::forward_comm(int)"),
             ("_Z3maxIiET_S0_S0_", "max<int>(int, int)"),
             ("_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"),
             ("_RNvCs1234_7mycrate3foo", "mycrate::foo"),

@@ -16,13 +16,8 @@ pub fn frames_at(address: u64, dwarf: Option<&Loader>, symbol: Option<&Symbol>) 
         .and_then(|dwarf| source_frames(address, dwarf, symbol))
         .unwrap_or_else(|| symbol.map(from_symbol).into_iter().collect());
     if let Some(outermost) = frames.last_mut() {
-        let names = [
-            outermost.function.as_deref(),
-            symbol.map(|symbol| &*symbol.name),
-        ];
-        outermost.is_main |= names
-            .iter()
-            .any(|name| matches!(name, Some("main" | "MAIN__")));
+        let names = [outermost.function.as_deref(), symbol.map(|symbol| &*symbol.name)];
+        outermost.is_main |= names.iter().any(|name| matches!(name, Some("main" | "MAIN__")));
     }
     frames
 }
@@ -39,11 +34,7 @@ fn source_frames(address: u64, dwarf: &Loader, symbol: Option<&Symbol>) -> Optio
         // GCC's DWARF gives C++ functions with internal linkage only their bare name.
         Some(name) if name.starts_with("_Z") => {
             let full = demangle(name.split('.').next().unwrap_or(name));
-            if outermost
-                .function
-                .as_ref()
-                .is_some_and(|bare| full.contains(bare))
-            {
+            if outermost.function.as_ref().is_some_and(|bare| full.contains(bare)) {
                 outermost.function = Some(full);
             }
         }
@@ -56,22 +47,10 @@ fn inlined_frames(address: u64, dwarf: &Loader) -> Option<Vec<Frame>> {
     let mut found = dwarf.find_frames(address).ok()?;
     let mut frames: Vec<Frame> = Vec::new();
     while let Some(next) = found.next().ok()? {
-        let fortran = next
-            .function
-            .as_ref()
-            .and_then(|function| function.language)
-            .is_some_and(is_fortran);
-        let name = next
-            .function
-            .as_ref()
-            .and_then(|function| function.raw_name().ok());
-        let name = name.map(|name| {
-            if fortran {
-                demangle_fortran(&name)
-            } else {
-                demangle(&name)
-            }
-        });
+        let fortran =
+            next.function.as_ref().and_then(|function| function.language).is_some_and(is_fortran);
+        let name = next.function.as_ref().and_then(|function| function.raw_name().ok());
+        let name = name.map(|name| if fortran { demangle_fortran(&name) } else { demangle(&name) });
         match frames.last_mut() {
             // The program was inlined into the `main` that the compiler wrote for it.
             Some(program) if fortran && name.as_deref() == Some("main") => program.is_main = true,
@@ -82,23 +61,12 @@ fn inlined_frames(address: u64, dwarf: &Loader) -> Option<Vec<Frame>> {
 }
 
 fn frame(function: Option<String>, location: Option<addr2line::Location>) -> Frame {
-    let file = location
-        .as_ref()
-        .and_then(|location| location.file)
-        .map(str::to_owned);
-    let line = location
-        .and_then(|location| location.line)
-        .filter(|&line| line > 0 && file.is_some());
-    Frame {
-        function,
-        file,
-        line,
-        ..Frame::default()
-    }
+    let file = location.as_ref().and_then(|location| location.file).map(str::to_owned);
+    let line =
+        location.and_then(|location| location.line).filter(|&line| line > 0 && file.is_some());
+    Frame { function, file, line, ..Frame::default() }
 }
 
 fn is_fortran(language: gimli::DwLang) -> bool {
-    language
-        .static_string()
-        .is_some_and(|name| name.starts_with("DW_LANG_Fortran"))
+    language.static_string().is_some_and(|name| name.starts_with("DW_LANG_Fortran"))
 }

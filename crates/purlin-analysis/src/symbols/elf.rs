@@ -42,16 +42,10 @@ impl Elf {
         let has_dwarf = file
             .section_by_name(".debug_info")
             .is_some_and(|section| section.file_range().is_some());
-        let debug_link = file
-            .gnu_debuglink()
-            .ok()
-            .flatten()
-            .map(|(name, crc)| (to_path(name), crc));
-        let shared_dwarf = file
-            .gnu_debugaltlink()
-            .ok()
-            .flatten()
-            .map(|(name, id)| (to_path(name), id.to_vec()));
+        let debug_link =
+            file.gnu_debuglink().ok().flatten().map(|(name, crc)| (to_path(name), crc));
+        let shared_dwarf =
+            file.gnu_debugaltlink().ok().flatten().map(|(name, id)| (to_path(name), id.to_vec()));
         Ok(Elf {
             path: path.to_owned(),
             metadata,
@@ -94,12 +88,7 @@ impl Elf {
             crate::text::from_bytes(name.split(|&byte| byte == b'@').next().unwrap_or(name))
         };
         best.into_iter()
-            .map(|slot| {
-                slot.map(|(.., name, start)| Symbol {
-                    name: unversioned(name),
-                    start,
-                })
-            })
+            .map(|slot| slot.map(|(.., name, start)| Symbol { name: unversioned(name), start }))
             .collect()
     }
 }

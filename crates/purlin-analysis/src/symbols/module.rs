@@ -58,10 +58,8 @@ pub fn resolve(module: &ModuleId, addresses: &[u64], copies: &[PathBuf]) -> Reso
         Err(error) => Err(Trouble::Unreadable(error.to_string())),
     };
     let trouble = original.as_ref().err().cloned();
-    let copies = copies
-        .iter()
-        .filter_map(|path| Elf::open(path).ok())
-        .filter(|file| module.is(file));
+    let copies =
+        copies.iter().filter_map(|path| Elf::open(path).ok()).filter(|file| module.is(file));
     let mut files: Vec<Elf> = original.into_iter().chain(copies).collect();
     add_debug_file(&mut files, &module.build_id, &roots);
     Resolved {
@@ -77,18 +75,12 @@ pub fn locate(path: &Path, address: u64) -> io::Result<Vec<Frame>> {
     let build_id = file.build_id.clone();
     let mut files = vec![file];
     add_debug_file(&mut files, &build_id, &roots);
-    Ok(look_up(&files, &[address], &roots)
-        .remove(&address)
-        .unwrap_or_default())
+    Ok(look_up(&files, &[address], &roots).remove(&address).unwrap_or_default())
 }
 
 fn add_debug_file(files: &mut Vec<Elf>, build_id: &[u8], roots: &[PathBuf]) {
     if !files.iter().any(|file| file.has_dwarf) {
-        let linked = || {
-            files
-                .iter()
-                .find_map(|file| debug_file::by_debug_link(file, roots))
-        };
+        let linked = || files.iter().find_map(|file| debug_file::by_debug_link(file, roots));
         let separate = debug_file::by_build_id(build_id, roots).or_else(linked);
         files.extend(separate);
     }
@@ -98,10 +90,7 @@ fn look_up(files: &[Elf], addresses: &[u64], roots: &[PathBuf]) -> BTreeMap<u64,
     let loader = files.iter().filter(|file| file.has_dwarf).find_map(|file| {
         Loader::new_with_sup(&file.path, debug_file::shared_dwarf(file, roots)).ok()
     });
-    let symbols: Vec<_> = files
-        .iter()
-        .map(|file| file.covering_symbols(addresses))
-        .collect();
+    let symbols: Vec<_> = files.iter().map(|file| file.covering_symbols(addresses)).collect();
     let frames = |(index, &address): (usize, &u64)| {
         let symbol = symbols.iter().find_map(|of_file| of_file[index].as_ref());
         (address, dwarf::frames_at(address, loader.as_ref(), symbol))
@@ -122,16 +111,9 @@ static __attribute__((used)) void hidden(void) { sink = 2; }
 ";
 
     fn run(folder: &Path, script: &str) -> String {
-        let output = Command::new("sh")
-            .args(["-ec", script])
-            .current_dir(folder)
-            .output()
-            .unwrap();
+        let output = Command::new("sh").args(["-ec", script]).current_dir(folder).output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            output.status.success(),
-            "{script}: {errors} (apt-get install gcc binutils)"
-        );
+        assert!(output.status.success(), "{script}: {errors} (apt-get install gcc binutils)");
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -146,30 +128,15 @@ static __attribute__((used)) void hidden(void) { sink = 2; }
             ),
         );
         let addresses = ["visible", "hidden"].map(|name| {
-            let address = run(
-                folder.path(),
-                &format!("nm a.so | grep ' {name}$' | cut -d' ' -f1"),
-            );
+            let address = run(folder.path(), &format!("nm a.so | grep ' {name}$' | cut -d' ' -f1"));
             u64::from_str_radix(address.trim(), 16).unwrap() + 1
         });
         let path = folder.path().join("a.so");
         let file = Elf::open(&path).unwrap();
-        let modified = file
-            .metadata
-            .modified()
-            .unwrap()
-            .duration_since(std::time::UNIX_EPOCH)
-            .unwrap();
+        let modified =
+            file.metadata.modified().unwrap().duration_since(std::time::UNIX_EPOCH).unwrap();
         let stamp = Some((file.metadata.len(), modified.as_nanos() as i128));
-        (
-            folder,
-            ModuleId {
-                path,
-                build_id: file.build_id,
-                stamp,
-            },
-            addresses,
-        )
+        (folder, ModuleId { path, build_id: file.build_id, stamp }, addresses)
     }
 
     fn names(module: &ModuleId, address: u64) -> Vec<String> {
@@ -178,21 +145,12 @@ static __attribute__((used)) void hidden(void) { sink = 2; }
                 (function, Some(line), None) => format!("{function}:{line}"),
                 (function, _, offset) => format!("{function}+{}", offset.unwrap()),
             };
-        resolve(module, &[address], &[]).frames[&address]
-            .iter()
-            .map(describe)
-            .collect()
+        resolve(module, &[address], &[]).frames[&address].iter().map(describe).collect()
     }
 
     #[test]
     fn inlined_frames_come_from_every_kind_of_dwarf() {
-        for flags in [
-            "",
-            "-gdwarf-4",
-            "-gz",
-            "-gsplit-dwarf",
-            "-Wl,--build-id=none",
-        ] {
+        for flags in ["", "-gdwarf-4", "-gz", "-gsplit-dwarf", "-Wl,--build-id=none"] {
             let (_folder, module, [visible, _]) = library(flags);
             assert_eq!(names(&module, visible), ["inner:3", "visible:4"], "{flags}");
         }
@@ -210,14 +168,8 @@ static __attribute__((used)) void hidden(void) { sink = 2; }
     #[test]
     fn a_debug_link_counts_only_while_its_checksum_holds() {
         let (folder, module, [_, hidden]) = library("");
-        run(
-            folder.path(),
-            "mkdir .debug; objcopy --only-keep-debug a.so .debug/a.dbg",
-        );
-        run(
-            folder.path(),
-            "strip a.so; objcopy --add-gnu-debuglink=.debug/a.dbg a.so",
-        );
+        run(folder.path(), "mkdir .debug; objcopy --only-keep-debug a.so .debug/a.dbg");
+        run(folder.path(), "strip a.so; objcopy --add-gnu-debuglink=.debug/a.dbg a.so");
         assert_eq!(names(&module, hidden), ["hidden:5"]);
         run(folder.path(), "echo >> .debug/a.dbg");
         assert_eq!(names(&module, hidden), [""; 0]);

@@ -26,11 +26,7 @@ pub fn write_csv(table: &dyn Table, out: &mut dyn Write) -> io::Result<()> {
 
 fn write_text(text: &str, out: &mut dyn Write) -> io::Result<()> {
     // Spreadsheets run such a field as a formula even when it is quoted.
-    let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        "'"
-    } else {
-        ""
-    };
+    let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
     if text.is_empty() || text.contains(['"', ',', ';', '\t', '\n', '\r']) {
         write!(out, "\"{guard}{}\"", text.replace('"', "\"\""))
     } else {

@@ -12,12 +12,7 @@ pub fn write_json(table: &dyn Table, out: &mut dyn Write) -> io::Result<()> {
     table.for_each_row(&mut |row| {
         out.write_all(std::mem::replace(&mut before_row, ",\n").as_bytes())?;
         for (index, (column, value)) in table.columns().iter().zip(row).enumerate() {
-            write!(
-                out,
-                "{}\"{}\":",
-                if index == 0 { '{' } else { ',' },
-                column.name
-            )?;
+            write!(out, "{}\"{}\":", if index == 0 { '{' } else { ',' }, column.name)?;
             match value {
                 Value::Null => out.write_all(b"null")?,
                 Value::Integer(number) => write!(out, "{number}")?,

@@ -155,18 +155,12 @@ mod tests {
         let (mut csv, mut json) = (Vec::new(), Vec::new());
         write_csv(&rows, &mut csv).unwrap();
         write_json(&rows, &mut json).unwrap();
-        (
-            String::from_utf8(csv).unwrap(),
-            String::from_utf8(json).unwrap(),
-        )
+        (String::from_utf8(csv).unwrap(), String::from_utf8(json).unwrap())
     }
 
     #[test]
     fn an_empty_table_keeps_its_shape() {
-        assert_eq!(
-            written(vec![]),
-            ("name,count,time_s,muted\n".into(), "[]\n".into())
-        );
+        assert_eq!(written(vec![]), ("name,count,time_s,muted\n".into(), "[]\n".into()));
     }
 
     #[test]

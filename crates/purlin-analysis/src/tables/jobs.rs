@@ -34,37 +34,27 @@ row! {
 
 /// In order of job.
 pub fn rows(analysis: &Analysis) -> Vec<JobRow> {
-    let rows = analysis
-        .jobs
-        .iter()
-        .zip(analysis.profiles())
-        .map(|(job, profile)| {
-            let (members, leader) = (job.members(&analysis.run), job.leader(&analysis.run));
-            let start = members
-                .iter()
-                .map(|process| process.clock.time_s(process.start()))
-                .fold(f64::INFINITY, f64::min);
-            let end = members
-                .iter()
-                .map(|process| process.clock.time_s(process.end))
-                .fold(start, f64::max);
-            let app_s = profile.app_s();
-            JobRow {
-                job: job.number,
-                command: command_of(leader),
-                ranks: job.size,
-                processes: members.len(),
-                hosts: members
-                    .iter()
-                    .map(|process| &process.image.host)
-                    .collect::<HashSet<_>>()
-                    .len(),
-                wall_s: end - start,
-                app_s,
-                mpi_s: app_s.map(|_| profile.mpi_s()),
-                mpi_share: app_s.and_then(|app_s| share(profile.mpi_s(), app_s)),
-                depth: leader.image.depth,
-            }
-        });
+    let rows = analysis.jobs.iter().zip(analysis.profiles()).map(|(job, profile)| {
+        let (members, leader) = (job.members(&analysis.run), job.leader(&analysis.run));
+        let start = members
+            .iter()
+            .map(|process| process.clock.time_s(process.start()))
+            .fold(f64::INFINITY, f64::min);
+        let end =
+            members.iter().map(|process| process.clock.time_s(process.end)).fold(start, f64::max);
+        let app_s = profile.app_s();
+        JobRow {
+            job: job.number,
+            command: command_of(leader),
+            ranks: job.size,
+            processes: members.len(),
+            hosts: members.iter().map(|process| &process.image.host).collect::<HashSet<_>>().len(),
+            wall_s: end - start,
+            app_s,
+            mpi_s: app_s.map(|_| profile.mpi_s()),
+            mpi_share: app_s.and_then(|app_s| share(profile.mpi_s(), app_s)),
+            depth: leader.image.depth,
+        }
+    });
     rows.collect()
 }

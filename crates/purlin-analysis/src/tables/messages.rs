@@ -30,10 +30,8 @@ pub fn rows(analysis: &Analysis) -> Vec<MessageRow> {
             continue;
         };
         let epochs = Interval::whole(process).epochs;
-        for (peer, traffic) in process
-            .traffic
-            .iter()
-            .filter(|(peer, _)| epochs.contains(&peer.epoch))
+        for (peer, traffic) in
+            process.traffic.iter().filter(|(peer, _)| epochs.contains(&peer.epoch))
         {
             let (job, receiver) = (process.job, peer.rank);
             let row = pairs.entry((job, sender, receiver)).or_insert(MessageRow {

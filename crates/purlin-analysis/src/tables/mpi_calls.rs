@@ -42,32 +42,29 @@ pub fn rows(analysis: &Analysis) -> Vec<CallRow> {
 fn rows_of(profile: &Profile) -> Vec<CallRow> {
     let mut by_call: BTreeMap<_, (usize, Statistics)> = BTreeMap::new();
     for figures in profile.sites.values() {
-        let (sites, total) = by_call
-            .entry((&figures.site.call, figures.site.is_in_share()))
-            .or_default();
+        let (sites, total) =
+            by_call.entry((&figures.site.call, figures.site.is_in_share())).or_default();
         *sites += 1;
         total.add(&figures.total);
     }
     let mut calls: Vec<_> = by_call.into_iter().collect();
     calls.sort_by(|(_, (_, a)), (_, (_, b))| b.time_s.total_cmp(&a.time_s));
     let mpi_s = profile.mpi_s();
-    let rows = calls
-        .into_iter()
-        .map(|((call, in_share), (sites, total))| CallRow {
-            job: profile.job,
-            call: call.clone(),
-            sites,
-            calls: total.calls,
-            time_s: total.measured_s(),
-            share_of_mpi: total
-                .measured_s()
-                .filter(|_| in_share)
-                .and_then(|time_s| share(time_s, mpi_s)),
-            min_s: total.min_s,
-            max_s: total.max_s,
-            bytes_sent: total.bytes_sent(),
-            io_bytes: total.io.total,
-            rma_bytes: total.rma.total,
-        });
+    let rows = calls.into_iter().map(|((call, in_share), (sites, total))| CallRow {
+        job: profile.job,
+        call: call.clone(),
+        sites,
+        calls: total.calls,
+        time_s: total.measured_s(),
+        share_of_mpi: total
+            .measured_s()
+            .filter(|_| in_share)
+            .and_then(|time_s| share(time_s, mpi_s)),
+        min_s: total.min_s,
+        max_s: total.max_s,
+        bytes_sent: total.bytes_sent(),
+        io_bytes: total.io.total,
+        rma_bytes: total.rma.total,
+    });
     rows.collect()
 }

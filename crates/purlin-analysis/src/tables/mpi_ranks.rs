@@ -40,10 +40,7 @@ row! {
 
 /// In order of job and rank.
 pub fn rows(analysis: &Analysis) -> Vec<RankRow> {
-    let ranks = analysis
-        .profiles()
-        .iter()
-        .flat_map(|profile| &profile.ranks);
+    let ranks = analysis.profiles().iter().flat_map(|profile| &profile.ranks);
     let rows = ranks.map(|rank| {
         let process = &analysis.run.processes[rank.process];
         RankRow {
@@ -52,9 +49,7 @@ pub fn rows(analysis: &Analysis) -> Vec<RankRow> {
             process: rank.process,
             host: text::from_bytes(&process.image.host),
             app_s: rank.app_s,
-            paused_s: rank
-                .app_s
-                .map(|_| process.clock.seconds(rank.interval.paused)),
+            paused_s: rank.app_s.map(|_| process.clock.seconds(rank.interval.paused)),
             mpi_s: rank.app_s.map(|_| rank.mpi_s()),
             pending_s: rank.app_s.map(|_| rank.pending_s),
             mpi_share: rank.app_s.and_then(|app_s| share(rank.mpi_s(), app_s)),
@@ -79,23 +74,18 @@ pub struct RankGroup {
 /// alone. Ranks without a share make one more group.
 pub fn grouped(rows: &[&RankRow], bands: usize) -> Vec<RankGroup> {
     let shares = || rows.iter().filter_map(|row| row.mpi_share);
-    let (least, most) = (
-        shares().fold(f64::INFINITY, f64::min),
-        shares().fold(0.0, f64::max),
-    );
+    let (least, most) = (shares().fold(f64::INFINITY, f64::min), shares().fold(0.0, f64::max));
     let width = ((most - least) / bands as f64).max(ALIKE);
     let mut by_band: BTreeMap<usize, Vec<&RankRow>> = BTreeMap::new();
     for row in rows {
-        let band = row.mpi_share.map_or(bands, |share| {
-            (((share - least) / width) as usize).min(bands - 1)
-        });
+        let band = row
+            .mpi_share
+            .map_or(bands, |share| (((share - least) / width) as usize).min(bands - 1));
         by_band.entry(band).or_default().push(row);
     }
     let groups = by_band.into_values().map(|members| {
         let spread = crate::mpi::Spread::of(
-            members
-                .iter()
-                .filter_map(|row| Some((row.rank, row.mpi_share?))),
+            members.iter().filter_map(|row| Some((row.rank, row.mpi_share?))),
         );
         RankGroup {
             ranks: members.iter().map(|row| row.rank).collect(),
@@ -131,14 +121,9 @@ mod tests {
         };
         let rows: Vec<_> = (0..1000).map(row).collect();
         let groups = grouped(&rows.iter().collect::<Vec<_>>(), 5);
-        let lists: Vec<_> = groups
-            .iter()
-            .map(|group| text::number_list(group.ranks.clone()))
-            .collect();
+        let lists: Vec<_> =
+            groups.iter().map(|group| text::number_list(group.ranks.clone())).collect();
         assert_eq!(lists, ["500", "0-6,8-499,501-999", "7"]);
-        assert_eq!(
-            (groups[0].shares, groups[2].shares),
-            (Some([0.02; 3]), None)
-        );
+        assert_eq!((groups[0].shares, groups[2].shares), (Some([0.02; 3]), None));
     }
 }

@@ -62,11 +62,7 @@ pub fn rows(analysis: &Analysis) -> Vec<SiteTotalRow> {
         let mpi_s = profile.mpi_s();
         let mut sites: Vec<_> = profile.sites.values().collect();
         sites.sort_by(|a, b| b.total.time_s.total_cmp(&a.total.time_s));
-        rows.extend(
-            sites
-                .into_iter()
-                .map(|site| row_of(analysis, profile, site, mpi_s)),
-        );
+        rows.extend(sites.into_iter().map(|site| row_of(analysis, profile, site, mpi_s)));
     }
     rows
 }
@@ -77,11 +73,7 @@ fn row_of(
     figures: &SiteProfile,
     mpi_s: f64,
 ) -> SiteTotalRow {
-    let SiteProfile {
-        site,
-        total,
-        by_rank,
-    } = figures;
+    let SiteProfile { site, total, by_rank } = figures;
     let time_s = total.measured_s();
     let spread = time_s.and(profile.spread(figures, |statistics| statistics.time_s));
     SiteTotalRow {
@@ -96,9 +88,7 @@ fn row_of(
         ranks: by_rank.len(),
         calls: total.calls,
         time_s,
-        share_of_mpi: time_s
-            .filter(|_| site.is_in_share())
-            .and_then(|time_s| share(time_s, mpi_s)),
+        share_of_mpi: time_s.filter(|_| site.is_in_share()).and_then(|time_s| share(time_s, mpi_s)),
         min_s: total.min_s,
         max_s: total.max_s,
         rank_min_s: spread.map(|spread| spread.min),

@@ -49,11 +49,8 @@ row! {
 
 /// In order of process and site.
 pub fn rows(analysis: &Analysis) -> Vec<SiteRow> {
-    let stacks: HashMap<_, _> = analysis
-        .sites
-        .iter()
-        .map(|site| (site.number, site.joined_stack()))
-        .collect();
+    let stacks: HashMap<_, _> =
+        analysis.sites.iter().map(|site| (site.number, site.joined_stack())).collect();
     let mut rows = Vec::new();
     for (number, process) in analysis.processes() {
         let sites = statistics_by_site(analysis, number, &Interval::whole(process));

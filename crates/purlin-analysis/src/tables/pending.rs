@@ -59,9 +59,7 @@ pub fn rows(analysis: &Analysis) -> Vec<PendingRow> {
                 line: site.line(),
                 peer: awaited.rank,
                 tag: awaited.tag,
-                since_s: process
-                    .clock
-                    .seconds(process.end.saturating_sub(pending.entered)),
+                since_s: process.clock.seconds(process.end.saturating_sub(pending.entered)),
                 function: site.function(),
                 module: site.module(&analysis.stacks),
                 process: number,
@@ -76,28 +74,15 @@ pub fn rows(analysis: &Analysis) -> Vec<PendingRow> {
 /// What all awaited messages have in common. Any one of several may have arrived already, so
 /// naming it could blame the wrong rank. A send-receive is given by its receiving half.
 fn endpoint(call: &str, awaited: &Awaited) -> Endpoint {
-    let Awaited::Peers {
-        endpoints,
-        complete: true,
-    } = awaited
-    else {
+    let Awaited::Peers { endpoints, complete: true } = awaited else {
         return Endpoint::default();
     };
-    let considered = if call.starts_with("MPI_Sendrecv") {
-        1
-    } else {
-        endpoints.len()
-    };
+    let considered = if call.starts_with("MPI_Sendrecv") { 1 } else { endpoints.len() };
     let common = |a: Endpoint, b: Endpoint| Endpoint {
         rank: a.rank.filter(|_| a.rank == b.rank),
         tag: a.tag.filter(|_| a.tag == b.tag),
     };
-    endpoints
-        .iter()
-        .copied()
-        .take(considered)
-        .reduce(common)
-        .unwrap_or_default()
+    endpoints.iter().copied().take(considered).reduce(common).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -107,26 +92,11 @@ mod tests {
     #[test]
     fn only_what_is_certain_is_named() {
         let endpoints = vec![
-            Endpoint {
-                rank: Some(1),
-                tag: Some(5),
-            },
-            Endpoint {
-                rank: Some(2),
-                tag: Some(5),
-            },
+            Endpoint { rank: Some(1), tag: Some(5) },
+            Endpoint { rank: Some(2), tag: Some(5) },
         ];
-        let peers = |complete| Awaited::Peers {
-            endpoints: endpoints.clone(),
-            complete,
-        };
-        assert_eq!(
-            endpoint("MPI_Waitall", &peers(true)),
-            Endpoint {
-                rank: None,
-                tag: Some(5)
-            }
-        );
+        let peers = |complete| Awaited::Peers { endpoints: endpoints.clone(), complete };
+        assert_eq!(endpoint("MPI_Waitall", &peers(true)), Endpoint { rank: None, tag: Some(5) });
         assert_eq!(endpoint("MPI_Waitall", &peers(false)), Endpoint::default());
         assert_eq!(endpoint("MPI_Sendrecv", &peers(true)), endpoints[0]);
     }

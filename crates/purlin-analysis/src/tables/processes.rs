@@ -44,9 +44,7 @@ pub fn rows(analysis: &Analysis) -> Vec<ProcessRow> {
         command: command_of(process),
         cpus: (!process.cpus.is_empty()).then(|| text::number_list(process.cpus.iter().copied())),
         peak_rss_bytes: process.peak_rss_bytes,
-        wall_s: process
-            .clock
-            .seconds(process.end.saturating_sub(process.start())),
+        wall_s: process.clock.seconds(process.end.saturating_sub(process.start())),
         ending: process.ending.to_string(),
     });
     rows.collect()

@@ -48,10 +48,7 @@ struct Sum {
 
 /// In order of process, thread, group and name.
 pub fn rows(analysis: &Analysis) -> Vec<RegionRow> {
-    analysis
-        .processes()
-        .flat_map(|(number, process)| rows_of(number, process))
-        .collect()
+    analysis.processes().flat_map(|(number, process)| rows_of(number, process)).collect()
 }
 
 fn rows_of(number: usize, process: &Process) -> Vec<RegionRow> {
@@ -65,18 +62,12 @@ fn rows_of(number: usize, process: &Process) -> Vec<RegionRow> {
             exclusive: 0,
             muted: totals.untimed > 0,
         });
-        let ticks = in_children
-            .entry(process.nodes[&bucket.node].parent)
-            .or_default();
+        let ticks = in_children.entry(process.nodes[&bucket.node].parent).or_default();
         *ticks = ticks.saturating_add(totals.ticks);
     }
 
-    let threads: HashMap<_, _> = process
-        .threads
-        .iter()
-        .map(|thread| thread.record.id)
-        .zip(0..)
-        .collect();
+    let threads: HashMap<_, _> =
+        process.threads.iter().map(|thread| thread.record.id).zip(0..).collect();
     let mut by_region: BTreeMap<_, Sum> = BTreeMap::new();
     for (id, mut sum) in by_node {
         let node = &process.nodes[&id];
@@ -84,34 +75,27 @@ fn rows_of(number: usize, process: &Process) -> Vec<RegionRow> {
         else {
             continue;
         };
-        sum.exclusive = sum
-            .inclusive
-            .saturating_sub(in_children.get(&id).copied().unwrap_or(0));
+        sum.exclusive = sum.inclusive.saturating_sub(in_children.get(&id).copied().unwrap_or(0));
         if is_within(process, node, node.region) {
             sum.inclusive = 0;
         }
-        by_region
-            .entry((thread, &region.group, &region.name))
-            .or_default()
-            .add(&sum);
+        by_region.entry((thread, &region.group, &region.name)).or_default().add(&sum);
     }
 
-    let rows = by_region
-        .into_iter()
-        .map(|((thread, group, name), sum)| RegionRow {
-            process: number,
-            rank: rank_of(process),
-            thread,
-            region: text::from_bytes(name),
-            group: text::from_bytes(group),
-            file: None,
-            line: None,
-            calls: sum.calls,
-            inclusive_s: (!sum.muted).then(|| process.clock.seconds(sum.inclusive)),
-            exclusive_s: (!sum.muted).then(|| process.clock.seconds(sum.exclusive)),
-            muted: sum.muted,
-            job: process.job,
-        });
+    let rows = by_region.into_iter().map(|((thread, group, name), sum)| RegionRow {
+        process: number,
+        rank: rank_of(process),
+        thread,
+        region: text::from_bytes(name),
+        group: text::from_bytes(group),
+        file: None,
+        line: None,
+        calls: sum.calls,
+        inclusive_s: (!sum.muted).then(|| process.clock.seconds(sum.inclusive)),
+        exclusive_s: (!sum.muted).then(|| process.clock.seconds(sum.exclusive)),
+        muted: sum.muted,
+        job: process.job,
+    });
     rows.collect()
 }
 
@@ -125,12 +109,7 @@ impl Sum {
 }
 
 fn is_within(process: &Process, node: &Node, region: RegionId) -> bool {
-    let parent = |node: &Node| {
-        process
-            .nodes
-            .get(&node.parent)
-            .filter(|parent| parent.id < node.id)
-    };
+    let parent = |node: &Node| process.nodes.get(&node.parent).filter(|parent| parent.id < node.id);
     std::iter::successors(parent(node), |node| parent(node))
         .any(|ancestor| ancestor.region == region)
 }

@@ -41,16 +41,10 @@ pub fn rows(analysis: &Analysis) -> Vec<TraceRow> {
 
 /// Reads every event of the run, several processes at a time.
 pub(crate) fn scan(run: &Run, progress: &Progress) -> Vec<TraceRow> {
-    let traced: Vec<_> = run
-        .processes
-        .iter()
-        .enumerate()
-        .filter(|(_, process)| process.image.trace)
-        .collect();
-    let workers = thread::available_parallelism()
-        .map_or(1, usize::from)
-        .min(MOST_THREADS)
-        .min(traced.len());
+    let traced: Vec<_> =
+        run.processes.iter().enumerate().filter(|(_, process)| process.image.trace).collect();
+    let workers =
+        thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS).min(traced.len());
     let next = AtomicUsize::new(0);
     let take = || {
         traced
@@ -70,10 +64,7 @@ pub(crate) fn scan(run: &Run, progress: &Progress) -> Vec<TraceRow> {
             // Where no thread can be started, the work is done below.
             _ = thread::Builder::new().spawn_scoped(scope, work);
         }
-        receiver
-            .iter()
-            .chain(std::iter::from_fn(take))
-            .for_each(&mut keep);
+        receiver.iter().chain(std::iter::from_fn(take)).for_each(&mut keep);
     });
     rows.sort_by_key(|row| row.process);
     rows
@@ -91,11 +82,8 @@ fn row_of(number: usize, process: &Process) -> TraceRow {
         job: process.job,
     };
     for thread in process.trace().threads {
-        row.bytes += thread
-            .chunks
-            .iter()
-            .map(|chunk| u64::from(chunk.header.end.offset))
-            .sum::<u64>();
+        row.bytes +=
+            thread.chunks.iter().map(|chunk| u64::from(chunk.header.end.offset)).sum::<u64>();
         let lost = thread.for_each(|_, event| {
             row.events += 1;
             if let Event::Polls(polls) = event {
@@ -113,14 +101,12 @@ fn row_of(number: usize, process: &Process) -> TraceRow {
 
 /// The sums over a job's processes; `process` and `rank` are those of the first.
 pub fn total(rows: &[&TraceRow]) -> Option<TraceRow> {
-    rows.iter()
-        .map(|&row| row.clone())
-        .reduce(|sum, row| TraceRow {
-            events: sum.events + row.events,
-            bytes: sum.bytes + row.bytes,
-            folds: sum.folds + row.folds,
-            folded_calls: sum.folded_calls.saturating_add(row.folded_calls),
-            lost_chunks: sum.lost_chunks.saturating_add(row.lost_chunks),
-            ..sum
-        })
+    rows.iter().map(|&row| row.clone()).reduce(|sum, row| TraceRow {
+        events: sum.events + row.events,
+        bytes: sum.bytes + row.bytes,
+        folds: sum.folds + row.folds,
+        folded_calls: sum.folded_calls.saturating_add(row.folded_calls),
+        lost_chunks: sum.lost_chunks.saturating_add(row.lost_chunks),
+        ..sum
+    })
 }

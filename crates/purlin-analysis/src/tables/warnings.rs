@@ -36,11 +36,7 @@ type Doubt = (&'static str, String);
 /// All warnings, the gravest kinds first. This reads every event.
 pub fn rows(analysis: &Analysis) -> Vec<WarningRow> {
     let mut rows = about_totals(analysis);
-    for trace in analysis
-        .traces()
-        .iter()
-        .filter(|trace| trace.lost_chunks > 0)
-    {
+    for trace in analysis.traces().iter().filter(|trace| trace.lost_chunks > 0) {
         let text = format!(
             "damaged or missing blocks of events: {}; the totals are not affected",
             trace.lost_chunks
@@ -60,21 +56,11 @@ pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
         text,
         job,
     };
-    let damage = analysis
-        .run
-        .damage
-        .iter()
-        .map(|text| ("damage", text.clone()));
-    let mut rows: Vec<_> = damage
-        .chain(about_symbols(analysis))
-        .map(|doubt| general(None, doubt))
-        .collect();
+    let damage = analysis.run.damage.iter().map(|text| ("damage", text.clone()));
+    let mut rows: Vec<_> =
+        damage.chain(about_symbols(analysis)).map(|doubt| general(None, doubt)).collect();
     for job in &analysis.jobs {
-        let flags = job
-            .mpip_flags(&analysis.run)
-            .1
-            .into_iter()
-            .map(|text| ("mpip-flag", text));
+        let flags = job.mpip_flags(&analysis.run).1.into_iter().map(|text| ("mpip-flag", text));
         rows.extend(
             missing_ranks(analysis, job)
                 .into_iter()
@@ -118,12 +104,7 @@ fn missing_ranks(analysis: &Analysis, job: &Job) -> Option<Doubt> {
     let size = job.size?;
     let mut gaps = Vec::new();
     let mut next = 0;
-    for rank in job
-        .members(&analysis.run)
-        .iter()
-        .filter_map(rank_of)
-        .chain([size])
-    {
+    for rank in job.members(&analysis.run).iter().filter_map(rank_of).chain([size]) {
         if rank > next {
             gaps.push((next, rank - 1));
         }
@@ -147,33 +128,20 @@ fn about_process(process: &Process) -> impl Iterator<Item = Doubt> {
     let profile = process.profile_failure.map(|failure| {
         (
             "recording-stopped",
-            format!(
-                "recording stopped early: {}; later calls are missing",
-                cause(failure)
-            ),
+            format!("recording stopped early: {}; later calls are missing", cause(failure)),
         )
     });
     let trace = process.trace_failure.map(|failure| {
         (
             "lost-events",
-            format!(
-                "the trace stopped early: {}; the totals are not affected",
-                cause(failure)
-            ),
+            format!("the trace stopped early: {}; the totals are not affected", cause(failure)),
         )
     });
     let interval = Interval::whole(process);
-    let reset = interval.was_reset.then(|| {
-        (
-            "reset",
-            "MPI_Pcontrol(2) discarded the calls before it".into(),
-        )
-    });
-    damage
-        .chain(profile)
-        .chain(trace)
-        .chain(about_ending(process, &interval))
-        .chain(reset)
+    let reset = interval
+        .was_reset
+        .then(|| ("reset", "MPI_Pcontrol(2) discarded the calls before it".into()));
+    damage.chain(profile).chain(trace).chain(about_ending(process, &interval)).chain(reset)
 }
 
 fn about_ending(process: &Process, interval: &Interval) -> Option<Doubt> {
@@ -190,25 +158,21 @@ fn about_ending(process: &Process, interval: &Interval) -> Option<Doubt> {
         Ending::Running if interval.is_closed => return None,
         Ending::Running => return Some(("running", "still running; the figures will grow".into())),
         // Shells end their pipelines with signals every day.
-        Ending::Signal(signal) if process.rank.is_some() || process.parent.is_none() => (
-            "killed",
-            format!("killed by signal {signal}{}", signal_name(signal)),
-        ),
+        Ending::Signal(signal) if process.rank.is_some() || process.parent.is_none() => {
+            ("killed", format!("killed by signal {signal}{}", signal_name(signal)))
+        }
         Ending::Unknown if unfinalized && *process.image.host == *system::host() => {
             ("killed", "killed or crashed before MPI_Finalize".into())
         }
-        Ending::Unknown if unfinalized => (
-            "killed",
-            "killed before MPI_Finalize, or still running on another host".into(),
-        ),
-        Ending::Exit(status) if unfinalized => (
-            "no-finalize",
-            format!("exited with status {status} without MPI_Finalize"),
-        ),
-        Ending::Exec if unfinalized => (
-            "no-finalize",
-            "replaced by another program without MPI_Finalize".into(),
-        ),
+        Ending::Unknown if unfinalized => {
+            ("killed", "killed before MPI_Finalize, or still running on another host".into())
+        }
+        Ending::Exit(status) if unfinalized => {
+            ("no-finalize", format!("exited with status {status} without MPI_Finalize"))
+        }
+        Ending::Exec if unfinalized => {
+            ("no-finalize", "replaced by another program without MPI_Finalize".into())
+        }
         _ => return None,
     };
     Some((kind, what))
@@ -235,12 +199,9 @@ fn signal_name(signal: u8) -> &'static str {
 fn about_symbols(analysis: &Analysis) -> Vec<Doubt> {
     let stacks = &analysis.stacks;
     let places = analysis.sites.iter().flat_map(|site| &site.stack);
-    let without_lines: BTreeSet<_> = places
-        .filter_map(|place| place.code.as_ref()?.module)
-        .collect();
-    let modules = without_lines
-        .into_iter()
-        .map(|index| &stacks.modules[index]);
+    let without_lines: BTreeSet<_> =
+        places.filter_map(|place| place.code.as_ref()?.module).collect();
+    let modules = without_lines.into_iter().map(|index| &stacks.modules[index]);
 
     let mut doubts = Vec::new();
     if stacks.store_was_damaged {
@@ -271,8 +232,5 @@ fn stale_binary(path: &str, trouble: &Trouble) -> Doubt {
         Trouble::Unreadable(why) => format!("cannot be read ({why})"),
     };
     let advice = "put the build that ran back there";
-    (
-        "stale-binary",
-        format!("{path} {what}, so its call sites have no names; {advice}"),
-    )
+    ("stale-binary", format!("{path} {what}, so its call sites have no names; {advice}"))
 }

@@ -32,21 +32,11 @@ impl Report<'_> {
             "Call                 Site       Time    App%    MPI%      Count{last_column}"
         )?;
         for figures in self.descending(|total| total.time_s).into_iter().take(TOP) {
-            let (call, site, total) = (
-                call_name(&figures.site.call),
-                figures.site.number,
-                &figures.total,
-            );
+            let (call, site, total) =
+                (call_name(&figures.site.call), figures.site.number, &figures.total);
             let time = self.figure(total.time_s * 1e3, 3);
-            let (app, mpi) = (
-                percent(total.time_s, self.app_s),
-                percent(total.time_s, self.mpi_s),
-            );
-            write!(
-                out,
-                "{call:<20} {site:4} {time:>10}  {app:6.2}  {mpi:6.2} {:10}",
-                total.calls
-            )?;
+            let (app, mpi) = (percent(total.time_s, self.app_s), percent(total.time_s, self.mpi_s));
+            write!(out, "{call:<20} {site:4} {time:>10}  {app:6.2}  {mpi:6.2} {:10}", total.calls)?;
             if self.has_stacks() {
                 let spread = self.profile.spread(figures, |rank| rank.time_s);
                 write!(
@@ -67,25 +57,15 @@ impl Report<'_> {
         bytes: Bytes,
         out: &mut dyn Write,
     ) -> Result<()> {
-        heading(
-            &format!("Aggregate {title} (top twenty, descending, bytes)"),
-            out,
-        )?;
+        heading(&format!("Aggregate {title} (top twenty, descending, bytes)"), out)?;
         writeln!(
             out,
             "Call                 Site      Count      Total       Avrg {last_column:>6}"
         )?;
         let all = self.total_bytes(bytes);
-        for figures in self
-            .descending(|total| bytes(total).total as f64)
-            .into_iter()
-            .take(TOP)
-        {
-            let (call, site, calls) = (
-                call_name(&figures.site.call),
-                figures.site.number,
-                figures.total.calls,
-            );
+        for figures in self.descending(|total| bytes(total).total as f64).into_iter().take(TOP) {
+            let (call, site, calls) =
+                (call_name(&figures.site.call), figures.site.number, figures.total.calls);
             let moved = bytes(&figures.total).total as f64;
             let (total, mean) = (self.figure(moved, 3), self.figure(moved / calls as f64, 3));
             writeln!(
@@ -130,19 +110,13 @@ impl Report<'_> {
     fn histograms(&self, out: &mut dyn Write) -> Result<()> {
         if self.flags.collective_histogram {
             heading("Aggregate Collective Time (top twenty, descending)", out)?;
-            let cells = self
-                .profile
-                .collectives
-                .iter()
-                .filter(|(class, _)| *class.call != *"MPI_Scan");
+            let cells =
+                self.profile.collectives.iter().filter(|(class, _)| *class.call != *"MPI_Scan");
             let shares = cells.map(|(class, calls)| (class, percent(calls.time_s, self.mpi_s)));
             self.histogram("MPI Time %", "collective", shares.collect(), out)?;
         }
         if self.flags.point_to_point_histogram {
-            heading(
-                "Aggregate Point-To-Point Sent (top twenty, descending)",
-                out,
-            )?;
+            heading("Aggregate Point-To-Point Sent (top twenty, descending)", out)?;
             let all = self.total_bytes(SENT);
             let shares = self
                 .profile

@@ -21,15 +21,10 @@ impl Report<'_> {
             return Ok(());
         }
         let levels = self.levels();
-        let files = levels
-            .iter()
-            .map(|level| level.file.chars().count())
-            .fold(18, usize::max);
+        let files = levels.iter().map(|level| level.file.chars().count()).fold(18, usize::max);
         // A template's name can be longer than a formatting width may be.
-        let functions = levels
-            .iter()
-            .map(|level| level.function.chars().count())
-            .fold(24, usize::max);
+        let functions =
+            levels.iter().map(|level| level.function.chars().count()).fold(24, usize::max);
         let padded =
             |text: &str, width: usize| text.to_owned() + &" ".repeat(width - text.chars().count());
 
@@ -40,15 +35,7 @@ impl Report<'_> {
             padded("File/Address", files),
             padded("Parent_Funct", functions)
         )?;
-        for Level {
-            site,
-            level,
-            file,
-            line,
-            function,
-            call,
-        } in levels
-        {
+        for Level { site, level, file, line, function, call } in levels {
             let line = line.map(|line| line.to_string()).unwrap_or_default();
             writeln!(
                 out,
@@ -69,11 +56,7 @@ impl Report<'_> {
                 file: printable(&self.file_or_address(place)).into_owned(),
                 line: place.line,
                 function: printable(function_of(place)).into_owned(),
-                call: if level == 0 {
-                    call_name(&site.call)
-                } else {
-                    String::new()
-                },
+                call: if level == 0 { call_name(&site.call) } else { String::new() },
             }));
         }
         levels
@@ -89,9 +72,5 @@ impl Report<'_> {
 }
 
 fn function_of(place: &Place) -> &str {
-    if place.code.as_ref().is_some_and(|code| !code.named) {
-        "[unknown]"
-    } else {
-        &place.function
-    }
+    if place.code.as_ref().is_some_and(|code| !code.named) { "[unknown]" } else { &place.function }
 }

@@ -20,25 +20,16 @@ impl Report<'_> {
             ClockSource::Tsc => "rdtsc",
             ClockSource::Monotonic => "clock_gettime",
         };
-        let generation = if self.flags.collective_report {
-            "Collective"
-        } else {
-            "Single collector task"
-        };
+        let generation =
+            if self.flags.collective_report { "Collective" } else { "Single collector task" };
 
-        let command: String = process
-            .arguments()
-            .map(|word| from_bytes(word) + " ")
-            .collect();
+        let command: String = process.arguments().map(|word| from_bytes(word) + " ").collect();
         writeln!(out, "@ mpiP\n@ Command : {}", printable(&command))?;
         let mut line =
             |name: &str, value: &str| writeln!(out, "@ {name:<25}: {}", printable(value));
         // The version of the layout, which is what scripts ask about.
         line("Version", "3.5.0")?;
-        line(
-            "MPIP Build date",
-            concat!("Purlin ", env!("CARGO_PKG_VERSION")),
-        )?;
+        line("MPIP Build date", concat!("Purlin ", env!("CARGO_PKG_VERSION")))?;
         line("Start time", &time(interval.start.unwrap_or(interval.end)))?;
         line("Stop time", &time(interval.end))?;
         line("Timer Used", timer)?;
@@ -48,10 +39,7 @@ impl Report<'_> {
         )?;
         line("Collector Rank", &collector.rank.to_string())?;
         line("Collector PID", &process.image.pid.to_string())?;
-        line(
-            "Final Output Dir",
-            &from_bytes(self.flags.output_dir.as_deref().unwrap_or(b".")),
-        )?;
+        line("Final Output Dir", &from_bytes(self.flags.output_dir.as_deref().unwrap_or(b".")))?;
         line("Report generation", generation)?;
         for rank in self.profile.ranks.iter().filter(|_| form == Form::Verbose) {
             let host = from_bytes(&run.processes[rank.process].image.host);
@@ -64,11 +52,6 @@ impl Report<'_> {
 fn local_time(seconds_since_1970: f64) -> String {
     Timestamp::from_second(seconds_since_1970 as i64).map_or_else(
         |_| "[unknown]".into(),
-        |moment| {
-            moment
-                .to_zoned(TimeZone::system())
-                .strftime("%Y %m %d %H:%M:%S")
-                .to_string()
-        },
+        |moment| moment.to_zoned(TimeZone::system()).strftime("%Y %m %d %H:%M:%S").to_string(),
     )
 }

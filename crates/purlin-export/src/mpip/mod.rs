@@ -56,19 +56,10 @@ impl<'a> Report<'a> {
         flags: &'a Flags,
     ) -> Option<Report<'a>> {
         let mut profile = Profile::new(analysis, job, moment);
-        profile
-            .sites
-            .retain(|_, figures| figures.site.is_in_share());
+        profile.sites.retain(|_, figures| figures.site.is_in_share());
         let app_s = profile.app_s()?;
         let mpi_s = profile.ranks.iter().map(|rank| rank.returned.time_s).sum();
-        Some(Report {
-            analysis,
-            job,
-            flags,
-            profile,
-            app_s,
-            mpi_s,
-        })
+        Some(Report { analysis, job, flags, profile, app_s, mpi_s })
     }
 
     /// Writes the whole report.
@@ -100,18 +91,14 @@ impl<'a> Report<'a> {
 
     /// The sites that have some of a figure, most first.
     fn descending(&self, figure: impl Fn(&Statistics) -> f64) -> Vec<&SiteProfile> {
-        let mut sites: Vec<_> = self
-            .sites()
-            .filter(|figures| figure(&figures.total) > 0.0)
-            .collect();
+        let mut sites: Vec<_> =
+            self.sites().filter(|figures| figure(&figures.total) > 0.0).collect();
         sites.sort_by(|a, b| figure(&b.total).total_cmp(&figure(&a.total)));
         sites
     }
 
     fn total_bytes(&self, bytes: Bytes) -> f64 {
-        self.sites()
-            .map(|figures| bytes(&figures.total).total as f64)
-            .sum()
+        self.sites().map(|figures| bytes(&figures.total).total as f64).sum()
     }
 
     fn has_stacks(&self) -> bool {

@@ -10,12 +10,7 @@ impl Report<'_> {
         let mut sites: Vec<_> = self.sites().collect();
         sites.sort_by_key(|figures| (&figures.site.call, figures.site.number));
         self.times_by_rank(&sites, out)?;
-        self.bytes_by_rank(
-            "Message Sent statistics (all, sent bytes)",
-            SENT,
-            &sites,
-            out,
-        )?;
+        self.bytes_by_rank("Message Sent statistics (all, sent bytes)", SENT, &sites, out)?;
         self.bytes_by_rank("I/O statistics (all, I/O bytes)", IO, &sites, out)?;
         self.bytes_by_rank("RMA statistics (all, origin bytes)", RMA, &sites, out)
     }
@@ -45,10 +40,7 @@ impl Report<'_> {
 
     fn times_by_rank(&self, sites: &[&SiteProfile], out: &mut dyn Write) -> Result<()> {
         let pairs: usize = sites.iter().map(|figures| figures.by_rank.len()).sum();
-        heading(
-            &format!("Callsite Time statistics (all, milliseconds): {pairs}"),
-            out,
-        )?;
+        heading(&format!("Callsite Time statistics (all, milliseconds): {pairs}"), out)?;
         writeln!(
             out,
             "Name              Site Rank  Count      Max     Mean      Min   App%   MPI%"
@@ -58,11 +50,7 @@ impl Report<'_> {
                 writeln!(out)?;
             }
             let mut row = |rank: &str, calls: &Statistics, app_s: f64, mpi_s: f64| {
-                let times = [
-                    calls.max_s,
-                    Some(calls.time_s / calls.calls as f64),
-                    calls.min_s,
-                ];
+                let times = [calls.max_s, Some(calls.time_s / calls.calls as f64), calls.min_s];
                 let [max, mean, min] =
                     times.map(|time_s| self.figure(time_s.unwrap_or(f64::NAN) * 1e3, 3));
                 let (app, mpi) = (percent(calls.time_s, app_s), percent(calls.time_s, mpi_s));
@@ -96,10 +84,8 @@ impl Report<'_> {
         sites: &[&SiteProfile],
         out: &mut dyn Write,
     ) -> Result<()> {
-        for (index, figures) in sites
-            .iter()
-            .filter(|figures| bytes(&figures.total).total > 0)
-            .enumerate()
+        for (index, figures) in
+            sites.iter().filter(|figures| bytes(&figures.total).total > 0).enumerate()
         {
             if index == 0 {
                 heading(&format!("Callsite {title}"), out)?;
@@ -127,10 +113,7 @@ impl Report<'_> {
             };
             // The `*` row sums the rows above it, which leaves out ranks that moved nothing.
             let mut total = Statistics::default();
-            for (rank, calls) in figures
-                .by_rank
-                .iter()
-                .filter(|(_, calls)| bytes(calls).total > 0)
+            for (rank, calls) in figures.by_rank.iter().filter(|(_, calls)| bytes(calls).total > 0)
             {
                 row(&self.profile.ranks[*rank].rank.to_string(), calls)?;
                 total.add(calls);
@@ -171,9 +154,5 @@ impl Report<'_> {
 
 /// The columns Name and Site.
 fn label(figures: &SiteProfile) -> String {
-    format!(
-        "{:<17} {:4}",
-        call_name(&figures.site.call),
-        figures.site.number
-    )
+    format!("{:<17} {:4}", call_name(&figures.site.call), figures.site.number)
 }

@@ -16,16 +16,10 @@ impl Report<'_> {
     pub(super) fn task_times(&self, out: &mut dyn Write) -> Result<()> {
         heading("MPI Time (seconds)", out)?;
         writeln!(out, "Task    AppTime    MPITime     MPI%")?;
-        let ranks = self
-            .tasks()
-            .map(|(rank, app_s, mpi_s)| (rank.to_string(), app_s, mpi_s));
+        let ranks = self.tasks().map(|(rank, app_s, mpi_s)| (rank.to_string(), app_s, mpi_s));
         for (task, app_s, mpi_s) in ranks.chain([("*".into(), self.app_s, self.mpi_s)]) {
             let (app, mpi) = (self.figure(app_s, 3), self.figure(mpi_s, 3));
-            writeln!(
-                out,
-                "{task:>4} {app:>10} {mpi:>10}    {:5.2}",
-                percent(mpi_s, app_s)
-            )?;
+            writeln!(out, "{task:>4} {app:>10} {mpi:>10}    {:5.2}", percent(mpi_s, app_s))?;
         }
         Ok(())
     }
@@ -47,12 +41,7 @@ impl Report<'_> {
             ("Mean", app.mean, mpi.mean, String::new()),
             ("Min", app.min, mpi.min, ranks(app.min_rank, mpi.min_rank)),
             ("Stddev", app.deviation, mpi.deviation, String::new()),
-            (
-                "Aggregate",
-                app.total,
-                mpi.total,
-                format!(" {:6.2}", percent(mpi.total, app.total)),
-            ),
+            ("Aggregate", app.total, mpi.total, format!(" {:6.2}", percent(mpi.total, app.total))),
         ] {
             writeln!(out, "{name:<10} {app_s:17.6} {mpi_s:17.6}{rest}")?;
         }

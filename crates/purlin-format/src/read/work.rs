@@ -37,26 +37,32 @@ pub(super) fn read(process: &mut Process, records: &[Located], file: &mut Window
         let Some(&thread) = users.get(&set) else { continue };
         match file.get(record.changing, 8 * record.framing.changing_words) {
             Some(bytes) => {
-                let counts = (first..u32::MAX).zip(bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)));
+                let counts = (first..u32::MAX)
+                    .zip(bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)));
                 tallies.push((thread, counts.filter(|&(_, count)| count != 0).collect()));
             }
             None => unusable += 1,
         }
     }
 
-    let mut used: Vec<u32> = tallies.iter().flat_map(|(_, counts)| counts).map(|&(number, _)| number).collect();
+    let mut used: Vec<u32> =
+        tallies.iter().flat_map(|(_, counts)| counts).map(|&(number, _)| number).collect();
     used.sort_unstable();
     let mut counters = BTreeMap::new();
     for Counters { first, list } in records.iter().filter_map(Located::decode) {
         for (number, counter) in (first..u32::MAX).zip(list.into_owned()) {
-            let placed = counter.module == ModuleId::NONE || process.modules.contains_key(&counter.module);
-            if placed && counter.stack_bytes <= counter.bytes && used.binary_search(&number).is_ok() {
+            let placed =
+                counter.module == ModuleId::NONE || process.modules.contains_key(&counter.module);
+            if placed && counter.stack_bytes <= counter.bytes && used.binary_search(&number).is_ok()
+            {
                 counters.insert(number, counter);
             }
         }
     }
     // A running process may have counted code that it translated after the records were read.
-    tallies.iter_mut().for_each(|(_, counts)| counts.retain(|(number, _)| counters.contains_key(number)));
+    tallies
+        .iter_mut()
+        .for_each(|(_, counts)| counts.retain(|(number, _)| counters.contains_key(number)));
     tallies.retain(|(thread, _)| process.thread_number(*thread).is_some());
     process.work = Work { counters, tallies };
     unusable

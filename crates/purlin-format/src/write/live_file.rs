@@ -166,7 +166,12 @@ impl LiveFile {
     ///
     /// # Safety
     /// The `bytes` at `address` must be the caller's own pages, which this replaces.
-    pub unsafe fn append_pages<R: Record>(&mut self, record: &R, address: usize, bytes: usize) -> Result<()> {
+    pub unsafe fn append_pages<R: Record>(
+        &mut self,
+        record: &R,
+        address: usize,
+        bytes: usize,
+    ) -> Result<()> {
         let mut measure = Encoder::new(&mut []);
         record.put(&mut measure);
         let head = 16 + measure.length().next_multiple_of(8);
@@ -179,7 +184,8 @@ impl LiveFile {
         let free = self.segments.last().map_or(0, |last| last.bytes - self.used);
         let offset = (self.file_bytes - free - bytes) as u64;
         let file = system::open(&self.path, OFlags::RDWR)?;
-        let (protection, flags) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED | MapFlags::FIXED);
+        let (protection, flags) =
+            (ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED | MapFlags::FIXED);
         // SAFETY: the caller vouches for the range.
         unsafe { rustix::mm::mmap(address as _, bytes, protection, flags, &file, offset) }.map(drop)
     }

@@ -30,16 +30,12 @@ pub fn sentences(warnings: &[WarningRow]) -> Vec<String> {
         groups.resize_with(groups.len().max(position + 1), Vec::new);
         groups[position].push(warning);
     }
-    let names_jobs = warnings
-        .iter()
-        .any(|warning| warning.rank.is_some() && warning.job > Some(0));
+    let names_jobs = warnings.iter().any(|warning| warning.rank.is_some() && warning.job > Some(0));
     let sentence = |group: &Vec<&WarningRow>| {
         let first = group[0];
         let mut ranks: Vec<_> = group.iter().filter_map(|warning| warning.rank).collect();
         ranks.dedup();
-        let job = first
-            .job
-            .filter(|&job| names_jobs || (job > 0 && first.process.is_none()));
+        let job = first.job.filter(|&job| names_jobs || (job > 0 && first.process.is_none()));
         let subject = match (&ranks[..], first.process) {
             ([rank], _) => format!("rank {rank}: "),
             ([_, ..], _) => format!("ranks {}: ", rank_list(&ranks)),

@@ -33,11 +33,7 @@ pub enum Length {
 
 impl Length {
     fn pick<T>(self, summary: T, full: T) -> T {
-        if self == Length::Summary {
-            summary
-        } else {
-            full
-        }
+        if self == Length::Summary { summary } else { full }
     }
 }
 
@@ -56,20 +52,12 @@ pub fn render(tables: &Tables, directory: &str, length: Length, style: Style) ->
 
 fn compose(tables: &Tables, directory: &str, length: Length, style: Style, sites: usize) -> String {
     let mut page = Page::new(style);
-    let mut jobs: Vec<&JobRow> = tables
-        .jobs
-        .iter()
-        .filter(|job| job.ranks.is_some())
-        .collect();
+    let mut jobs: Vec<&JobRow> = tables.jobs.iter().filter(|job| job.ranks.is_some()).collect();
     if jobs.len() > 1 {
         overview::jobs(&mut page, &jobs, length);
     }
     if length == Length::Summary {
-        jobs = jobs
-            .into_iter()
-            .max_by(|a, b| a.wall_s.total_cmp(&b.wall_s))
-            .into_iter()
-            .collect();
+        jobs = jobs.into_iter().max_by(|a, b| a.wall_s.total_cmp(&b.wall_s)).into_iter().collect();
     }
     for job in &jobs {
         overview::title(&mut page, tables, job);
@@ -127,10 +115,7 @@ fn omitted(page: &mut Page, all: usize, shown: usize, table: &str) {
         page.paragraph(
             Ink::Faint,
             "",
-            &format!(
-                "… and {} more in the table {table}",
-                units::count((all - shown) as u64)
-            ),
+            &format!("… and {} more in the table {table}", units::count((all - shown) as u64)),
         );
     }
 }

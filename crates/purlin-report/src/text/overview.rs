@@ -9,16 +9,9 @@ use purlin_analysis::text::printable;
 
 pub fn title(page: &mut Page, tables: &Tables, job: &JobRow) {
     let several = tables.jobs.iter().filter(|job| job.ranks.is_some()).count() > 1;
-    let name = if several {
-        format!("Job {}: {}", job.job, job.command)
-    } else {
-        job.command.clone()
-    };
-    page.heading(
-        Ink::Strong,
-        &shorten::middle(&printable(&name), page.width()),
-        "",
-    );
+    let name =
+        if several { format!("Job {}: {}", job.job, job.command) } else { job.command.clone() };
+    page.heading(Ink::Strong, &shorten::middle(&printable(&name), page.width()), "");
     let mut facts = format!(
         "{} wall time, {} on {}",
         duration(job.wall_s),
@@ -62,22 +55,14 @@ pub fn jobs(page: &mut Page, jobs: &[&JobRow], length: Length) {
 
 pub fn without_mpi(page: &mut Page, tables: &Tables) {
     let (title, advice) = match tables.processes.is_empty() {
-        true => (
-            "Nothing was recorded",
-            "No program started with Purlin's library in it.",
-        ),
-        false => (
-            "No MPI calls were recorded",
-            "That is right for a program that does not use MPI.",
-        ),
+        true => ("Nothing was recorded", "No program started with Purlin's library in it."),
+        false => {
+            ("No MPI calls were recorded", "That is right for a program that does not use MPI.")
+        }
     };
     page.heading(Ink::Strong, title, "");
     page.paragraph(Ink::Plain, "", advice);
-    page.paragraph(
-        Ink::Plain,
-        "- ",
-        "If MPI is linked statically, link it as a shared library.",
-    );
+    page.paragraph(Ink::Plain, "- ", "If MPI is linked statically, link it as a shared library.");
     page.paragraph(
         Ink::Plain,
         "- ",
@@ -104,10 +89,7 @@ pub fn processes(page: &mut Page, tables: &Tables, length: Length) {
         ],
         tables.processes.iter().take(limit).map(|process| {
             [
-                process
-                    .rank
-                    .map(|rank| rank.to_string())
-                    .unwrap_or_default(),
+                process.rank.map(|rank| rank.to_string()).unwrap_or_default(),
                 process.host.clone(),
                 process.cpus.clone().unwrap_or(MISSING.into()),
                 duration(process.wall_s),
@@ -124,14 +106,8 @@ pub fn next_steps(page: &mut Page, tables: &Tables, directory: &str, length: Len
     let mut steps = Vec::new();
     if !tables.sites.is_empty() {
         steps.push(length.pick(
-            (
-                format!("purlin report {directory}"),
-                "more sites, functions and messages",
-            ),
-            (
-                format!("purlin report {directory} --format mpip"),
-                "mpiP's report",
-            ),
+            (format!("purlin report {directory}"), "more sites, functions and messages"),
+            (format!("purlin report {directory} --format mpip"), "mpiP's report"),
         ));
         steps.push((
             format!("purlin table {directory} mpi-sites"),
@@ -144,10 +120,7 @@ pub fn next_steps(page: &mut Page, tables: &Tables, directory: &str, length: Len
             ));
         }
     } else if !tables.processes.is_empty() {
-        steps.push((
-            format!("purlin table {directory} processes"),
-            "every process, as CSV",
-        ));
+        steps.push((format!("purlin table {directory} processes"), "every process, as CSV"));
     } else {
         return;
     }

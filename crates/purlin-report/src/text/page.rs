@@ -47,10 +47,7 @@ pub struct Page {
 
 impl Page {
     pub fn new(style: Style) -> Page {
-        Page {
-            style,
-            text: String::new(),
-        }
+        Page { style, text: String::new() }
     }
 
     pub fn width(&self) -> usize {
@@ -117,18 +114,11 @@ impl Page {
             .unzip();
         let room = self.column_widths(&columns, &rows);
         for index in (0..N).filter(|&index| columns[index].1 == Fit::Function) {
-            shorten::functions(
-                rows.iter_mut().map(|row| &mut row[index]).collect(),
-                room[index],
-            );
+            shorten::functions(rows.iter_mut().map(|row| &mut row[index]).collect(), room[index]);
         }
         let widths = self.column_widths(&columns, &rows);
         let header = columns.map(|(_, fit, _)| ("", fit, Ink::Faint));
-        self.grid_row(
-            &header,
-            &widths,
-            &columns.map(|(title, ..)| title.to_owned()),
-        );
+        self.grid_row(&header, &widths, &columns.map(|(title, ..)| title.to_owned()));
         let margin = " ".repeat(INDENT + widths[0] + GAP);
         for (row, remark) in rows.iter().zip(remarks) {
             self.grid_row(&columns, &widths, row);
@@ -144,19 +134,12 @@ impl Page {
 
     /// Commands to copy, so never shortened, with their purposes where those fit.
     pub fn commands(&mut self, commands: &[(String, &str)]) {
-        let widest = commands
-            .iter()
-            .map(|(command, _)| command.width())
-            .max()
-            .unwrap_or(0);
+        let widest = commands.iter().map(|(command, _)| command.width()).max().unwrap_or(0);
         let fits = commands
             .iter()
             .all(|(_, purpose)| INDENT + widest + GAP + purpose.width() <= self.style.width);
         for (command, purpose) in commands {
-            let (margin, gap) = (
-                " ".repeat(INDENT),
-                " ".repeat(widest - command.width() + GAP),
-            );
+            let (margin, gap) = (" ".repeat(INDENT), " ".repeat(widest - command.width() + GAP));
             self.line(&[
                 (Ink::Plain, &margin),
                 (Ink::Accent, command),
@@ -177,11 +160,7 @@ impl Page {
                 widest => widest.max(columns[index].0.width()),
             }
         });
-        let used: usize = widths
-            .iter()
-            .filter(|&&width| width > 0)
-            .map(|width| width + GAP)
-            .sum();
+        let used: usize = widths.iter().filter(|&&width| width > 0).map(|width| width + GAP).sum();
         for _ in self.style.width..used + INDENT - GAP {
             let can_shrink = |&index: &usize| {
                 matches!(columns[index].1, Fit::Text | Fit::Function) && widths[index] > NARROWEST
@@ -196,19 +175,12 @@ impl Page {
 
     fn grid_row(&mut self, columns: &[Column], widths: &[usize], cells: &[String]) {
         let mut margin = INDENT;
-        for ((&(_, fit, ink), &width), cell) in columns
-            .iter()
-            .zip(widths)
-            .zip(cells)
-            .filter(|((_, width), _)| **width > 0)
+        for ((&(_, fit, ink), &width), cell) in
+            columns.iter().zip(widths).zip(cells).filter(|((_, width), _)| **width > 0)
         {
             let cell = shorten::middle(cell, width);
             let padding = width.saturating_sub(cell.width());
-            let (before, after) = if fit == Fit::Number {
-                (padding, 0)
-            } else {
-                (0, padding)
-            };
+            let (before, after) = if fit == Fit::Number { (padding, 0) } else { (0, padding) };
             self.put(Ink::Plain, &" ".repeat(margin + before));
             self.put(ink, &cell);
             margin = after + GAP;
@@ -257,36 +229,25 @@ mod tests {
 
     #[test]
     fn a_grid_aligns_and_fits() {
-        let mut page = Page::new(Style {
-            width: 24,
-            colour: false,
-        });
+        let mut page = Page::new(Style { width: 24, colour: false });
         page.grid(
             COLUMNS,
             [["1", "", "main"], ["200", "", "app::Solver::step(int)"]]
                 .map(|row| row.map(String::from)),
         );
-        assert_eq!(
-            page.finish(),
-            "    n  name\n    1  main\n  200  app::Solver::step\n"
-        );
+        assert_eq!(page.finish(), "    n  name\n    1  main\n  200  app::Solver::step\n");
     }
 
     #[test]
     fn control_characters_never_pass() {
         let hostile = "a\x1b]0;title\x07\r\nb";
-        let mut page = Page::new(Style {
-            width: 80,
-            colour: false,
-        });
+        let mut page = Page::new(Style { width: 80, colour: false });
         page.heading(Ink::Strong, hostile, hostile);
         page.paragraph(Ink::Alarm, "- ", hostile);
         page.grid(COLUMNS, [[hostile; 3].map(String::from)]);
         let text = page.finish();
         assert_eq!(
-            text.chars()
-                .filter(|character| character.is_control())
-                .collect::<String>(),
+            text.chars().filter(|character| character.is_control()).collect::<String>(),
             "\n".repeat(4)
         );
     }

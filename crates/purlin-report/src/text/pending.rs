@@ -11,10 +11,7 @@ use std::collections::BTreeMap;
 pub fn section(page: &mut Page, tables: &Tables, job: &JobRow, length: Length) {
     let mut by_place: BTreeMap<_, Vec<&PendingRow>> = BTreeMap::new();
     for call in tables.pending.iter().filter(|call| call.job == job.job) {
-        by_place
-            .entry((&call.call, &call.function, &call.file, call.line))
-            .or_default()
-            .push(call);
+        by_place.entry((&call.call, &call.function, &call.file, call.line)).or_default().push(call);
     }
     // The few ranks that are somewhere else are the likely cause.
     let mut groups: Vec<_> = by_place.into_values().collect();
@@ -45,9 +42,7 @@ fn cells(calls: &[&PendingRow]) -> [String; 7] {
         .iter()
         .all(|call| field(call) == field(first))
     {
-        true => field(first)
-            .map(|number| number.to_string())
-            .unwrap_or_default(),
+        true => field(first).map(|number| number.to_string()).unwrap_or_default(),
         false => "varies".into(),
     };
     let mut ranks: Vec<_> = calls.iter().filter_map(|call| call.rank).collect();
@@ -64,11 +59,7 @@ fn cells(calls: &[&PendingRow]) -> [String; 7] {
         first.call.to_string(),
         common(|call| call.peer),
         common(|call| call.tag),
-        first
-            .function
-            .as_deref()
-            .map(shorten::bare_function)
-            .unwrap_or_default(),
+        first.function.as_deref().map(shorten::bare_function).unwrap_or_default(),
         location(
             first.function.as_deref(),
             first.file.as_deref(),

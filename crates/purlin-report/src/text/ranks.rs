@@ -10,17 +10,9 @@ use purlin_analysis::tables::mpi_ranks::{RankRow, grouped};
 const BAR: usize = 20;
 
 pub fn section(page: &mut Page, tables: &Tables, job: &JobRow, length: Length) {
-    let ranks: Vec<_> = tables
-        .ranks
-        .iter()
-        .filter(|rank| rank.job == job.job)
-        .collect();
+    let ranks: Vec<_> = tables.ranks.iter().filter(|rank| rank.job == job.job).collect();
     if ranks.iter().all(|rank| rank.app_s.is_none()) {
-        return page.paragraph(
-            Ink::Plain,
-            "",
-            "No rank is known to have finished starting MPI.",
-        );
+        return page.paragraph(Ink::Plain, "", "No rank is known to have finished starting MPI.");
     }
     let paused = ranks.iter().any(|rank| rank.paused_s > Some(0.0));
     let span = if paused {
@@ -80,13 +72,7 @@ fn in_groups(page: &mut Page, ranks: &[&RankRow], bands: usize) {
         ],
         grouped(ranks, bands).into_iter().map(|group| {
             let [least, mean, most] = group.shares.map_or([None; 3], |shares| shares.map(Some));
-            [
-                rank_list(&group.ranks),
-                percent(mean),
-                bar(mean, BAR),
-                percent(least),
-                percent(most),
-            ]
+            [rank_list(&group.ranks), percent(mean), bar(mean, BAR), percent(least), percent(most)]
         }),
     );
 }

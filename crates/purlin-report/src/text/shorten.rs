@@ -15,10 +15,7 @@ pub fn function(name: &str, width: usize) -> String {
         short = without_template_arguments(&short);
     }
     while short.width() > room && short.matches("::").count() > 1 {
-        short = short
-            .split_once("::")
-            .map_or("", |(_, inner)| inner)
-            .to_owned();
+        short = short.split_once("::").map_or("", |(_, inner)| inner).to_owned();
     }
     middle(&(short + offset), width)
 }
@@ -31,9 +28,7 @@ pub fn functions(mut names: Vec<&mut String>, width: usize) {
         let is_plain = |part: &str| !part.contains(['<', '(']);
         (is_plain(scope) && is_plain(inner.split_once("::")?.0)).then(|| scope.to_owned())
     };
-    let too_long = names
-        .iter()
-        .filter(|name| bare_function(name).width() > width);
+    let too_long = names.iter().filter(|name| bare_function(name).width() > width);
     let dropped: Vec<_> = too_long.filter_map(|name| outer_scope(name)).collect();
     for name in &mut names {
         let scope = outer_scope(name).filter(|scope| dropped.contains(scope));
@@ -56,9 +51,7 @@ pub fn end(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();
     }
-    leading(text.chars(), width.saturating_sub(1))
-        .chain(['…'])
-        .collect()
+    leading(text.chars(), width.saturating_sub(1)).chain(['…']).collect()
 }
 
 /// Fits any text into `width` columns by cutting out its middle.
@@ -71,10 +64,7 @@ pub fn middle(text: &str, width: usize) -> String {
     };
     let head: String = leading(text.chars(), room / 3).collect();
     let tail: Vec<char> = leading(text.chars().rev(), room - room / 3).collect();
-    head.chars()
-        .chain(['…'])
-        .chain(tail.into_iter().rev())
-        .collect()
+    head.chars().chain(['…']).chain(tail.into_iter().rev()).collect()
 }
 
 fn leading(characters: impl Iterator<Item = char>, width: usize) -> impl Iterator<Item = char> {
@@ -96,11 +86,7 @@ fn without_parameters(name: &str) -> &str {
         depth += i32::from(byte == b')') - i32::from(byte == b'(');
         if depth == 0 {
             let bare = &name[..position];
-            return if bare.is_empty() || bare.ends_with("operator") {
-                name
-            } else {
-                bare
-            };
+            return if bare.is_empty() || bare.ends_with("operator") { name } else { bare };
         }
     }
     name
@@ -135,17 +121,11 @@ mod tests {
     fn what_says_least_goes_first() {
         let name = "app::mesh::Halo<std::vector<double>, 3>::swap(int, void (*)(int)) const+0x1f";
         assert_eq!(function(name, 80), name);
-        assert_eq!(
-            function(name, 60),
-            "app::mesh::Halo<std::vector<double>, 3>::swap+0x1f"
-        );
+        assert_eq!(function(name, 60), "app::mesh::Halo<std::vector<double>, 3>::swap+0x1f");
         assert_eq!(function(name, 30), "app::mesh::Halo<…>::swap+0x1f");
         assert_eq!(function(name, 20), "Halo<…>::swap+0x1f");
         assert_eq!(function(name, 14), "Halo…swap+0x1f");
-        assert_eq!(
-            function("Grid<int>::operator<<(long long)", 19),
-            "Grid<…>::operator<<"
-        );
+        assert_eq!(function("Grid<int>::operator<<(long long)", 19), "Grid<…>::operator<<");
     }
 
     #[test]

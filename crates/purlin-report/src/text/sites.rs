@@ -22,27 +22,16 @@ pub fn costliest(page: &mut Page, tables: &Tables, job: &JobRow, length: Length,
     } else {
         String::new()
     };
-    page.heading(
-        Ink::Strong,
-        "Costliest call sites",
-        &format!("{which}summed over ranks"),
-    );
+    page.heading(Ink::Strong, "Costliest call sites", &format!("{which}summed over ranks"));
     let is_wide = page.width() >= 100;
     let rows = shown.iter().map(|site| {
         let cells = [
             percent(site.share_of_mpi),
             time(site.time_s),
             count(site.calls),
-            if is_wide && site.bytes_sent > 0 {
-                bytes(site.bytes_sent)
-            } else {
-                String::new()
-            },
+            if is_wide && site.bytes_sent > 0 { bytes(site.bytes_sent) } else { String::new() },
             site.call.to_string(),
-            site.function
-                .as_deref()
-                .map(shorten::bare_function)
-                .unwrap_or_default(),
+            site.function.as_deref().map(shorten::bare_function).unwrap_or_default(),
             // A module's name is not worth squeezing the function for.
             location(
                 site.function.as_deref(),
@@ -70,12 +59,7 @@ pub fn costliest(page: &mut Page, tables: &Tables, job: &JobRow, length: Length,
 
 /// The site's callers, nearest first.
 fn callers(site: &SiteTotalRow) -> String {
-    let stack = site
-        .stack
-        .as_deref()
-        .unwrap_or_default()
-        .rsplit(';')
-        .skip(1);
+    let stack = site.stack.as_deref().unwrap_or_default().rsplit(';').skip(1);
     let names =
         stack.map(|name| format!("← {}", shorten::function(&shorten::bare_function(name), 36)));
     names.collect::<Vec<_>>().join(" ")
@@ -109,10 +93,7 @@ fn spread(page: &mut Page, sites: &[&SiteTotalRow]) {
                 time(site.rank_max_s),
                 rank(site.max_rank),
                 site.call.to_string(),
-                site.function
-                    .as_deref()
-                    .map(shorten::bare_function)
-                    .unwrap_or_default(),
+                site.function.as_deref().map(shorten::bare_function).unwrap_or_default(),
                 location(None, site.file.as_deref(), site.line, None),
             ]
         }),
@@ -121,11 +102,7 @@ fn spread(page: &mut Page, sites: &[&SiteTotalRow]) {
 
 pub fn by_function(page: &mut Page, tables: &Tables, job: &JobRow) {
     const LIMIT: usize = 20;
-    let mut calls: Vec<_> = tables
-        .calls
-        .iter()
-        .filter(|call| call.job == job.job)
-        .collect();
+    let mut calls: Vec<_> = tables.calls.iter().filter(|call| call.job == job.job).collect();
     let all = calls.len();
     calls.truncate(LIMIT);
     calls.sort_by_key(|call| call.share_of_mpi.is_none());
@@ -133,17 +110,9 @@ pub fn by_function(page: &mut Page, tables: &Tables, job: &JobRow) {
         return;
     }
     let moved = |count: u64| {
-        if count > 0 {
-            bytes(count)
-        } else {
-            String::new()
-        }
+        if count > 0 { bytes(count) } else { String::new() }
     };
-    page.heading(
-        Ink::Strong,
-        "MPI functions",
-        "starting and ending MPI are outside the share",
-    );
+    page.heading(Ink::Strong, "MPI functions", "starting and ending MPI are outside the share");
     page.grid(
         [
             ("share", Fit::Number, Ink::Strong),

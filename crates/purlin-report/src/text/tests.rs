@@ -40,12 +40,7 @@ fn hung_job() -> Tables {
     let pending = |rank| PendingRow {
         rank: Some(rank),
         thread: 0,
-        call: if rank == LATE {
-            "MPI_Recv"
-        } else {
-            "MPI_Barrier"
-        }
-        .into(),
+        call: if rank == LATE { "MPI_Recv" } else { "MPI_Barrier" }.into(),
         file: Some("/src/solver.cc".into()),
         line: Some(21),
         peer: (rank == LATE).then_some(7),
@@ -75,31 +70,14 @@ fn hung_job() -> Tables {
 
 #[test]
 fn ten_thousand_ranks_fit_one_screen_and_the_odd_one_is_named() {
-    let text = render(
-        &hung_job(),
-        "app.purlin",
-        Length::Summary,
-        Style {
-            width: 80,
-            colour: false,
-        },
-    );
-    assert!(
-        text.lines().count() <= 24 && text.lines().all(|line| line.width() <= 80),
-        "{text}"
-    );
+    let text =
+        render(&hung_job(), "app.purlin", Length::Summary, Style { width: 80, colour: false });
+    assert!(text.lines().count() <= 24 && text.lines().all(|line| line.width() <= 80), "{text}");
     let starts_with = |words: &[&str]| {
-        text.lines().any(|line| {
-            line.split_whitespace()
-                .take(words.len())
-                .eq(words.iter().copied())
-        })
+        text.lines().any(|line| line.split_whitespace().take(words.len()).eq(words.iter().copied()))
     };
     assert!(starts_with(&["4321", "1.0%"]), "{text}");
-    assert!(
-        starts_with(&["4321", "≥60.0", "s", "MPI_Recv", "7"]),
-        "{text}"
-    );
+    assert!(starts_with(&["4321", "≥60.0", "s", "MPI_Recv", "7"]), "{text}");
     assert!(
         text.contains("ranks 0-9999: killed by signal 9") && text.contains("solver.cc:21"),
         "{text}"
@@ -120,15 +98,7 @@ fn colour_changes_nothing_but_colour() {
 
 #[test]
 fn an_empty_run_says_what_to_do() {
-    let text = render(
-        &Tables::default(),
-        "d",
-        Length::Summary,
-        Style {
-            width: 80,
-            colour: false,
-        },
-    );
+    let text = render(&Tables::default(), "d", Length::Summary, Style { width: 80, colour: false });
     assert!(
         text.contains("Nothing was recorded") && text.contains("purlin run -- ./app"),
         "{text}"
@@ -137,8 +107,5 @@ fn an_empty_run_says_what_to_do() {
 
 #[test]
 fn a_scattered_list_of_ranks_is_cut() {
-    assert_eq!(
-        rank_list(&Vec::from_iter((0..1000).step_by(2))),
-        "0,2,4,6,8,10,12,… (500)"
-    );
+    assert_eq!(rank_list(&Vec::from_iter((0..1000).step_by(2))), "0,2,4,6,8,10,12,… (500)");
 }

@@ -10,11 +10,7 @@ use std::cmp::Reverse;
 
 pub fn section(page: &mut Page, tables: &Tables, job: &JobRow) {
     const LIMIT: usize = 8;
-    let mut pairs: Vec<_> = tables
-        .messages
-        .iter()
-        .filter(|pair| pair.job == job.job)
-        .collect();
+    let mut pairs: Vec<_> = tables.messages.iter().filter(|pair| pair.job == job.job).collect();
     if pairs.is_empty() {
         return;
     }
@@ -35,19 +31,11 @@ pub fn section(page: &mut Page, tables: &Tables, job: &JobRow) {
 }
 
 pub fn trace(page: &mut Page, tables: &Tables, job: &JobRow) {
-    let rows: Vec<_> = tables
-        .traces
-        .iter()
-        .filter(|trace| trace.job == job.job)
-        .collect();
+    let rows: Vec<_> = tables.traces.iter().filter(|trace| trace.job == job.job).collect();
     let Some(total) = traces::total(&rows) else {
         return;
     };
-    let mut text = format!(
-        "traced {} in {}",
-        counted(total.events, "event"),
-        bytes(total.bytes)
-    );
+    let mut text = format!("traced {} in {}", counted(total.events, "event"), bytes(total.bytes));
     if total.folds > 0 {
         let polls = counted(total.folded_calls, "poll");
         text += &format!("; {polls} folded, with exact counts");

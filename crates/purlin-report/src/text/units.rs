@@ -28,11 +28,7 @@ pub fn bytes(count: u64) -> String {
             unit = larger;
         }
     }
-    if count < 1000 {
-        format!("{count} B")
-    } else {
-        format!("{} {unit}", three_digits(value))
-    }
+    if count < 1000 { format!("{count} B") } else { format!("{} {unit}", three_digits(value)) }
 }
 
 /// `1,234,567`: counts stay exact.
@@ -80,9 +76,7 @@ mod tests {
             [0.0, 4e-8, 1.5e-6, 0.012_34, 0.999_96, 9.996, 1234.0, 7499.0].map(duration);
         assert_eq!(
             durations,
-            [
-                "0 s", "40 ns", "1.50 µs", "12.3 ms", "1.00 s", "10.0 s", "1234 s", "2h 05m"
-            ]
+            ["0 s", "40 ns", "1.50 µs", "12.3 ms", "1.00 s", "10.0 s", "1234 s", "2h 05m"]
         );
         assert_eq!(
             [0, 999, 1000, 999_600, u64::MAX].map(bytes),

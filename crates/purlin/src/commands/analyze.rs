@@ -44,16 +44,8 @@ pub fn execute(args: Args) -> Result<()> {
         );
     }
     print_sentences(warning_sentences(&warnings::rows(&analysis)));
-    if analysis
-        .stacks
-        .modules
-        .iter()
-        .any(|module| module.trouble.is_some())
-    {
-        terminal::note(format_args!(
-            "{} holds the names that could be found",
-            directory.display()
-        ));
+    if analysis.stacks.modules.iter().any(|module| module.trouble.is_some()) {
+        terminal::note(format_args!("{} holds the names that could be found", directory.display()));
     } else {
         terminal::note(format_args!(
             "{} now stands without the program's files",
@@ -66,9 +58,7 @@ pub fn execute(args: Args) -> Result<()> {
 /// Reads a run, with a progress bar if that takes long.
 pub fn read(directory: &Path) -> Result<Run> {
     let progress = progress();
-    Ok(Run::open_with_progress(directory, |done, all| {
-        progress("reading processes", done, all)
-    })?)
+    Ok(Run::open_with_progress(directory, |done, all| progress("reading processes", done, all))?)
 }
 
 /// Reads a run and resolves its symbols.
@@ -84,10 +74,7 @@ pub fn print_doubts(analysis: &Analysis) {
 }
 
 fn print_sentences(sentences: Vec<String>) {
-    sentences
-        .iter()
-        .take(MOST_WARNINGS)
-        .for_each(terminal::warning);
+    sentences.iter().take(MOST_WARNINGS).for_each(terminal::warning);
     if let more @ 1.. = sentences.len().saturating_sub(MOST_WARNINGS) {
         terminal::note(format_args!("{more} more are in the table warnings"));
     }

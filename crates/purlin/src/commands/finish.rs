@@ -66,11 +66,7 @@ fn write_reports(analysis: &Analysis, job: &Job, key: &[u8]) -> Result<()> {
     }
     mistakes.iter().for_each(terminal::warning);
     if flags.debug {
-        announce(&format!(
-            "job {} of {}: {flags:?}",
-            job.number,
-            text::from_path(&run.path)
-        ));
+        announce(&format!("job {} of {}: {flags:?}", job.number, text::from_path(&run.path)));
     }
     let named = flags.output_dir.as_deref().unwrap_or(b".");
     let (folder, stem) = (job.path_of(run, named), mpip::file_stem(run, job, &flags));

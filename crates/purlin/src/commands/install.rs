@@ -34,12 +34,7 @@ pub fn execute(args: Args) -> Result<()> {
     let prefix: PathBuf = path::absolute(&args.prefix)?.components().collect();
     let name = prefix.display();
     install(&prefix).with_context(|| format!("cannot install in {name}; choose another prefix"))?;
-    output::write(None, |out| {
-        Ok(writeln!(
-            out,
-            "Installed in {name}. Put {name}/bin in PATH."
-        )?)
-    })
+    output::write(None, |out| Ok(writeln!(out, "Installed in {name}. Put {name}/bin in PATH.")?))
 }
 
 fn install(prefix: &Path) -> Result<()> {
@@ -48,12 +43,7 @@ fn install(prefix: &Path) -> Result<()> {
     // The running binary's file may have been replaced or deleted.
     put(prefix, "bin/purlin", 0o755, &fs::read("/proc/self/exe")?)?;
     link_as_mpip(prefix)?;
-    put(
-        prefix,
-        "lib/pkgconfig/purlin.pc",
-        0o644,
-        pkg_config(prefix).as_bytes(),
-    )?;
+    put(prefix, "lib/pkgconfig/purlin.pc", 0o644, pkg_config(prefix).as_bytes())?;
 
     let mut command = Cli::command().disable_help_subcommand(true);
     for (shell, name) in COMPLETIONS {
@@ -72,10 +62,7 @@ fn install(prefix: &Path) -> Result<()> {
 fn link_as_mpip(prefix: &Path) -> Result<()> {
     let (link, target) = (prefix.join("lib/libmpiP.so"), Path::new("libpurlin.so"));
     if link.exists() && fs::read_link(&link).ok().as_deref() != Some(target) {
-        terminal::warning(format_args!(
-            "kept {}, which is not Purlin's",
-            link.display()
-        ));
+        terminal::warning(format_args!("kept {}, which is not Purlin's", link.display()));
         return Ok(());
     }
     output::replace_link(&link, target)
@@ -110,12 +97,7 @@ fn put_man_page(prefix: &Path, command: clap::Command) -> Result<()> {
         let lines = lines.replace('\\', "\\e").replace('-', "\\-");
         page.extend(format!(".SH EXAMPLES\n.nf\n{lines}\n.fi\n").bytes());
     }
-    put(
-        prefix,
-        &format!("share/man/man1/{}", manual.get_filename()),
-        0o644,
-        &page,
-    )
+    put(prefix, &format!("share/man/man1/{}", manual.get_filename()), 0o644, &page)
 }
 
 fn put(prefix: &Path, name: &str, mode: u32, contents: &[u8]) -> Result<()> {

@@ -27,23 +27,12 @@ fn hexadecimal(text: &str) -> Result<u64, ParseIntError> {
 pub fn execute(Args { module, address }: Args) -> Result<()> {
     let frames = symbols::locate(&module, address)
         .with_context(|| format!("cannot read {}", module.display()))?;
-    let Some(Frame {
-        function: Some(function),
-        file,
-        line,
-        ..
-    }) = frames.first()
-    else {
+    let Some(Frame { function: Some(function), file, line, .. }) = frames.first() else {
         bail!("no function in {} covers {address:#x}", module.display());
     };
     // mpiP's spelling of a position that is not known.
     let (file, line) = (file.as_deref().unwrap_or("[unknown]"), line.unwrap_or(0));
     output::write(None, |out| {
-        Ok(writeln!(
-            out,
-            "{}\n{}\n{line}",
-            printable(function),
-            printable(file)
-        )?)
+        Ok(writeln!(out, "{}\n{}\n{line}", printable(function), printable(file))?)
     })
 }

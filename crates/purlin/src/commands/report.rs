@@ -21,10 +21,7 @@ use crate::failure::Failure;
 use crate::{output, runs, terminal};
 
 /// For files and pipes.
-const PLAIN: Style = Style {
-    width: 100,
-    colour: false,
-};
+const PLAIN: Style = Style { width: 100, colour: false };
 
 const EXAMPLES: &str = "\
 Examples:
@@ -96,43 +93,23 @@ fn write_text(args: &Args, length: Length) -> Result<()> {
         });
     }
     let analysis = analyze::open(&runs::named_or_newest(args.directory.clone())?)?;
-    let file = args
-        .output
-        .as_deref()
-        .filter(|path| *path != Path::new("-"));
-    let text = text_of(
-        &analysis,
-        length,
-        if file.is_some() {
-            PLAIN
-        } else {
-            style_of(&io::stdout())
-        },
-    );
+    let file = args.output.as_deref().filter(|path| *path != Path::new("-"));
+    let text =
+        text_of(&analysis, length, if file.is_some() { PLAIN } else { style_of(&io::stdout()) });
     output::write(file, |out| Ok(out.write_all(text.as_bytes())?))
 }
 
 fn text_of(analysis: &Analysis, length: Length, style: Style) -> String {
     let directory = text::from_path(runs::shortened(&analysis.run.path));
-    render(
-        &Tables::of(analysis),
-        &text::shell_word(&directory),
-        length,
-        style,
-    )
+    render(&Tables::of(analysis), &text::shell_word(&directory), length, style)
 }
 
 fn style_of(stream: &(impl IsTerminal + AsFd)) -> Style {
-    let columns = rustix::termios::tcgetwinsize(stream)
-        .ok()
-        .map(|size| usize::from(size.ws_col));
+    let columns = rustix::termios::tcgetwinsize(stream).ok().map(|size| usize::from(size.ws_col));
     let width = columns
         .filter(|&columns| columns > 0)
         .map_or(PLAIN.width, |columns| columns.clamp(40, 160));
-    Style {
-        width,
-        colour: terminal::wants_colour(stream),
-    }
+    Style { width, colour: terminal::wants_colour(stream) }
 }
 
 fn write_mpip(args: &Args, form: Form) -> Result<()> {
@@ -140,36 +117,25 @@ fn write_mpip(args: &Args, form: Form) -> Result<()> {
     let analysis = analyze::open(&directory)?;
     analyze::print_doubts(&analysis);
     let asked = std::env::var_os(MPIP).map(|text| Flags::parse(text.as_bytes()));
-    asked
-        .iter()
-        .flat_map(|(_, mistakes)| mistakes)
-        .for_each(terminal::warning);
+    asked.iter().flat_map(|(_, mistakes)| mistakes).for_each(terminal::warning);
     let flags_of = |job: &Job| match (&asked, job.mpip(&analysis.run)) {
         (Some((flags, _)), _) => flags.clone(),
         (None, Some(recorded)) => Flags::parse(recorded).0,
-        (None, None) => Flags {
-            collective_histogram: true,
-            point_to_point_histogram: true,
-            ..Flags::default()
-        },
+        (None, None) => {
+            Flags { collective_histogram: true, point_to_point_histogram: true, ..Flags::default() }
+        }
     };
-    let wanted = analysis
-        .jobs
-        .iter()
-        .filter(|job| args.job.is_none_or(|number| job.number == number));
+    let wanted =
+        analysis.jobs.iter().filter(|job| args.job.is_none_or(|number| job.number == number));
     let jobs: Vec<_> = wanted.map(|job| (job, flags_of(job))).collect();
     let directory = directory.display();
     if let (Some(number), []) = (args.job, &jobs[..]) {
         bail!("{directory} has no job {number}; the table `jobs` lists those that it has");
     }
 
-    let moment = args
-        .snapshot
-        .map_or(Moment::End, |number| Moment::Snapshot(number as usize - 1));
-    let reports: Vec<_> = jobs
-        .iter()
-        .filter_map(|(job, flags)| Report::new(&analysis, job, moment, flags))
-        .collect();
+    let moment = args.snapshot.map_or(Moment::End, |number| Moment::Snapshot(number as usize - 1));
+    let reports: Vec<_> =
+        jobs.iter().filter_map(|(job, flags)| Report::new(&analysis, job, moment, flags)).collect();
     if let (Some(number), []) = (args.snapshot, &reports[..]) {
         bail!(
             "{directory} has no snapshot {number}; each call of MPI_Pcontrol(3) or (4) makes one"
@@ -180,8 +146,6 @@ fn write_mpip(args: &Args, form: Form) -> Result<()> {
         "no process in {directory} started MPI, so there is no mpiP report"
     );
     output::write(args.output.as_deref(), |out| {
-        Ok(reports
-            .iter()
-            .try_for_each(|report| report.write(form, out))?)
+        Ok(reports.iter().try_for_each(|report| report.write(form, out))?)
     })
 }

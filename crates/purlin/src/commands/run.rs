@@ -76,10 +76,7 @@ impl Args {
             (options::DEPTH, self.depth.map(|depth| depth.to_string())),
             (options::CLOCK, self.clock.clone()),
         ];
-        flags
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)))
-            .collect()
+        flags.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
 
     /// The flags over the variables. A typing error must not cost a job's data.
@@ -137,9 +134,7 @@ impl Run {
         let launched = Launched::detect(&variable).filter(|_| !target.is_launched);
         let run = Self::prepare_for(args, target.program, launched.as_ref());
         match launched {
-            Some(Launched {
-                rank: rank @ 1.., ..
-            }) => run.map_err(|error| {
+            Some(Launched { rank: rank @ 1.., .. }) => run.map_err(|error| {
                 // Rank 0 most likely has the same error, and the launcher ends us once it has
                 // said so. An error of this host alone must still be heard.
                 thread::sleep(Duration::from_secs(3));
@@ -156,13 +151,8 @@ impl Run {
         }
         let library = Library::provide()?;
 
-        let flag = args
-            .output
-            .clone()
-            .map(|path| path.into_os_string().into_vec());
-        let wanted = flag
-            .or_else(|| variable(options::OUTPUT))
-            .filter(|path| !path.is_empty());
+        let flag = args.output.clone().map(|path| path.into_os_string().into_vec());
+        let wanted = flag.or_else(|| variable(options::OUTPUT)).filter(|path| !path.is_empty());
         let (directory, role) = match wanted {
             Some(claimed) if variable(options::RUN).as_ref() == Some(&claimed) => {
                 (claimed, Role::Silent)
@@ -184,13 +174,7 @@ impl Run {
             terminal::warning(format_args!("{} {}", program.display(), obstacle.advice()));
         }
         let directory = OsString::from_vec(directory).into();
-        Ok(Self {
-            directory,
-            role,
-            is_quiet: options.quiet,
-            library,
-            obstacle,
-        })
+        Ok(Self { directory, role, is_quiet: options.quiet, library, obstacle })
     }
 
     /// The user's command, with the variables that load and instruct the runtime.
@@ -224,12 +208,7 @@ impl Run {
         let _ = fs::remove_file(self.directory.join(directory::HEARTBEAT));
         fs::remove_file(self.directory.join(directory::MANIFEST))?;
         // One with another name may be the user's own.
-        if self
-            .directory
-            .as_os_str()
-            .as_bytes()
-            .ends_with(directory::EXTENSION.as_bytes())
-        {
+        if self.directory.as_os_str().as_bytes().ends_with(directory::EXTENSION.as_bytes()) {
             fs::remove_dir(&self.directory)?;
         }
         Ok(())
@@ -261,9 +240,7 @@ impl Run {
         } else if !self.is_quiet {
             let directory = text::from_path(runs::shortened(&self.directory));
             let directory = text::shell_word(&directory);
-            terminal::note(format_args!(
-                "when the job has ended, run: purlin report {directory}"
-            ));
+            terminal::note(format_args!("when the job has ended, run: purlin report {directory}"));
         }
     }
 

@@ -48,20 +48,15 @@ fn names() -> PossibleValuesParser {
 }
 
 pub fn execute(args: Args) -> Result<()> {
-    let listing = tables::ALL
-        .iter()
-        .find(|listing| listing.name == args.name)
-        .context("no such table")?;
+    let listing =
+        tables::ALL.iter().find(|listing| listing.name == args.name).context("no such table")?;
     let analysis = analyze::open(&runs::named_or_newest(args.directory)?)?;
     if listing.name != "warnings" {
         analyze::print_doubts(&analysis);
     }
     let rows = (listing.build)(&analysis);
     if rows.is_empty() {
-        terminal::note(format_args!(
-            "the table {} is empty: {}",
-            listing.name, listing.when_empty
-        ));
+        terminal::note(format_args!("the table {} is empty: {}", listing.name, listing.when_empty));
     }
     let file = args.output.as_deref();
     let named_json = file.is_some_and(|file| file.extension().is_some_and(|end| end == "json"));

@@ -32,11 +32,7 @@ impl Child {
         let witness = Witness::start().ok();
         signals::start_in_our_place(&mut command);
         let signals = Held::all();
-        Ok(Self {
-            process: command.spawn()?,
-            witness,
-            signals,
-        })
+        Ok(Self { process: command.spawn()?, witness, signals })
     }
 
     pub fn id(&self) -> u32 {
@@ -58,10 +54,7 @@ impl Child {
                 SIGCHLD => {}
                 signal @ (SIGTSTP | SIGTTIN | SIGTTOU) => {
                     let was_passed_on = self.pass_on(signal);
-                    stop = Some(Stop {
-                        signal,
-                        was_passed_on,
-                    });
+                    stop = Some(Stop { signal, was_passed_on });
                 }
                 SIGCONT => {
                     // Our stop signal may have reached the program after the job's SIGCONT did.

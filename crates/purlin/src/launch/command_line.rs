@@ -58,10 +58,7 @@ pub struct Target<'a> {
 
 /// `words` must not be empty. If nothing executable follows a starter, the starter is the program.
 pub fn target(words: &[OsString], is_executable: impl Fn(&OsStr) -> bool) -> Target<'_> {
-    let mut target = Target {
-        program: &words[0],
-        is_launched: false,
-    };
+    let mut target = Target { program: &words[0], is_launched: false };
     let mut rest = words[1..].iter();
     while let Some(starter) = Starter::named(target.program) {
         target.is_launched |= starter.starts_ranks;
@@ -82,14 +79,7 @@ impl Starter {
         let is_named = |starter: &&Self| {
             let has_variants = starter.starts_ranks && stem.starts_with("mpi");
             let is_loader = stem.starts_with("ld-");
-            lists(
-                starter.names,
-                if has_variants || is_loader {
-                    stem
-                } else {
-                    name
-                },
-            )
+            lists(starter.names, if has_variants || is_loader { stem } else { name })
         };
         STARTERS.iter().find(is_named)
     }
@@ -130,21 +120,9 @@ mod tests {
         for (line, program, is_launched) in [
             ("./app -n 2 lmp", "./app", false),
             ("mpirun -n 2 lmp -in in.melt", "lmp", true),
-            (
-                "/usr/bin/mpirun.mpich -launcher ssh -genv A true -n 2 ./app",
-                "./app",
-                true,
-            ),
-            (
-                "mpiexec --mca plm_rsh_agent ssh --oversubscribe ./app : -n 1 lmp",
-                "./app",
-                true,
-            ),
-            (
-                "mpirun --new-option 7 -x test env A=1 taskset -c 0 lmp",
-                "lmp",
-                true,
-            ),
+            ("/usr/bin/mpirun.mpich -launcher ssh -genv A true -n 2 ./app", "./app", true),
+            ("mpiexec --mca plm_rsh_agent ssh --oversubscribe ./app : -n 1 lmp", "./app", true),
+            ("mpirun --new-option 7 -x test env A=1 taskset -c 0 lmp", "lmp", true),
             ("srun -p test -J time --ntasks=4 -l ./app", "./app", true),
             ("timeout 10 mpirun -np 2 -- ./app", "./app", true),
             ("env -u test A=1 ./app", "./app", false),
@@ -155,14 +133,7 @@ mod tests {
         ] {
             let words: Vec<OsString> = line.split(' ').map(Into::into).collect();
             let found = target(&words, |word| lists(executables, word.to_str().unwrap()));
-            assert_eq!(
-                found,
-                Target {
-                    program: program.as_ref(),
-                    is_launched
-                },
-                "{line}"
-            );
+            assert_eq!(found, Target { program: program.as_ref(), is_launched }, "{line}");
         }
     }
 }

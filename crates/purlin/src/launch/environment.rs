@@ -18,10 +18,7 @@ pub fn variable(name: &str) -> Option<Vec<u8>> {
 /// Adds `library` to the preloads of `command`.
 pub fn preload(command: &mut Command, library: &Path) {
     let existing = variable("LD_PRELOAD").unwrap_or_default();
-    command.env(
-        "LD_PRELOAD",
-        preload_list(library.as_os_str().as_bytes(), &existing),
-    );
+    command.env("LD_PRELOAD", preload_list(library.as_os_str().as_bytes(), &existing));
 
     // AddressSanitizer aborts unless it is the first library. The user's own settings come later,
     // and so win.
@@ -41,9 +38,7 @@ fn preload_list(library: &[u8], existing: &[u8]) -> OsString {
         .collect();
     let is_sanitizer = |entry: &&&[u8]| {
         let name = base_name(entry);
-        SANITIZERS
-            .iter()
-            .any(|start| name.starts_with(start.as_bytes()))
+        SANITIZERS.iter().any(|start| name.starts_with(start.as_bytes()))
     };
     list.insert(list.iter().take_while(is_sanitizer).count(), library);
     OsString::from_vec(list.join(&b':'))

@@ -17,9 +17,7 @@ use crate::failure::Failure;
 
 /// The file that `execvp` would run.
 pub fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
-    candidates(program.as_ref())
-        .into_iter()
-        .find(|path| is_executable(path))
+    candidates(program.as_ref()).into_iter().find(|path| is_executable(path))
 }
 
 /// The file that a launcher would run: Open MPI's also looks in the current folder.
@@ -32,9 +30,7 @@ fn candidates(program: &OsStr) -> Vec<PathBuf> {
         return vec![program.into()];
     }
     let folders = env::var_os("PATH").unwrap_or_else(|| "/bin:/usr/bin".into());
-    env::split_paths(&folders)
-        .map(|folder| folder.join(program))
-        .collect()
+    env::split_paths(&folders).map(|folder| folder.join(program)).collect()
 }
 
 fn is_executable(path: &Path) -> bool {
@@ -48,47 +44,28 @@ pub fn not_found(program: &OsStr) -> Failure {
     let (code, advice) = if let Some(file) = candidates(program).iter().find(|path| path.is_file())
     {
         let file = file.display();
-        (
-            126,
-            format!("permission denied. Make it executable with `chmod +x {file}`."),
-        )
+        (126, format!("permission denied. Make it executable with `chmod +x {file}`."))
     } else if !is_bare && Path::new(program).is_dir() {
         (126, "it is a directory. Name the program in it.".into())
     } else if !is_bare {
-        (
-            127,
-            "not found. Check the path, and that the program has been built.".into(),
-        )
+        (127, "not found. Check the path, and that the program has been built.".into())
     } else if Path::new(program).is_file() {
-        (
-            127,
-            format!("not found in PATH. To run the file in this folder, write ./{name}"),
-        )
+        (127, format!("not found in PATH. To run the file in this folder, write ./{name}"))
     } else {
-        (
-            127,
-            "not found in PATH. Check the spelling, or give its full path.".into(),
-        )
+        (127, "not found in PATH. Check the spelling, or give its full path.".into())
     };
-    Failure {
-        code,
-        message: format!("cannot run {name}: {advice}"),
-    }
+    Failure { code, message: format!("cannot run {name}: {advice}") }
 }
 
 /// Words the kernel's refusal to start a file that [`find`] found.
 pub fn not_started(program: &OsStr, error: &io::Error) -> Failure {
     let (code, cause) = match error.kind() {
-        io::ErrorKind::NotFound => (
-            127,
-            "its interpreter was not found. Check its `#!` line or its loader.".into(),
-        ),
+        io::ErrorKind::NotFound => {
+            (127, "its interpreter was not found. Check its `#!` line or its loader.".into())
+        }
         _ => (126, error.to_string()),
     };
-    Failure {
-        code,
-        message: format!("cannot run {}: {cause}", program.display()),
-    }
+    Failure { code, message: format!("cannot run {}: {cause}", program.display()) }
 }
 
 /// Why the loader will not preload the library into a program.
@@ -113,9 +90,7 @@ impl Obstacle {
             return Some(Self::Foreign);
         }
         let segments = header.program_headers(LittleEndian, &file).ok()?;
-        let has_loader = segments
-            .iter()
-            .any(|one| one.p_type(LittleEndian) == PT_INTERP);
+        let has_loader = segments.iter().any(|one| one.p_type(LittleEndian) == PT_INTERP);
         (!has_loader).then_some(Self::Static)
     }
 
@@ -140,11 +115,7 @@ impl Obstacle {
 
 /// The loader ignores LD_PRELOAD only when starting the file changes the caller's rights.
 fn gains_privileges(path: &Path) -> Option<bool> {
-    if statvfs(path)
-        .ok()?
-        .f_flag
-        .contains(StatVfsMountFlags::NOSUID)
-    {
+    if statvfs(path).ok()?.f_flag.contains(StatVfsMountFlags::NOSUID) {
         return Some(false);
     }
     let file = fs::metadata(path).ok()?;

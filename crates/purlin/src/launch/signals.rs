@@ -84,9 +84,7 @@ pub struct Held {
 impl Held {
     /// Holds signals for this thread, and for the threads that it starts afterwards.
     pub fn all() -> Self {
-        Self {
-            previous: SignalSet::all().change_mask(libc::SIG_BLOCK),
-        }
+        Self { previous: SignalSet::all().change_mask(libc::SIG_BLOCK) }
     }
 
     /// Waits for a signal that somebody else sent.
@@ -102,9 +100,7 @@ impl Held {
     /// Lets a stop signal act on this process, and returns once it is continued.
     pub fn stop_by(&self, signal: c_int) {
         raise(signal);
-        SignalSet::of([signal])
-            .change_mask(libc::SIG_UNBLOCK)
-            .change_mask(libc::SIG_SETMASK);
+        SignalSet::of([signal]).change_mask(libc::SIG_UNBLOCK).change_mask(libc::SIG_SETMASK);
     }
 }
 

@@ -38,10 +38,7 @@ impl Witness {
             .stdout(OwnedFd::from(far_end))
             .stderr(Stdio::null());
         signals::start_blocked(&mut command);
-        Ok(Self {
-            process: command.spawn()?,
-            line,
-        })
+        Ok(Self { process: command.spawn()?, line })
     }
 
     /// Whether it has received `signal` since it was last asked about it.
@@ -68,9 +65,7 @@ pub fn serve_if_asked() {
     let mut answers = io::stdout().lock();
     for signal in io::stdin().lock().bytes().map_while(Result::ok) {
         let seen = signals::take(signal.into(), PATIENCE);
-        let _ = answers
-            .write_all(&[seen.into()])
-            .and_then(|()| answers.flush());
+        let _ = answers.write_all(&[seen.into()]).and_then(|()| answers.flush());
     }
     std::process::exit(0);
 }

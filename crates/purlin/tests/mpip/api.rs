@@ -6,22 +6,9 @@ use crate::words;
 #[test]
 fn a_linked_program_looks_up_its_own_stack() {
     let (scratch, name) = (Scratch::new(), "profile/api.c");
-    let flags = scratch
-        .purlin(["config", "--cflags", "--libs"])
-        .succeed()
-        .stdout;
-    let compile = words![
-        require_program("gcc", "gcc"),
-        "-g",
-        "-O1",
-        source(name),
-        "-o",
-        "api"
-    ];
-    scratch
-        .job(compile)
-        .args(flags.split_whitespace())
-        .succeed();
+    let flags = scratch.purlin(["config", "--cflags", "--libs"]).succeed().stdout;
+    let compile = words![require_program("gcc", "gcc"), "-g", "-O1", source(name), "-o", "api"];
+    scratch.job(compile).args(flags.split_whitespace()).succeed();
 
     let output = scratch.job(["./api"]).env("PURLIN_EXE", PURLIN).succeed();
     let (lines, slept) = output.stdout.split_once("slept ").unwrap();
@@ -29,10 +16,7 @@ fn a_linked_program_looks_up_its_own_stack() {
     assert_eq!(
         lines.lines().collect::<Vec<_>>(),
         [
-            &format!(
-                "program {}",
-                scratch.join("api").canonicalize().unwrap().display()
-            ),
+            &format!("program {}", scratch.join("api").canonicalize().unwrap().display()),
             "open missing -1",
             "open own 0",
             &format!(
@@ -40,11 +24,7 @@ fn a_linked_program_looks_up_its_own_stack() {
                 file.display(),
                 line_of(name, "mpiP_record_traceback")
             ),
-            &format!(
-                "frame main {}:{}",
-                file.display(),
-                line_of(name, "from main")
-            ),
+            &format!("frame main {}:{}", file.display(), line_of(name, "from main")),
             "nowhere fails 1",
             "address 0xabc123",
         ]
@@ -57,13 +37,6 @@ fn a_linked_program_looks_up_its_own_stack() {
 fn locate_fails_where_there_is_no_function() {
     let scratch = Scratch::new();
     for (module, address) in [(PURLIN, "0"), ("missing", "0x1000")] {
-        assert_eq!(
-            scratch
-                .purlin(["locate", module, address])
-                .run()
-                .expect_code(1)
-                .stdout,
-            ""
-        );
+        assert_eq!(scratch.purlin(["locate", module, address]).run().expect_code(1).stdout, "");
     }
 }

@@ -34,19 +34,14 @@ impl Report {
             .0
             .split_once(&format!("@--- {title}"))
             .unwrap_or_else(|| panic!("no {title} in\n{}", self.0));
-        rest.lines()
-            .skip(2)
-            .take_while(|line| !line.starts_with("-----"))
-            .collect()
+        rest.lines().skip(2).take_while(|line| !line.starts_with("-----")).collect()
     }
 
     /// The other words of the section's only row that starts with `first`.
     #[track_caller]
     fn row(&self, title: &str, first: &[&str]) -> Vec<&str> {
-        let rows = self
-            .lines(title)
-            .into_iter()
-            .map(|line| line.split_whitespace().collect::<Vec<_>>());
+        let rows =
+            self.lines(title).into_iter().map(|line| line.split_whitespace().collect::<Vec<_>>());
         let mut found: Vec<_> = rows.filter(|words| words.starts_with(first)).collect();
         assert_eq!(found.len(), 1, "rows {first:?} of {title} in\n{}", self.0);
         found.remove(0).split_off(first.len())
@@ -54,10 +49,7 @@ impl Report {
 
     #[track_caller]
     fn numbers(&self, title: &str, first: &[&str]) -> Vec<f64> {
-        self.row(title, first)
-            .iter()
-            .map(|word| word.parse().unwrap())
-            .collect()
+        self.row(title, first).iter().map(|word| word.parse().unwrap()).collect()
     }
 
     /// The Count of a call that has one site.
@@ -71,28 +63,17 @@ impl Report {
 fn job(scratch: &Scratch, program: &str) -> Job {
     let mpi = Mpi::open_mpi();
     let program = mpi.compile(&format!("profile/{program}"), &[]);
-    scratch
-        .purlin(["run", "-q", "-o", RUN, "--"])
-        .args(mpi.launch(2, program))
+    scratch.purlin(["run", "-q", "-o", RUN, "--"]).args(mpi.launch(2, program))
 }
 
 /// What `purlin report --format FORMAT` prints.
 fn printed(scratch: &Scratch, format: &str) -> Report {
-    Report(
-        scratch
-            .purlin(words!["report", RUN, "--format", format])
-            .succeed()
-            .stdout,
-    )
+    Report(scratch.purlin(words!["report", RUN, "--format", format]).succeed().stdout)
 }
 
 /// The names of the report files in the scratch folder, in order.
 fn file_names(scratch: &Scratch) -> Vec<String> {
-    scratch
-        .names()
-        .into_iter()
-        .filter(|name| name.ends_with(".mpiP"))
-        .collect()
+    scratch.names().into_iter().filter(|name| name.ends_with(".mpiP")).collect()
 }
 
 fn files(scratch: &Scratch) -> Vec<Report> {

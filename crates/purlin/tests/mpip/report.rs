@@ -13,10 +13,7 @@ fn measured(program: &str, arguments: &[&str]) -> Scratch {
 
 #[track_caller]
 fn assert_close(printed: f64, exact: f64) {
-    assert!(
-        (printed - exact).abs() <= 0.006 + 0.006 * exact,
-        "{printed} is not {exact}"
-    );
+    assert!((printed - exact).abs() <= 0.006 + 0.006 * exact, "{printed} is not {exact}");
 }
 
 #[test]
@@ -40,16 +37,9 @@ fn the_verbose_report_has_mpips_sections_and_columns() {
             "End of Report",
         ]
     );
-    assert!(
-        report.0.starts_with("@ mpiP\n@ Command : /"),
-        "{}",
-        report.0
-    );
+    assert!(report.0.starts_with("@ mpiP\n@ Command : /"), "{}", report.0);
     assert!(report.0.contains("\n@ MPIP env var             : [null]\n"));
-    assert_eq!(
-        report.0.matches("\n@ MPI Task Assignment      : ").count(),
-        2
-    );
+    assert_eq!(report.0.matches("\n@ MPI Task Assignment      : ").count(), 2);
 
     let send = line_of(PROGRAM, "MPI_Send");
     assert_eq!(
@@ -103,11 +93,7 @@ fn the_verbose_report_has_mpips_sections_and_columns() {
         report.numbers("Callsite RMA", &["Put", "10", "*"]),
         [4.0, 128.0, 96.0, 64.0, 384.0]
     );
-    assert_eq!(
-        report.calls("Barrier"),
-        4.0,
-        "two calls on one line are one site"
-    );
+    assert_eq!(report.calls("Barrier"), 4.0, "two calls on one line are one site");
 }
 
 #[test]
@@ -139,17 +125,9 @@ fn the_concise_report_describes_totals_of_ranks() {
 #[test]
 fn times_follow_mpips_formulas_and_agree_with_the_tables() {
     let scratch = measured("scripted.c", &["blbs"]);
-    let (sites, ranks) = (
-        scratch.table(RUN, "mpi-sites"),
-        scratch.table(RUN, "mpi-ranks"),
-    );
-    let [first, second] = [0, 1].map(|rank| {
-        sites
-            .with("call", "MPI_Barrier")
-            .with("rank", rank)
-            .only()
-            .real("time_s")
-    });
+    let (sites, ranks) = (scratch.table(RUN, "mpi-sites"), scratch.table(RUN, "mpi-ranks"));
+    let [first, second] = [0, 1]
+        .map(|rank| sites.with("call", "MPI_Barrier").with("rank", rank).only().real("time_s"));
     assert!(second > 0.3, "rank 1 waits while rank 0 sleeps: {sites:?}");
     let in_share = sites.filter(|row| !["MPI_Init", "MPI_Finalize"].contains(&row.text("call")));
     let mpi_s: f64 = in_share.iter().map(|row| row.real("time_s")).sum();
@@ -159,25 +137,14 @@ fn times_follow_mpips_formulas_and_agree_with_the_tables() {
     let barrier_s = first + second;
     let cov = (second - first).abs() / 2f64.sqrt() / (barrier_s / 2.0);
     let rows = [
-        (
-            report.numbers("MPI Time", &["*"]),
-            vec![app_s, mpi_s, 100.0 * mpi_s / app_s],
-        ),
+        (report.numbers("MPI Time", &["*"]), vec![app_s, mpi_s, 100.0 * mpi_s / app_s]),
         (
             report.numbers("Aggregate Time", &["Barrier", "1"]),
-            vec![
-                1e3 * barrier_s,
-                100.0 * barrier_s / app_s,
-                100.0 * barrier_s / mpi_s,
-                4.0,
-                cov,
-            ],
+            vec![1e3 * barrier_s, 100.0 * barrier_s / app_s, 100.0 * barrier_s / mpi_s, 4.0, cov],
         ),
         (
             report.numbers("Callsite Time", &["Barrier", "1", "1"])[4..].to_vec(),
-            ["app_s", "mpi_s"]
-                .map(|whole| 100.0 * second / ranks[1].real(whole))
-                .to_vec(),
+            ["app_s", "mpi_s"].map(|whole| 100.0 * second / ranks[1].real(whole)).to_vec(),
         ),
         (
             printed(&scratch, "mpip-concise").numbers("Task Time", &["Aggregate"]),
@@ -186,10 +153,7 @@ fn times_follow_mpips_formulas_and_agree_with_the_tables() {
     ];
     for (found, expected) in rows {
         assert_eq!(found.len(), expected.len());
-        found
-            .into_iter()
-            .zip(expected)
-            .for_each(|(found, expected)| assert_close(found, expected));
+        found.into_iter().zip(expected).for_each(|(found, expected)| assert_close(found, expected));
     }
     assert!(!report.0.contains("Finalize"));
 }
@@ -197,15 +161,7 @@ fn times_follow_mpips_formulas_and_agree_with_the_tables() {
 #[test]
 fn a_run_without_mpi_has_no_report() {
     let scratch = Scratch::new();
-    scratch
-        .purlin(["run", "-q", "-o", RUN, "--", "true"])
-        .succeed();
-    let output = scratch
-        .purlin(["report", "--format", "mpip", "-o", "out"])
-        .run()
-        .expect_code(1);
-    assert!(
-        output.stderr.contains("started MPI") && !scratch.join("out").exists(),
-        "{output}"
-    );
+    scratch.purlin(["run", "-q", "-o", RUN, "--", "true"]).succeed();
+    let output = scratch.purlin(["report", "--format", "mpip", "-o", "out"]).run().expect_code(1);
+    assert!(output.stderr.contains("started MPI") && !scratch.join("out").exists(), "{output}");
 }

@@ -102,23 +102,13 @@ fn times_agree_with_the_programs_own_clock() {
     for options in [&[][..], &["--clock", "monotonic"]] {
         let scratch = Scratch::new();
         let run = scratch.measure(options, &command);
-        let row = run
-            .table("mpi-sites")
-            .with("line", line_of("late_sender.c", "MPI_Recv"))
-            .only();
-        let own: Vec<f64> = run
-            .output
-            .stdout
-            .split_whitespace()
-            .map(|word| word.parse().unwrap())
-            .collect();
+        let row = run.table("mpi-sites").with("line", line_of("late_sender.c", "MPI_Recv")).only();
+        let own: Vec<f64> =
+            run.output.stdout.split_whitespace().map(|word| word.parse().unwrap()).collect();
         for (column, own) in [("time_s", own[0]), ("min_s", own[1]), ("max_s", own[2])] {
             // The program's interval encloses ours, and a busy machine may stretch it.
             let ours = row.real(column);
-            assert!(
-                own - 0.05 < ours && ours < own * 1.002,
-                "{column} should be {own}: {row:?}"
-            );
+            assert!(own - 0.05 < ours && ours < own * 1.002, "{column} should be {own}: {row:?}");
         }
     }
 }
@@ -129,28 +119,16 @@ fn stacks_agree_with_glibcs_backtrace() {
     let program = mpi.compile("stacks.c", &["-O2", "-fomit-frame-pointer"]);
     let run = scratch.measure(&["--depth", "32"], mpi.launch(1, program));
     let mut expected = BTreeMap::new();
-    for line in std::fs::read_to_string(scratch.join("backtraces"))
-        .unwrap()
-        .lines()
-    {
-        let callers: Vec<u64> = line
-            .split_whitespace()
-            .map(|word| word.parse().unwrap())
-            .collect();
+    for line in std::fs::read_to_string(scratch.join("backtraces")).unwrap().lines() {
+        let callers: Vec<u64> = line.split_whitespace().map(|word| word.parse().unwrap()).collect();
         add_to(&mut expected, callers, [1]);
     }
-    let process = &purlin_format::read::Run::open(&run.directory)
-        .unwrap()
-        .processes[0];
+    let process = &purlin_format::read::Run::open(&run.directory).unwrap().processes[0];
     let mut found = BTreeMap::new();
     for (bucket, totals) in &process.totals {
         if *process.region_of(bucket.node).unwrap().name == *b"MPI_Barrier" {
             let callers = process.nodes[&bucket.node].frames[1..].iter();
-            add_to(
-                &mut found,
-                callers.map(|frame| frame.return_address).collect(),
-                [totals.calls],
-            );
+            add_to(&mut found, callers.map(|frame| frame.return_address).collect(), [totals.calls]);
         }
     }
     assert_same("calls by return addresses", &expected, &found);

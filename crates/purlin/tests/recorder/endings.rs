@@ -7,22 +7,13 @@ use super::expected::assert_same;
 use super::timeline::{Timeline, calls_in};
 use crate::support::{Mpi, Row, Running, Scratch, line_of, wait_until};
 
-on_both_mpis!(
-    abort,
-    segfault,
-    exit_without_finalize,
-    killed_while_waiting,
-    killed_at_full_speed
-);
+on_both_mpis!(abort, segfault, exit_without_finalize, killed_while_waiting, killed_at_full_speed);
 
 const PROGRAM: &str = "bad_endings.c";
 const RUN: &str = "run";
 
 fn start(scratch: &Scratch, command: Vec<std::ffi::OsString>) -> Running {
-    let mut job = scratch
-        .purlin(["run", "--trace", "-o", RUN, "--"])
-        .args(command)
-        .start();
+    let mut job = scratch.purlin(["run", "--trace", "-o", RUN, "--"]).args(command).start();
     job.await_output("ready", 2);
     job
 }
@@ -33,19 +24,9 @@ fn start_until_pending(mpi: &Mpi, scratch: &Scratch, ending: &str, calls: &[&str
     command.push(ending.into());
     let job = start(scratch, command);
     wait_until("the ranks are waiting", || {
-        scratch
-            .table(RUN, "pending")
-            .iter()
-            .map(|row| row.text("call"))
-            .eq(calls.iter().copied())
+        scratch.table(RUN, "pending").iter().map(|row| row.text("call")).eq(calls.iter().copied())
     });
-    assert_eq!(
-        scratch
-            .table(RUN, "processes")
-            .with("ending", "running")
-            .len(),
-        2
-    );
+    assert_eq!(scratch.table(RUN, "processes").with("ending", "running").len(), 2);
     job
 }
 
@@ -55,10 +36,7 @@ fn end_by(mpi: &Mpi, scratch: &Scratch, ending: &str) -> Row {
     fs::write(scratch.join("go"), "").unwrap();
     let output = job.wait();
     assert!(!output.status.success(), "{output}");
-    assert!(
-        output.stderr.contains("MPI_Sendrecv_replace"),
-        "the summary is printed: {output}"
-    );
+    assert!(output.stderr.contains("MPI_Sendrecv_replace"), "the summary is printed: {output}");
     assert_nothing_is_lost(scratch);
     scratch.table(RUN, "processes").with("rank", 1).only()
 }
@@ -67,26 +45,15 @@ fn end_by(mpi: &Mpi, scratch: &Scratch, ending: &str) -> Row {
 fn assert_nothing_is_lost(scratch: &Scratch) {
     let sites = scratch.table(RUN, "mpi-sites");
     for rank in 0..2 {
-        let row = sites
-            .with("rank", rank)
-            .with("call", "MPI_Sendrecv_replace")
-            .only();
+        let row = sites.with("rank", rank).with("call", "MPI_Sendrecv_replace").only();
         assert_eq!((row.int("calls"), row.int("bytes_sent")), (100, 1200));
     }
-    assert_eq!(
-        sites.with("call", "MPI_Recv").sum("calls"),
-        0,
-        "it never returned"
-    );
+    assert_eq!(sites.with("call", "MPI_Recv").sum("calls"), 0, "it never returned");
     let timeline = Timeline::read(&scratch.join(RUN));
     assert_same("calls", &calls_in(&sites), &timeline.calls());
     assert_eq!(timeline.sends.len(), 200);
     assert_same("bytes", &timeline.sends, &timeline.receives);
-    assert!(
-        timeline.open.contains(&(0, "MPI_Recv".into())),
-        "{:?}",
-        timeline.open
-    );
+    assert!(timeline.open.contains(&(0, "MPI_Recv".into())), "{:?}", timeline.open);
 
     let waiting = scratch.table(RUN, "pending").with("rank", 0).only();
     assert_eq!(waiting.text("call"), "MPI_Recv");
@@ -98,21 +65,14 @@ fn assert_nothing_is_lost(scratch: &Scratch) {
 #[track_caller]
 fn assert_every_command_reads(scratch: &Scratch, call: &str) {
     for format in ["text", "mpip", "mpip-concise"] {
-        let report = scratch
-            .purlin(["report", RUN, "--format", format])
-            .succeed();
+        let report = scratch.purlin(["report", RUN, "--format", format]).succeed();
         assert!(report.stdout.contains(call), "{report}");
     }
     for table in ["processes", "regions", "mpi-sites", "messages"] {
-        let csv = scratch
-            .purlin(["table", RUN, table, "--format", "csv"])
-            .succeed();
+        let csv = scratch.purlin(["table", RUN, table, "--format", "csv"]).succeed();
         assert!(csv.stdout.lines().count() > 2, "{csv}");
     }
-    assert!(
-        !scratch.table(RUN, "warnings").is_empty(),
-        "an unfinished job is a reason for doubt"
-    );
+    assert!(!scratch.table(RUN, "warnings").is_empty(), "an unfinished job is a reason for doubt");
     scratch.purlin(["analyze", RUN]).succeed();
 }
 
@@ -130,10 +90,7 @@ fn segfault(mpi: &Mpi) {
     let scratch = Scratch::new();
     let process = end_by(mpi, &scratch, "segfault");
     // Only the launcher saw it die.
-    assert!(
-        ["signal 11", "unknown"].contains(&process.text("ending")),
-        "{process:?}"
-    );
+    assert!(["signal 11", "unknown"].contains(&process.text("ending")), "{process:?}");
 }
 
 fn exit_without_finalize(mpi: &Mpi) {
@@ -147,11 +104,7 @@ fn killed_while_waiting(mpi: &Mpi) {
     start_until_pending(mpi, &scratch, "hang", &["MPI_Recv", "MPI_Barrier"]).kill_all();
     assert_nothing_is_lost(&scratch);
     assert_eq!(
-        scratch
-            .table(RUN, "pending")
-            .with("rank", 1)
-            .only()
-            .int("line"),
+        scratch.table(RUN, "pending").with("rank", 1).only().int("line"),
         line_of(PROGRAM, "MPI_Barrier")
     );
     let processes = scratch.table(RUN, "processes");
@@ -177,10 +130,7 @@ fn killed_at_full_speed(mpi: &Mpi) {
             for calls in [&profiled, &traced] {
                 // One more may have been recorded and not yet counted by the program.
                 let [found] = calls[&(rank, "MPI_Sendrecv".into())];
-                assert!(
-                    found == returned || found == returned + 1,
-                    "{found} calls of {returned}"
-                );
+                assert!(found == returned || found == returned + 1, "{found} calls of {returned}");
             }
         }
         assert_every_command_reads(&scratch, "Sendrecv");

@@ -45,11 +45,7 @@ impl Expected {
                 add_to(&mut self.sites, site, [calls, sent, rma, io].map(number));
             }
             ["messages", receiver, messages, bytes] => {
-                add_to(
-                    &mut self.traffic,
-                    (rank, number(receiver)),
-                    [messages, bytes].map(number),
-                );
+                add_to(&mut self.traffic, (rank, number(receiver)), [messages, bytes].map(number));
             }
             _ => panic!("unexpected line {line:?}"),
         }
@@ -61,22 +57,14 @@ impl Expected {
         let mut found = BTreeMap::new();
         for row in table.iter() {
             let columns = ["calls", "bytes_sent", "rma_bytes", "io_bytes"];
-            add_to(
-                &mut found,
-                site_of(row),
-                columns.map(|column| row.int(column)),
-            );
+            add_to(&mut found, site_of(row), columns.map(|column| row.int(column)));
         }
         assert_same("[calls, sent, rma, io]", &self.sites, &found);
         for row in table.iter() {
             let function = &self.functions[&site_of(row)];
-            let mut names = row
-                .text("function")
-                .split(|c: char| !c.is_alphanumeric() && !"_~".contains(c));
-            assert!(
-                names.any(|name| name == function),
-                "expected function {function}: {row:?}"
-            );
+            let mut names =
+                row.text("function").split(|c: char| !c.is_alphanumeric() && !"_~".contains(c));
+            assert!(names.any(|name| name == function), "expected function {function}: {row:?}");
         }
     }
 
@@ -85,20 +73,12 @@ impl Expected {
     pub fn assert_profile(&self, run: &Run) {
         let sites = run.table("mpi-sites");
         self.assert_sites(&sites);
-        assert_eq!(
-            sites.len(),
-            self.sites.len(),
-            "calls on one line share a row"
-        );
+        assert_eq!(sites.len(), self.sites.len(), "calls on one line share a row");
         let mut numbers = BTreeMap::new();
         for row in sites.iter() {
             let (_, file, line, call) = site_of(row);
             let number = *numbers.entry((file, line, call)).or_insert(row.int("site"));
-            assert_eq!(
-                row.int("site"),
-                number,
-                "a site has one number on all ranks: {row:?}"
-            );
+            assert_eq!(row.int("site"), number, "a site has one number on all ranks: {row:?}");
             if row["time_s"].is_null() {
                 assert!(
                     row.text("file").ends_with(".cc"),
@@ -107,21 +87,10 @@ impl Expected {
                 continue;
             }
             let [least, most, all] = ["min_s", "max_s", "time_s"].map(|column| row.real(column));
-            assert!(
-                0.0 <= least && least <= most && most <= all + 1e-9,
-                "{row:?}"
-            );
+            assert!(0.0 <= least && least <= most && most <= all + 1e-9, "{row:?}");
         }
-        assert_same(
-            "[messages, bytes]",
-            &self.traffic,
-            &traffic(&run.table("messages")),
-        );
-        assert!(
-            run.table("pending").is_empty(),
-            "{:?}",
-            run.table("pending")
-        );
+        assert_same("[messages, bytes]", &self.traffic, &traffic(&run.table("messages")));
+        assert!(run.table("pending").is_empty(), "{:?}", run.table("pending"));
     }
 }
 
@@ -130,29 +99,18 @@ fn normal(path: &str) -> String {
 }
 
 fn site_of(row: &Row) -> Site {
-    (
-        row.int("rank"),
-        normal(row.text("file")),
-        row.int("line"),
-        row.text("call").to_owned(),
-    )
+    (row.int("rank"), normal(row.text("file")), row.int("line"), row.text("call").to_owned())
 }
 
 /// The `messages` table.
 pub fn traffic(table: &Table) -> Traffic {
     let pair = |row: &Row| (row.int("sender"), row.int("receiver"));
-    table
-        .iter()
-        .map(|row| (pair(row), [row.int("messages"), row.int("bytes")]))
-        .collect()
+    table.iter().map(|row| (pair(row), [row.int("messages"), row.int("bytes")])).collect()
 }
 
 pub fn add_to<K: Ord, const N: usize>(map: &mut BTreeMap<K, [u64; N]>, key: K, figures: [u64; N]) {
     let totals = map.entry(key).or_insert([0; N]);
-    totals
-        .iter_mut()
-        .zip(figures)
-        .for_each(|(total, figure)| *total += figure);
+    totals.iter_mut().zip(figures).for_each(|(total, figure)| *total += figure);
 }
 
 /// Like `assert_eq!`, but prints only the entries that differ.
@@ -162,25 +120,13 @@ pub fn assert_same<K: Ord + Debug, V: PartialEq + Debug>(
     expected: &BTreeMap<K, V>,
     found: &BTreeMap<K, V>,
 ) {
-    let keys = expected
-        .keys()
-        .chain(found.keys().filter(|key| !expected.contains_key(key)));
+    let keys = expected.keys().chain(found.keys().filter(|key| !expected.contains_key(key)));
     let wrong: Vec<String> = keys
         .filter(|key| expected.get(key) != found.get(key))
-        .map(|key| {
-            format!(
-                "{key:?}: expected {:?}, found {:?}",
-                expected.get(key),
-                found.get(key)
-            )
-        })
+        .map(|key| format!("{key:?}: expected {:?}, found {:?}", expected.get(key), found.get(key)))
         .collect();
     let shown = wrong[..wrong.len().min(30)].join("\n");
-    assert!(
-        wrong.is_empty(),
-        "{} differences in {what}:\n{shown}",
-        wrong.len()
-    );
+    assert!(wrong.is_empty(), "{} differences in {what}:\n{shown}", wrong.len());
 }
 
 /// Runs a self-describing program without and with a trace, and checks all that was recorded.
@@ -192,11 +138,7 @@ pub fn check_program(mpi: &Mpi, ranks: usize, name: &str, flags: &[&str]) {
         let scratch = Scratch::new();
         let run = scratch.measure(options, &command);
         Expected::take(&scratch, ranks).assert_profile(&run);
-        assert!(
-            run.table("warnings").is_empty(),
-            "{:?}",
-            run.table("warnings")
-        );
+        assert!(run.table("warnings").is_empty(), "{:?}", run.table("warnings"));
         if !options.is_empty() {
             Timeline::read(&run.directory).assert_whole(&run);
         }

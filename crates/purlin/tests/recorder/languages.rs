@@ -8,24 +8,14 @@ use super::timeline::Timeline;
 use crate::support::{Mpi, Scratch, require_file, source};
 use crate::words;
 
-on_both_mpis!(
-    cxx,
-    fortran_include_file,
-    fortran_module,
-    fortran_2008_module
-);
+on_both_mpis!(cxx, fortran_include_file, fortran_module, fortran_2008_module);
 
 pub fn cxx(mpi: &Mpi) {
     check_program(mpi, 2, "classes.cc", &[]);
 }
 
 fn fortran(mpi: &Mpi, binding: &str) {
-    check_program(
-        mpi,
-        2,
-        "bindings.F90",
-        &[binding, "-ffree-line-length-none"],
-    );
+    check_program(mpi, 2, "bindings.F90", &[binding, "-ffree-line-length-none"]);
 }
 
 fn fortran_include_file(mpi: &Mpi) {
@@ -44,16 +34,10 @@ fn fortran_2008_module(mpi: &Mpi) {
 /// The Python environment that `tests/install-pypi.sh` makes for a package.
 #[track_caller]
 pub fn pypi(package: &str) -> PathBuf {
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .ancestors()
-        .nth(2)
-        .unwrap();
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
     let folder = workspace.join("target/pypi").join(package);
     let which = if package == "mpi4py" { "" } else { " mpis" };
-    assert!(
-        folder.is_dir(),
-        "PyPI's {package} is missing: tests/install-pypi.sh{which}"
-    );
+    assert!(folder.is_dir(), "PyPI's {package} is missing: tests/install-pypi.sh{which}");
     folder
 }
 
@@ -63,12 +47,7 @@ pub fn mpi4py(mpi: &Mpi, python: &[OsString], vendor: &str) {
     let mut command = mpi.launch(2, "env");
     command.extend([python, &[source("with_mpi4py.py").into()]].concat());
     let run = scratch.measure(&["--trace"], command);
-    assert_eq!(
-        run.output.stdout,
-        format!("ok {vendor}\n"),
-        "{}",
-        run.output
-    );
+    assert_eq!(run.output.stdout, format!("ok {vendor}\n"), "{}", run.output);
     let sites = run.table("mpi-sites");
     for (call, calls, bytes) in [
         ("MPI_Init_thread", 2, 0),
@@ -89,15 +68,8 @@ pub fn mpi4py(mpi: &Mpi, python: &[OsString], vendor: &str) {
         );
     }
     Timeline::read(&run.directory).assert_whole(&run);
-    for process in purlin_format::read::Run::open(&run.directory)
-        .unwrap()
-        .processes
-    {
-        for frame in process
-            .nodes
-            .values()
-            .filter_map(|node| node.frames.first())
-        {
+    for process in purlin_format::read::Run::open(&run.directory).unwrap().processes {
+        for frame in process.nodes.values().filter_map(|node| node.frames.first()) {
             let module = String::from_utf8_lossy(&process.modules[&frame.module].path);
             assert!(module.contains("python"), "a call is credited to {module}");
         }
@@ -113,11 +85,7 @@ fn debians_mpi4py_on_open_mpi() {
 /// The wheel probes for symbols to learn which MPI it has, and must not be misled by ours.
 #[test]
 fn mpi4py_wheel_on_open_mpi() {
-    mpi4py(
-        &Mpi::open_mpi(),
-        &[pypi("mpi4py").join("bin/python").into()],
-        "Open MPI",
-    );
+    mpi4py(&Mpi::open_mpi(), &[pypi("mpi4py").join("bin/python").into()], "Open MPI");
 }
 
 #[test]
@@ -127,10 +95,6 @@ fn mpi4py_wheel_on_mpich() {
     let library = require_file("/usr/lib/x86_64-linux-gnu/libmpich.so.12", "libmpich12");
     std::os::unix::fs::symlink(library, links.join("libmpi.so.12")).unwrap();
     let path = format!("LD_LIBRARY_PATH={}", links.path().display());
-    let python = words![
-        path,
-        "MPI4PY_LIBMPI=libmpi.so.12",
-        pypi("mpi4py").join("bin/python")
-    ];
+    let python = words![path, "MPI4PY_LIBMPI=libmpi.so.12", pypi("mpi4py").join("bin/python")];
     mpi4py(&Mpi::mpich(), &python, "MPICH");
 }

@@ -46,25 +46,16 @@ fn threads_that_exit(mpi: &Mpi) {
 
 fn children(mpi: &Mpi) {
     let scratch = Scratch::new();
-    let run = scratch.measure(
-        &["--trace"],
-        mpi.launch(1, mpi.compile("guest/children.c", &[])),
-    );
+    let run = scratch.measure(&["--trace"], mpi.launch(1, mpi.compile("guest/children.c", &[])));
     assert_eq!(run.output.stdout, "replaced\n");
     Expected::take(&scratch, 1).assert_sites(&run.table("mpi-sites").with("rank", 0));
     Timeline::read(&run.directory).assert_whole(&run);
-    assert_eq!(
-        run.table("processes").with("rank", 0).only().text("ending"),
-        "exec"
-    );
+    assert_eq!(run.table("processes").with("rank", 0).only().text("ending"), "exec");
 }
 
 #[test]
 fn a_process_starts_as_it_does_alone() {
-    assert_unchanged(
-        &Scratch::new(),
-        words![compile("guest/surroundings.c", &["-lm"])],
-    );
+    assert_unchanged(&Scratch::new(), words![compile("guest/surroundings.c", &["-lm"])]);
 }
 
 #[test]
@@ -73,9 +64,8 @@ fn shells_keep_their_input_output_and_status() {
         cat three 2>&-; exec sh -c 'exit 42'";
     for shell in ["sh", "bash"] {
         let scratch = Scratch::new();
-        let job = scratch
-            .purlin(["run", "-q", "--trace", "--", shell, "-c", script])
-            .input("quiet\n");
+        let job =
+            scratch.purlin(["run", "-q", "--trace", "--", shell, "-c", script]).input("quiet\n");
         assert_eq!(job.run().expect_code(42).stdout, "QUIET\n3\nkept\n");
     }
 }
@@ -84,26 +74,14 @@ fn shells_keep_their_input_output_and_status() {
 fn serial_stubs_still_work() {
     for name in ["guest/serial_stubs.c", "guest/serial_stubs.F90"] {
         let program = compile(name, &[text(&compile(name, &LIBRARY))]);
-        assert_eq!(
-            assert_unchanged(&Scratch::new(), words![program])
-                .output
-                .stdout,
-            "ok\n"
-        );
+        assert_eq!(assert_unchanged(&Scratch::new(), words![program]).output.stdout, "ok\n");
     }
 }
 
 #[test]
 fn weak_references_stay_null_without_mpi() {
-    let run = assert_unchanged(
-        &Scratch::new(),
-        words![compile("guest/weak_references.c", &[])],
-    );
-    assert!(
-        run.output.stdout.contains("MPI_Barrier 0"),
-        "{}",
-        run.output
-    );
+    let run = assert_unchanged(&Scratch::new(), words![compile("guest/weak_references.c", &[])]);
+    assert!(run.output.stdout.contains("MPI_Barrier 0"), "{}", run.output);
 }
 
 fn weak_references(mpi: &Mpi) {
@@ -118,15 +96,9 @@ fn namesakes_of_fortran_entries(mpi: &Mpi) {
     assert_eq!(run.output.stdout, "ok\n");
     let sites = run.table("mpi-sites");
     assert_eq!(sites.len(), 3, "{sites:?}");
-    assert_eq!(
-        sites.with("call", "MPI_Init").only().int("line"),
-        line_of(name, "the real start")
-    );
+    assert_eq!(sites.with("call", "MPI_Init").only().int("line"), line_of(name, "the real start"));
     let barrier = sites.with("call", "MPI_Barrier").only();
-    assert_eq!(
-        (barrier.int("calls"), barrier.int("line")),
-        (3, line_of(name, "the real barrier"))
-    );
+    assert_eq!((barrier.int("calls"), barrier.int("line")), (3, line_of(name, "the real barrier")));
 }
 
 #[test]
@@ -142,12 +114,7 @@ fn a_file_size_limit_ends_the_recording_and_not_the_program() {
             expected.assert_profile(&run);
         }
         assert!(!run.table("warnings").is_empty());
-        assert_eq!(
-            run.output.stderr.lines().count(),
-            1,
-            "it says so once: {}",
-            run.output
-        );
+        assert_eq!(run.output.stderr.lines().count(), 1, "it says so once: {}", run.output);
     }
 }
 
@@ -171,19 +138,13 @@ fn the_run_directory_may_vanish() {
         .args(command)
         .args(["rm -r doomed"])
         .succeed();
-    assert!(
-        scratch.join("expected.0").exists(),
-        "the program reached its end"
-    );
+    assert!(scratch.join("expected.0").exists(), "the program reached its end");
 }
 
 /// Runs with the deepest stacks, whose walk must survive anything.
 fn deep(scratch: &Scratch, name: &str) -> Run {
     let mpi = Mpi::mpich();
-    let run = scratch.measure(
-        &["--trace", "--depth", "32"],
-        mpi.launch(1, mpi.compile(name, &[])),
-    );
+    let run = scratch.measure(&["--trace", "--depth", "32"], mpi.launch(1, mpi.compile(name, &[])));
     Expected::take(scratch, 1).assert_sites(&run.table("mpi-sites"));
     Timeline::read(&run.directory).assert_whole(&run);
     run
@@ -193,23 +154,16 @@ fn deep(scratch: &Scratch, name: &str) -> Run {
 fn exceptions_and_longjmp_leave_no_frames_behind() {
     let scratch = Scratch::new();
     let sites = deep(&scratch, "guest/jumps.cc").table("mpi-sites");
-    let landed = sites
-        .filter(|row| row.text("function").contains("landed"))
-        .only();
+    let landed = sites.filter(|row| row.text("function").contains("landed")).only();
     let frames: Vec<_> = landed.text("stack").rsplit(';').collect();
-    assert!(
-        landed.int("calls") == 200 && frames[1].starts_with("main"),
-        "{landed:?}"
-    );
+    assert!(landed.int("calls") == 200 && frames[1].starts_with("main"), "{landed:?}");
 }
 
 #[test]
 fn coroutines_have_stacks_of_their_own() {
     let scratch = Scratch::new();
-    let give = deep(&scratch, "guest/coroutines.c")
-        .table("mpi-sites")
-        .with("function", "give")
-        .only();
+    let give =
+        deep(&scratch, "guest/coroutines.c").table("mpi-sites").with("function", "give").only();
     assert!(
         give.text("stack").contains("produce") && !give.text("stack").contains("main"),
         "{give:?}"
@@ -221,21 +175,16 @@ fn plugins_that_share_addresses_keep_their_names() {
     let (mpi, scratch) = (Mpi::mpich(), Scratch::new());
     std::fs::create_dir(scratch.join("plugins")).unwrap();
     for name in ["alpha", "omega"] {
-        let plugin = mpi.compile(
-            "guest/plugin.c",
-            &["-shared", "-fPIC", &format!("-DNAME={name}")],
-        );
+        let plugin =
+            mpi.compile("guest/plugin.c", &["-shared", "-fPIC", &format!("-DNAME={name}")]);
         std::fs::copy(plugin, scratch.join(format!("plugins/lib{name}.so"))).unwrap();
     }
-    let host = mpi.compile(
-        "guest/plugin_host.c",
-        &["-Wl,--enable-new-dtags,-rpath,$ORIGIN/plugins"],
-    );
+    let host =
+        mpi.compile("guest/plugin_host.c", &["-Wl,--enable-new-dtags,-rpath,$ORIGIN/plugins"]);
     std::fs::copy(host, scratch.join("host")).unwrap();
     for depth in ["1", "2"] {
-        let sites = scratch
-            .measure(&["--depth", depth], mpi.launch(1, "./host"))
-            .table("mpi-sites");
+        let sites =
+            scratch.measure(&["--depth", depth], mpi.launch(1, "./host")).table("mpi-sites");
         let calls = ["alpha", "omega"].map(|name| sites.with("function", name).sum("calls"));
         assert_eq!(calls, [5, 2], "{sites:?}");
     }
@@ -245,22 +194,12 @@ fn plugins_that_share_addresses_keep_their_names() {
 fn another_preloaded_pmpi_tool_still_sees_its_calls() {
     let (mpi, scratch) = (Mpi::open_mpi(), Scratch::new());
     let counter = mpi.compile("call_counter.c", &["-shared", "-fPIC"]);
-    let job = scratch
-        .purlin(["run", "-q", "-o", "run", "--"])
-        .env("LD_PRELOAD", counter);
-    job.args(mpi.launch(2, mpi.compile("ring.c", &[])))
-        .succeed();
+    let job = scratch.purlin(["run", "-q", "-o", "run", "--"]).env("LD_PRELOAD", counter);
+    job.args(mpi.launch(2, mpi.compile("ring.c", &[]))).succeed();
     let counted = std::fs::read_to_string(scratch.join("counted.0")).unwrap();
     assert!(counted.starts_with("MPI_Send 10 8000\n"), "{counted}");
-    let send = scratch
-        .table("run", "mpi-sites")
-        .with("call", "MPI_Send")
-        .with("rank", 0)
-        .only();
-    assert_eq!(
-        (send.int("calls"), send.int("line")),
-        (10, line_of("ring.c", "MPI_Send"))
-    );
+    let send = scratch.table("run", "mpi-sites").with("call", "MPI_Send").with("rank", 0).only();
+    assert_eq!((send.int("calls"), send.int("line")), (10, line_of("ring.c", "MPI_Send")));
 }
 
 #[test]
@@ -273,11 +212,5 @@ fn address_sanitizer_builds_run() {
         .args(command)
         .env("ASAN_OPTIONS", "detect_leaks=0")
         .succeed();
-    assert_eq!(
-        scratch
-            .table("run", "mpi-sites")
-            .with("call", "MPI_Send")
-            .sum("calls"),
-        20
-    );
+    assert_eq!(scratch.table("run", "mpi-sites").with("call", "MPI_Send").sum("calls"), 20);
 }

@@ -66,10 +66,7 @@ impl Timeline {
         for process in &run.processes {
             assert!(process.damage.is_empty(), "{:?}", process.damage);
             if let Some(rank) = &process.rank {
-                let source = Source {
-                    process,
-                    rank: rank.rank.into(),
-                };
+                let source = Source { process, rank: rank.rank.into() };
                 process
                     .trace()
                     .threads
@@ -107,8 +104,7 @@ impl Timeline {
             }
         });
         assert_eq!(lost, 0, "chunks lost on rank {}", source.rank);
-        self.open
-            .extend(stack.into_iter().map(|node| source.call(node)));
+        self.open.extend(stack.into_iter().map(|node| source.call(node)));
         self.most_chunks = self.most_chunks.max(thread.chunks.len());
     }
 
@@ -119,18 +115,13 @@ impl Timeline {
             Event::Send(send) => {
                 let message = send.message;
                 let channel = source.channel(&message, true);
-                let earlier = self
-                    .sends
-                    .insert((channel, message.sequence), message.bytes);
+                let earlier = self.sends.insert((channel, message.sequence), message.bytes);
                 assert_eq!(earlier, None, "two sends share a number: {message:?}");
                 (message.request, BEGINS)
             }
             Event::Receive(receive) => {
                 let message = receive.message;
-                let list = self
-                    .completed
-                    .entry(source.channel(&message, false))
-                    .or_default();
+                let list = self.completed.entry(source.channel(&message, false)).or_default();
                 list.push([receive.order, message.sequence, message.bytes]);
                 (message.request, ENDS)
             }
@@ -160,11 +151,7 @@ impl Timeline {
     fn number_receives(&mut self) {
         for (channel, mut list) in std::mem::take(&mut self.completed) {
             let numbers: BTreeSet<u64> = list.iter().map(|[_, sequence, _]| *sequence).collect();
-            assert_eq!(
-                numbers.len(),
-                list.len(),
-                "two receives share a number on {channel:?}"
-            );
+            assert_eq!(numbers.len(), list.len(), "two receives share a number on {channel:?}");
             list.sort();
             for (sequence, [.., bytes]) in numbers.into_iter().zip(list) {
                 self.receives.insert((channel, sequence), bytes);
@@ -175,9 +162,7 @@ impl Timeline {
     /// Calls that returned, folded or not.
     pub fn calls(&self) -> Calls {
         let mut calls = self.left.clone();
-        self.folded
-            .iter()
-            .for_each(|(call, count)| add_to(&mut calls, call.clone(), *count));
+        self.folded.iter().for_each(|(call, count)| add_to(&mut calls, call.clone(), *count));
         calls
     }
 
@@ -195,11 +180,7 @@ impl Timeline {
         for ((channel, _), bytes) in &self.sends {
             add_to(&mut sent, (channel.sender, channel.receiver), [1, *bytes]);
         }
-        assert_same(
-            "messages, profile against trace",
-            &traffic(&run.table("messages")),
-            &sent,
-        );
+        assert_same("messages, profile against trace", &traffic(&run.table("messages")), &sent);
         for (key, parts) in &self.collectives {
             let mut ranks: Vec<u64> = parts.iter().map(|part| part.rank).collect();
             ranks.sort();
@@ -207,36 +188,20 @@ impl Timeline {
             let agree = |part: &Part| {
                 part.members.iter().eq(&ranks) && part.operation == parts[0].operation
             };
-            assert!(
-                roots.len() <= 1 && parts.iter().all(agree),
-                "collective {key:?}: {parts:?}"
-            );
+            assert!(roots.len() <= 1 && parts.iter().all(agree), "collective {key:?}: {parts:?}");
         }
         // Collective I/O names its request twice, as a collective and as an access.
-        let unbalanced: Vec<_> = self
-            .requests
-            .iter()
-            .filter(|(_, [began, ended])| *began == 0 || *ended != 1)
-            .collect();
-        assert!(
-            unbalanced.is_empty(),
-            "(rank, request), [began, ended]: {unbalanced:?}"
-        );
+        let unbalanced: Vec<_> =
+            self.requests.iter().filter(|(_, [began, ended])| *began == 0 || *ended != 1).collect();
+        assert!(unbalanced.is_empty(), "(rank, request), [began, ended]: {unbalanced:?}");
     }
 }
 
 /// The `mpi-sites` table, summed by rank and call; without processes that have no rank.
 pub fn calls_in(sites: &Table) -> Calls {
     let mut calls = Calls::new();
-    for row in sites
-        .iter()
-        .filter(|row| !row["rank"].is_null() && row.int("calls") > 0)
-    {
-        add_to(
-            &mut calls,
-            (row.int("rank"), row.text("call").into()),
-            [row.int("calls")],
-        );
+    for row in sites.iter().filter(|row| !row["rank"].is_null() && row.int("calls") > 0) {
+        add_to(&mut calls, (row.int("rank"), row.text("call").into()), [row.int("calls")]);
     }
     calls
 }
@@ -263,22 +228,14 @@ impl Source<'_> {
 
     fn members(self, comm: CommId) -> BTreeSet<u64> {
         let comm = &self.process.communicators[&comm];
-        let groups = [comm.group, comm.remote]
-            .into_iter()
-            .filter_map(|id| self.process.groups.get(&id));
-        groups
-            .flat_map(|group| group.ranks())
-            .map(|rank| rank.unwrap().into())
-            .collect()
+        let groups =
+            [comm.group, comm.remote].into_iter().filter_map(|id| self.process.groups.get(&id));
+        groups.flat_map(|group| group.ranks()).map(|rank| rank.unwrap().into()).collect()
     }
 
     fn channel(self, message: &Message, sending: bool) -> Channel {
         let peer = message.peer.expect("the peer is in this job").into();
-        let (sender, receiver) = if sending {
-            (self.rank, peer)
-        } else {
-            (peer, self.rank)
-        };
+        let (sender, receiver) = if sending { (self.rank, peer) } else { (peer, self.rank) };
         Channel {
             comm: self.key(message.comm),
             sender,

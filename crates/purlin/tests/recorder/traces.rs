@@ -36,11 +36,7 @@ fn messages_match_across_a_pause(mpi: &Mpi) {
         let run = scratch.measure(&["--trace"], command);
         let timeline = Timeline::read(&run.directory);
         assert!(timeline.open.is_empty() && timeline.gaps.iter().eq(&[paused]));
-        assert_same(
-            "calls",
-            &calls_in(&run.table("mpi-sites")),
-            &timeline.calls(),
-        );
+        assert_same("calls", &calls_in(&run.table("mpi-sites")), &timeline.calls());
 
         let (some, mut all) = match paused {
             0 => (timeline.sends, timeline.receives),
@@ -50,17 +46,12 @@ fn messages_match_across_a_pause(mpi: &Mpi) {
         all.retain(|_, bytes| ![16, 20, 24].contains(bytes));
         assert_same("bytes outside the pause", &all, &some);
 
-        let reductions = timeline
-            .collectives
-            .values()
-            .filter(|parts| parts[0].operation == "MPI_Allreduce");
-        let sizes: Vec<Vec<u64>> = reductions
-            .map(|parts| parts.iter().map(|part| part.sent).collect())
-            .collect();
+        let reductions =
+            timeline.collectives.values().filter(|parts| parts[0].operation == "MPI_Allreduce");
+        let sizes: Vec<Vec<u64>> =
+            reductions.map(|parts| parts.iter().map(|part| part.sent).collect()).collect();
         let witnesses = |round| if (4..=6).contains(&round) { 1 } else { 2 };
-        let expected: Vec<_> = (1..=10)
-            .map(|round| vec![4 * round; witnesses(round)])
-            .collect();
+        let expected: Vec<_> = (1..=10).map(|round| vec![4 * round; witnesses(round)]).collect();
         assert_eq!(sizes, expected);
     }
 }
@@ -70,11 +61,7 @@ fn polls_fold(mpi: &Mpi) {
     for poll in ["MPI_Test", "MPI_Iprobe", "MPI_Testany"] {
         assert_eq!(folded.folded[&(0, poll.into())], [20_000], "{poll}");
     }
-    assert_eq!(
-        folded.left[&(0, "MPI_Testall".into())],
-        [1],
-        "the successful poll stands alone"
-    );
+    assert_eq!(folded.left[&(0, "MPI_Testall".into())], [1], "the successful poll stands alone");
     assert!(folded.events < 100, "{} events", folded.events);
 
     let unfolded = traced(mpi, "polling.c", &["--trace", "--no-throttle"]);
@@ -85,37 +72,19 @@ fn polls_fold(mpi: &Mpi) {
 fn long_traces_agree_with_the_profile(mpi: &Mpi) {
     let timeline = traced(mpi, "long_trace.c", &["--trace"]);
     assert_eq!(timeline.sends.len(), 100_000);
-    assert!(
-        timeline.most_chunks >= 5,
-        "only {} chunks",
-        timeline.most_chunks
-    );
+    assert!(timeline.most_chunks >= 5, "only {} chunks", timeline.most_chunks);
 }
 
 fn roots_are_world_ranks(mpi: &Mpi) {
     let scratch = Scratch::new();
-    let run = scratch.measure(
-        &["--trace"],
-        mpi.launch(3, mpi.compile("communicators.c", &[])),
-    );
+    let run = scratch.measure(&["--trace"], mpi.launch(3, mpi.compile("communicators.c", &[])));
     let timeline = Timeline::read(&run.directory);
-    let broadcasts: Vec<_> = timeline
-        .collectives
-        .values()
-        .filter(|parts| parts[0].operation == "MPI_Bcast")
-        .collect();
+    let broadcasts: Vec<_> =
+        timeline.collectives.values().filter(|parts| parts[0].operation == "MPI_Bcast").collect();
     assert_eq!(broadcasts.len(), 8);
     for parts in broadcasts {
-        let sender = parts
-            .iter()
-            .find(|part| part.sent == 8)
-            .expect("the root sends 8 bytes");
-        assert!(
-            parts
-                .iter()
-                .all(|part| part.root == Some(sender.rank as u32)),
-            "{parts:?}"
-        );
+        let sender = parts.iter().find(|part| part.sent == 8).expect("the root sends 8 bytes");
+        assert!(parts.iter().all(|part| part.root == Some(sender.rank as u32)), "{parts:?}");
     }
 }
 
@@ -124,17 +93,8 @@ fn a_truncated_receive_uses_up_its_message(mpi: &Mpi) {
     let run = scratch.measure(&["--trace"], mpi.launch(2, mpi.compile("truncated.c", &[])));
     Expected::take(&scratch, 2).assert_profile(&run);
     let timeline = Timeline::read(&run.directory);
-    for (message, bytes) in timeline
-        .sends
-        .iter()
-        .filter(|(_, bytes)| ![8, 16].contains(*bytes))
-    {
-        assert_eq!(
-            timeline.receives.get(message),
-            Some(bytes),
-            "{:?}",
-            timeline.receives
-        );
+    for (message, bytes) in timeline.sends.iter().filter(|(_, bytes)| ![8, 16].contains(*bytes)) {
+        assert_eq!(timeline.receives.get(message), Some(bytes), "{:?}", timeline.receives);
     }
     assert_eq!(timeline.sends.len(), 5);
 }

@@ -28,22 +28,13 @@ impl Job {
         command.args(words).current_dir(folder).stdin(Stdio::null());
         for (name, _) in std::env::vars_os() {
             let text = name.to_string_lossy();
-            if ["PURLIN_", "VT_", "MPIP", "LD_PRELOAD"]
-                .iter()
-                .any(|ours| text.starts_with(ours))
-            {
+            if ["PURLIN_", "VT_", "MPIP", "LD_PRELOAD"].iter().any(|ours| text.starts_with(ours)) {
                 command.env_remove(&name);
             }
         }
         // The unpacked runtime stays out of the developer's own cache.
-        command.env(
-            "XDG_CACHE_HOME",
-            Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"),
-        );
-        Self {
-            command,
-            limit: DEFAULT_LIMIT,
-        }
+        command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        Self { command, limit: DEFAULT_LIMIT }
     }
 
     pub fn args(mut self, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
@@ -78,27 +69,13 @@ impl Job {
     pub fn start(mut self) -> Running {
         // Files, not pipes: an orphan that keeps one open cannot block the test.
         let [stdout, stderr] = [(); 2].map(|()| tempfile::tempfile().unwrap());
-        self.command
-            .stdout(stdout.try_clone().unwrap())
-            .stderr(stderr.try_clone().unwrap());
+        self.command.stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
         let words = std::iter::once(self.command.get_program()).chain(self.command.get_args());
-        let command = words
-            .map(OsStr::to_string_lossy)
-            .collect::<Vec<_>>()
-            .join(" ");
-        let child = self
-            .command
-            .spawn()
-            .unwrap_or_else(|why| panic!("cannot start `{command}`: {why}"));
+        let command = words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ");
+        let child =
+            self.command.spawn().unwrap_or_else(|why| panic!("cannot start `{command}`: {why}"));
         let tree = ProcessTree::of(child.id());
-        Running {
-            command,
-            child,
-            tree,
-            stdout,
-            stderr,
-            deadline: Instant::now() + self.limit,
-        }
+        Running { command, child, tree, stdout, stderr, deadline: Instant::now() + self.limit }
     }
 
     /// Runs to the end, whatever its status.
@@ -176,12 +153,7 @@ impl Running {
 
     fn output(&self, status: ExitStatus) -> Output {
         let (stdout, stderr) = (contents(&self.stdout), contents(&self.stderr));
-        Output {
-            command: self.command.clone(),
-            status,
-            stdout,
-            stderr,
-        }
+        Output { command: self.command.clone(), status, stdout, stderr }
     }
 }
 
@@ -217,16 +189,8 @@ impl Output {
 
 impl fmt::Display for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            command,
-            status,
-            stdout,
-            stderr,
-        } = self;
-        write!(
-            f,
-            "`{command}`: {status}\n--- stdout\n{stdout}\n--- stderr\n{stderr}"
-        )
+        let Self { command, status, stdout, stderr } = self;
+        write!(f, "`{command}`: {status}\n--- stdout\n{stdout}\n--- stderr\n{stderr}")
     }
 }
 

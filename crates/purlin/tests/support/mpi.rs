@@ -27,15 +27,8 @@ impl Mpi {
             --mca pml ob1 --mca btl self,vader --mca osc ^ucx --mca oob_tcp_if_include lo";
         let mut launcher = words![tool("mpirun.openmpi")];
         launcher.extend(options.split_whitespace().map(OsString::from));
-        let compilers = ["mpicc.openmpi", "mpicxx.openmpi", "mpifort.openmpi"]
-            .map(tool)
-            .into();
-        Self {
-            name: "Open MPI",
-            compilers,
-            flags: Vec::new(),
-            launcher,
-        }
+        let compilers = ["mpicc.openmpi", "mpicxx.openmpi", "mpifort.openmpi"].map(tool).into();
+        Self { name: "Open MPI", compilers, flags: Vec::new(), launcher }
     }
 
     /// Debian's MPICH.
@@ -44,15 +37,8 @@ impl Mpi {
         let options = "-genv UCX_TLS self,sm -launcher fork -hosts 127.0.0.1 -localhost 127.0.0.1";
         let mut launcher = words![tool("mpirun.mpich")];
         launcher.extend(options.split_whitespace().map(OsString::from));
-        let compilers = ["mpicc.mpich", "mpicxx.mpich", "mpifort.mpich"]
-            .map(tool)
-            .into();
-        Self {
-            name: "MPICH",
-            compilers,
-            flags: Vec::new(),
-            launcher,
-        }
+        let compilers = ["mpicc.mpich", "mpicxx.mpich", "mpifort.mpich"].map(tool).into();
+        Self { name: "MPICH", compilers, flags: Vec::new(), launcher }
     }
 
     /// Both of Debian's MPIs.
@@ -65,20 +51,12 @@ impl Mpi {
         let language = Language::of(name);
         // The MPI wrapper's own complaint about a missing compiler names no package.
         language.compiler();
-        let flags = flags
-            .iter()
-            .map(OsString::from)
-            .chain(self.flags.iter().cloned())
-            .collect();
+        let flags = flags.iter().map(OsString::from).chain(self.flags.iter().cloned()).collect();
         build(self.compilers[language as usize].clone(), name, flags)
     }
 
     /// The command line that starts `ranks` copies of `program`. Push arguments onto it.
     pub fn launch(&self, ranks: usize, program: impl AsRef<OsStr>) -> Vec<OsString> {
-        [
-            self.launcher.clone(),
-            words!["-n", ranks.to_string(), program],
-        ]
-        .concat()
+        [self.launcher.clone(), words!["-n", ranks.to_string(), program]].concat()
     }
 }

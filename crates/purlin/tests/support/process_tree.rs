@@ -29,12 +29,7 @@ pub struct ProcessTree(BTreeSet<Process>);
 
 impl ProcessTree {
     pub fn of(pid: u32) -> Self {
-        Self(
-            living(pid as i32)
-                .map(|(root, _)| root)
-                .into_iter()
-                .collect(),
-        )
+        Self(living(pid as i32).map(|(root, _)| root).into_iter().collect())
     }
 
     /// Forgets members that ended and adds new descendants. True if it found any.
@@ -43,8 +38,7 @@ impl ProcessTree {
             .expect("/proc is mounted")
             .filter_map(|entry| living(entry.ok()?.file_name().to_str()?.parse().ok()?))
             .collect();
-        self.0
-            .retain(|member| all.iter().any(|(process, _)| process == member));
+        self.0.retain(|member| all.iter().any(|(process, _)| process == member));
         let known = self.0.len();
         loop {
             let before = self.0.len();

@@ -11,10 +11,7 @@ use super::Job;
 
 /// The path of `tests/programs/<name>`.
 pub fn source(name: &str) -> PathBuf {
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .ancestors()
-        .nth(2)
-        .unwrap();
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
     workspace.join("tests/programs").join(name)
 }
 
@@ -22,11 +19,7 @@ pub fn source(name: &str) -> PathBuf {
 #[track_caller]
 pub fn line_of(name: &str, text: &str) -> u64 {
     let program = fs::read_to_string(source(name)).unwrap();
-    let found: Vec<_> = program
-        .lines()
-        .zip(1..)
-        .filter(|(line, _)| line.contains(text))
-        .collect();
+    let found: Vec<_> = program.lines().zip(1..).filter(|(line, _)| line.contains(text)).collect();
     assert_eq!(found.len(), 1, "lines of {name} with {text:?}: {found:?}");
     found[0].1
 }
@@ -35,19 +28,15 @@ pub fn line_of(name: &str, text: &str) -> u64 {
 #[track_caller]
 pub fn require_program(name: &str, package: &str) -> PathBuf {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&path)
-        .map(|folder| folder.join(name))
-        .find(|file| file.is_file());
+    let found =
+        std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file());
     found.unwrap_or_else(|| panic!("{name} is missing: sudo apt-get install {package}"))
 }
 
 /// Fails with the command that installs Debian's `package` unless `path` exists.
 #[track_caller]
 pub fn require_file(path: &str, package: &str) -> PathBuf {
-    assert!(
-        Path::new(path).exists(),
-        "{path} is missing: sudo apt-get install {package}"
-    );
+    assert!(Path::new(path).exists(), "{path} is missing: sudo apt-get install {package}");
     path.into()
 }
 
@@ -79,11 +68,7 @@ impl Language {
 /// The result is named after the source, or `lib<name>.so` with `-shared`. Tests share it, so
 /// copy it before changing it.
 pub fn compile(name: &str, flags: &[&str]) -> PathBuf {
-    build(
-        Language::of(name).compiler(),
-        name,
-        flags.iter().map(OsString::from).collect(),
-    )
+    build(Language::of(name).compiler(), name, flags.iter().map(OsString::from).collect())
 }
 
 /// Runs each distinct compilation once per test run.
@@ -98,11 +83,7 @@ pub(super) fn build(compiler: PathBuf, name: &str, flags: Vec<OsString>) -> Path
         fs::create_dir_all(&folder).unwrap();
         let stem = Path::new(name).file_stem().unwrap().to_str().unwrap();
         let shared = flags.iter().any(|flag| flag == "-shared");
-        let program = folder.join(if shared {
-            format!("lib{stem}.so")
-        } else {
-            stem.into()
-        });
+        let program = folder.join(if shared { format!("lib{stem}.so") } else { stem.into() });
         let command = crate::words![compiler, "-g", "-O1", source(name), "-o", program];
         Job::new(&folder, command).args(&flags).succeed();
         program

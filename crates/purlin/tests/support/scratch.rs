@@ -20,11 +20,7 @@ pub struct Scratch {
 impl Scratch {
     pub fn new() -> Self {
         let folder = || TempDir::with_prefix("purlin-test-").unwrap();
-        Self {
-            folder: folder(),
-            temporary: folder(),
-            runs: AtomicUsize::new(0),
-        }
+        Self { folder: folder(), temporary: folder(), runs: AtomicUsize::new(0) }
     }
 
     pub fn path(&self) -> &Path {
@@ -38,18 +34,15 @@ impl Scratch {
     /// The sorted names of what the folder holds.
     pub fn names(&self) -> Vec<String> {
         let entries = self.path().read_dir().unwrap();
-        let mut names: Vec<_> = entries
-            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
-            .collect();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
     }
 
     /// Any command, to run in this folder.
     pub fn job(&self, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Job {
-        let temporary = TempDir::with_prefix_in("", self.temporary.path())
-            .unwrap()
-            .keep();
+        let temporary = TempDir::with_prefix_in("", self.temporary.path()).unwrap().keep();
         Job::new(self.path(), words).env("TMPDIR", temporary)
     }
 
@@ -61,19 +54,14 @@ impl Scratch {
     /// Runs `purlin run -q -o NEW_DIRECTORY OPTIONS -- COMMAND`, which must succeed.
     #[track_caller]
     pub fn measure(&self, options: &[&str], command: impl IntoIterator<Item: AsRef<OsStr>>) -> Run {
-        let directory = self.join(format!(
-            "run{}.purlin",
-            self.runs.fetch_add(1, Ordering::Relaxed)
-        ));
+        let directory =
+            self.join(format!("run{}.purlin", self.runs.fetch_add(1, Ordering::Relaxed)));
         let job = self
             .purlin(words!["run", "-q", "-o", directory])
             .args(options)
             .args(["--"])
             .args(command);
-        Run {
-            output: job.succeed(),
-            directory,
-        }
+        Run { output: job.succeed(), directory }
     }
 
     /// A table of the run directory `directory`, which is relative to this folder.
@@ -84,11 +72,7 @@ impl Scratch {
 
     /// The library to preload, as `purlin config --preload` names it.
     pub fn runtime_library(&self) -> PathBuf {
-        self.purlin(["config", "--preload"])
-            .succeed()
-            .stdout
-            .trim_end()
-            .into()
+        self.purlin(["config", "--preload"]).succeed().stdout.trim_end().into()
     }
 }
 

@@ -16,23 +16,17 @@ pub struct Row(Map<String, Value>);
 impl Row {
     #[track_caller]
     pub fn int(&self, column: &str) -> u64 {
-        self[column]
-            .as_u64()
-            .unwrap_or_else(|| panic!("{column} is no count in {self:?}"))
+        self[column].as_u64().unwrap_or_else(|| panic!("{column} is no count in {self:?}"))
     }
 
     #[track_caller]
     pub fn real(&self, column: &str) -> f64 {
-        self[column]
-            .as_f64()
-            .unwrap_or_else(|| panic!("{column} is no number in {self:?}"))
+        self[column].as_f64().unwrap_or_else(|| panic!("{column} is no number in {self:?}"))
     }
 
     #[track_caller]
     pub fn text(&self, column: &str) -> &str {
-        self[column]
-            .as_str()
-            .unwrap_or_else(|| panic!("{column} is no text in {self:?}"))
+        self[column].as_str().unwrap_or_else(|| panic!("{column} is no text in {self:?}"))
     }
 }
 
@@ -41,9 +35,7 @@ impl Index<&str> for Row {
 
     #[track_caller]
     fn index(&self, column: &str) -> &Value {
-        self.0
-            .get(column)
-            .unwrap_or_else(|| panic!("no column {column} in {self:?}"))
+        self.0.get(column).unwrap_or_else(|| panic!("no column {column} in {self:?}"))
     }
 }
 

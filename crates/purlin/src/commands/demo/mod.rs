@@ -46,14 +46,8 @@ pub fn execute(args: Args) -> Result<()> {
     };
     match with_mpi::prepare(&compiler, programs.path()) {
         Ok(job) => {
-            heading(&format!(
-                "\nThe same workload in C, on {}.",
-                job.library_name
-            ))?;
-            show(
-                &job.measure(&mpi_directory(&args.output))
-                    .context("the MPI demo failed")?,
-            )
+            heading(&format!("\nThe same workload in C, on {}.", job.library_name))?;
+            show(&job.measure(&mpi_directory(&args.output)).context("the MPI demo failed")?)
         }
         Err(why) => {
             terminal::warning(format_args!("left out the MPI demo: {why:#}"));
@@ -64,21 +58,13 @@ pub fn execute(args: Args) -> Result<()> {
 
 /// The options of both workloads. Events are kept so that every table has rows.
 fn run_args(directory: &Path, command: Vec<OsString>) -> run::Args {
-    run::Args {
-        output: Some(directory.into()),
-        trace: true,
-        command,
-        ..Default::default()
-    }
+    run::Args { output: Some(directory.into()), trace: true, command, ..Default::default() }
 }
 
 /// `demo-mpi.purlin` for `demo.purlin`.
 fn mpi_directory(directory: &Path) -> PathBuf {
     let mut name = directory.components().as_path().as_os_str().to_owned();
-    if directory
-        .extension()
-        .is_some_and(|end| *end == EXTENSION[1..])
-    {
+    if directory.extension().is_some_and(|end| *end == EXTENSION[1..]) {
         name = directory.with_extension("").into();
         name.extend(["-mpi", EXTENSION].map(std::ffi::OsStr::new));
     } else {

@@ -28,10 +28,7 @@ const LAUNCHERS: [(&[&str], &str, [&str; 2]); 4] = [
     (
         &["Intel(R) MPI"],
         "Intel MPI",
-        [
-            "-bootstrap fork -hosts 127.0.0.1 -localhost 127.0.0.1",
-            "-genv I_MPI_FABRICS shm",
-        ],
+        ["-bootstrap fork -hosts 127.0.0.1 -localhost 127.0.0.1", "-genv I_MPI_FABRICS shm"],
     ),
     (
         &["HYDRA"],
@@ -68,25 +65,12 @@ pub fn prepare(compiler: &Path, folder: &Path) -> Result<Job> {
     let (source, program) = (folder.join("heat.c"), folder.join("heat-mpi"));
     fs::write(&source, SOURCE)?;
     let mut compile = Command::new(compiler);
-    output_of(
-        compile
-            .args(["-g", "-O2", "-std=c99", "-o"])
-            .args([&program, &source])
-            .arg("-lm"),
-    )?;
+    output_of(compile.args(["-g", "-O2", "-std=c99", "-o"]).args([&program, &source]).arg("-lm"))?;
 
     let mut command = vec![launcher.into()];
-    command.extend(
-        options
-            .iter()
-            .flat_map(|some| some.split_whitespace())
-            .map(OsString::from),
-    );
+    command.extend(options.iter().flat_map(|some| some.split_whitespace()).map(OsString::from));
     command.extend(["-n".into(), "2".into(), program.into()]);
-    Ok(Job {
-        library_name,
-        command,
-    })
+    Ok(Job { library_name, command })
 }
 
 impl Job {
@@ -95,9 +79,7 @@ impl Job {
         let args = super::run_args(wanted, self.command);
         let run = Run::prepare(&args)?;
         let mut command = run.command(&args)?;
-        command
-            .stdin(Stdio::null())
-            .env("MPIEXEC_TIMEOUT", TIME_LIMIT_S);
+        command.stdin(Stdio::null()).env("MPIEXEC_TIMEOUT", TIME_LIMIT_S);
         let status = run.wait(&mut run.start(command)?)?;
         ensure!(status.success(), "mpirun ended with {status}");
         Ok(run.directory)
@@ -106,14 +88,9 @@ impl Job {
 
 fn output_of(command: &mut Command) -> Result<String> {
     let name = command.get_program().display().to_string();
-    let output = command
-        .output()
-        .with_context(|| format!("cannot run {name}"))?;
+    let output = command.output().with_context(|| format!("cannot run {name}"))?;
     if !output.status.success() {
-        bail!(
-            "{name} failed: {}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        );
+        bail!("{name} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
