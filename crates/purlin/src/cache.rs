@@ -11,6 +11,11 @@ use rustix::process::geteuid;
 
 /// Calls `fill` with one suitable directory after another, until it succeeds.
 pub fn in_first_usable<T>(fill: impl Fn(&Path) -> Result<T>) -> Result<T> {
+    in_first_usable_for("Purlin's library", fill)
+}
+
+/// The same, for something other than the library.
+pub fn in_first_usable_for<T>(what: &str, fill: impl Fn(&Path) -> Result<T>) -> Result<T> {
     let mut refusals = String::new();
     for cache in Cache::candidates() {
         match cache.open().and_then(|path| fill(&path)) {
@@ -19,9 +24,15 @@ pub fn in_first_usable<T>(fill: impl Fn(&Path) -> Result<T>) -> Result<T> {
         }
     }
     bail!(
-        "found no place for Purlin's library. Set PURLIN_CACHE to a directory that you may write \
+        "found no place for {what}. Set PURLIN_CACHE to a directory that you may write \
          to and execute from.{refusals}"
     )
+}
+
+/// The suitable directories that exist already, in the same order.
+pub fn existing() -> impl Iterator<Item = PathBuf> {
+    let present = Cache::candidates().into_iter().filter(|cache| cache.path.is_dir());
+    present.filter_map(|cache| cache.open().ok())
 }
 
 /// Refuses a path that cannot go into `LD_PRELOAD`, `-Wl,` or an unquoted `$(purlin config)`.

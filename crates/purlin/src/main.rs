@@ -6,6 +6,7 @@ mod commands;
 mod failure;
 mod launch;
 mod library;
+mod machine;
 mod output;
 mod runs;
 mod terminal;

@@ -6,6 +6,7 @@ mod demo;
 mod finish;
 mod install;
 mod locate;
+mod machine;
 mod report;
 mod run;
 mod table;
@@ -18,6 +19,7 @@ pub enum Command {
     Report(report::Args),
     Table(table::Args),
     Analyze(analyze::Args),
+    Machine(machine::Args),
     Demo(demo::Args),
     Config(config::Args),
     Install(install::Args),
@@ -32,6 +34,7 @@ impl Command {
             Self::Report(args) => report::execute(args),
             Self::Table(args) => table::execute(args),
             Self::Analyze(args) => analyze::execute(args),
+            Self::Machine(args) => machine::execute(args),
             Self::Demo(args) => demo::execute(args),
             Self::Config(args) => config::execute(args),
             Self::Install(args) => install::execute(args),
