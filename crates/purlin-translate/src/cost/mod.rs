@@ -1,6 +1,10 @@
-//! What one instruction costs in FLOPs and bytes.
+//! What one instruction costs in FLOPs and bytes, by the rules in `docs/counting.md`.
 
-use iced_x86::Register;
+mod arithmetic;
+mod memory;
+mod table;
+
+use iced_x86::{Instruction, InstructionInfo, Register};
 use purlin_format::work::Flops;
 
 /// An amount of work.
@@ -48,4 +52,13 @@ pub struct Cost {
     pub variable: Option<(Units, Work)>,
     /// It does work that this leaves out.
     pub incomplete: bool,
+}
+
+/// The cost of an instruction of 64-bit code. `info` must list its use of memory.
+pub fn of(instruction: &Instruction, info: &InstructionInfo) -> Cost {
+    let mut cost = memory::traffic(instruction, info);
+    if let Some(class) = table::class(instruction.mnemonic()) {
+        arithmetic::add(&mut cost, instruction, class);
+    }
+    cost
 }
