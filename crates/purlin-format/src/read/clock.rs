@@ -65,6 +65,11 @@ impl Clock {
         self.start_s + monotonic.wrapping_sub(self.first().monotonic) as i64 as f64 / 1e9
     }
 
+    /// The monotonic time of the process's host at a moment.
+    pub(super) fn monotonic_at(&self, ticks: u64) -> u64 {
+        self.first().monotonic.saturating_add(((self.time_s(ticks) - self.start_s) * 1e9) as u64)
+    }
+
     /// The ticks at a monotonic time of the process's host, no earlier than the last reading.
     pub(super) fn ticks_at(&self, monotonic: u64) -> u64 {
         let last = self.readings[self.readings.len() - 1];

@@ -166,11 +166,36 @@ fn identity(process: &Process, pid: u32, started: u64) -> Identity {
     (process.image.boot_id.to_vec(), process.image.host.to_vec(), pid, started)
 }
 
+/// Names a rank's job among those whose monotonic times compare with its own.
+fn job_on_host(process: &Process) -> Option<[Vec<u8>; 2]> {
+    Some([process.image.boot_id.to_vec(), process.rank.as_ref()?.job.to_vec()])
+}
+
+/// The monotonic time at which a rank of each job first aborted or failed. A launcher then kills
+/// the others, while the heartbeat goes on for as long as the script around it does.
+fn first_failures(loaded: &[Loaded]) -> HashMap<[Vec<u8>; 2], u64> {
+    let mut failures = HashMap::new();
+    for Loaded { process, .. } in loaded {
+        let mut pending = process.threads.iter().filter_map(|thread| thread.pending.as_ref());
+        let abort = pending.find(|call| {
+            process.region_of(call.node).is_some_and(|region| *region.name == *b"MPI_Abort")
+        });
+        let failed = matches!(process.ending, Ending::Signal(_) | Ending::Exit(1..));
+        let ticks = abort.map(|call| call.entered).or(failed.then_some(process.end));
+        if let (Some(ticks), Some(job)) = (ticks, job_on_host(process)) {
+            let first = failures.entry(job).or_insert(u64::MAX);
+            *first = process.clock.monotonic_at(ticks).min(*first);
+        }
+    }
+    failures
+}
+
 /// Finds out what became of images that left no word. `loaded` is in order of start.
 fn settle_endings(directory: &Path, loaded: &mut [Loaded]) {
     let (boot_id, host) = (system::boot_id(), system::host());
     let heartbeat =
         small_file(&directory.join(HEARTBEAT)).and_then(|bytes| checked_value::<3>(&bytes));
+    let failures = first_failures(loaded);
     let mut successors = HashMap::new();
     for Loaded { process, .. } in loaded.iter_mut().rev() {
         let image = &process.image;
@@ -180,12 +205,13 @@ fn settle_endings(directory: &Path, loaded: &mut [Loaded]) {
         let here = *image.boot_id == *boot_id && *image.host == *host;
         let alive =
             || Task::of(image.pid).is_some_and(|task| task.started == image.started && !task.ended);
-        let (ending, monotonic) = match (successor, process.ending, heartbeat) {
+        let failure = job_on_host(process).and_then(|job| failures.get(&job).copied());
+        let beat = heartbeat.filter(|[boot, ..]| *boot == xxh3_64(&image.boot_id));
+        let last_alive = failure.or(beat.map(|[_, monotonic, _]| monotonic));
+        let (ending, monotonic) = match (successor, process.ending, last_alive) {
             (Some(monotonic), ..) => (Ending::Exec, monotonic),
             (_, Ending::Unknown, _) if here && alive() => (Ending::Running, system::monotonic()),
-            (_, Ending::Unknown, Some([boot, monotonic, _])) if boot == xxh3_64(&image.boot_id) => {
-                (Ending::Unknown, monotonic)
-            }
+            (_, Ending::Unknown, Some(monotonic)) => (Ending::Unknown, monotonic),
             _ => continue,
         };
         process.ending = ending;

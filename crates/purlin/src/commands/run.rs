@@ -6,7 +6,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{io, panic, thread};
 
 use anyhow::{Result, anyhow};
@@ -15,6 +15,7 @@ use purlin_analysis::text;
 use purlin_format::job::Launched;
 use purlin_format::live::Ending;
 use purlin_format::options::{self, Options};
+use purlin_format::read::Process;
 use purlin_format::{directory, write};
 
 use super::{analyze, finish, report};
@@ -44,7 +45,7 @@ pub struct Args {
     /// [env: PURLIN_OUTPUT]
     #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub output: Option<PathBuf>,
-    /// No summary, and no analysis [env: PURLIN_QUIET]
+    /// No summary, and no analysis: run `purlin analyze` before a rebuild [env: PURLIN_QUIET]
     #[arg(short, long)]
     pub quiet: bool,
     /// Keep events, besides the profile that is always kept [env: PURLIN_TRACE]
@@ -224,6 +225,10 @@ impl Run {
             None => Ending::Exit(status.code().unwrap_or_default() as u8),
         };
         write::note_ending(directory, child.id(), ending);
+        if self.role != Role::Silent {
+            // A short job may have done all its work since the last beat.
+            let _ = directory::heartbeat(directory);
+        }
         Ok(status)
     }
 
@@ -234,7 +239,7 @@ impl Run {
         if !self.has_recorded() {
             self.explain_emptiness(status);
         } else if self.role == Role::Whole {
-            if let Err(error) = self.report() {
+            if let Err(error) = self.report(status) {
                 terminal::warning(format_args!("{error:#}"));
             }
         } else if !self.is_quiet {
@@ -263,9 +268,12 @@ impl Run {
     }
 
     /// Writes the mpiP reports that a dead job still owes, then prints the summary.
-    fn report(&self) -> Result<()> {
+    fn report(&self, status: ExitStatus) -> Result<()> {
         if self.is_quiet && variable(options::MPIP).is_none() {
             return Ok(());
+        }
+        if !status.success() {
+            await_dying_ranks(&self.directory);
         }
         let analysis = analyze::open(&self.directory)?;
         let written = finish::write_due_files(&analysis, None);
@@ -273,6 +281,17 @@ impl Run {
             report::print_summary(&analysis);
         }
         written
+    }
+}
+
+/// A launcher may return before the ranks that it has killed are gone.
+fn await_dying_ranks(directory: &Path) {
+    let deadline = Instant::now() + Duration::from_secs(2);
+    let is_alive = |process: &Process| process.rank.is_some() && process.ending == Ending::Running;
+    while analyze::read(directory).is_ok_and(|run| run.processes.iter().any(is_alive))
+        && Instant::now() < deadline
+    {
+        thread::sleep(Duration::from_millis(20));
     }
 }
 

@@ -7,7 +7,14 @@ use super::expected::assert_same;
 use super::timeline::{Timeline, calls_in};
 use crate::support::{Mpi, Row, Running, Scratch, line_of, wait_until};
 
-on_both_mpis!(abort, segfault, exit_without_finalize, killed_while_waiting, killed_at_full_speed);
+on_both_mpis!(
+    abort,
+    abort_within_a_script,
+    segfault,
+    exit_without_finalize,
+    killed_while_waiting,
+    killed_at_full_speed
+);
 
 const PROGRAM: &str = "bad_endings.c";
 const RUN: &str = "run";
@@ -37,6 +44,7 @@ fn end_by(mpi: &Mpi, scratch: &Scratch, ending: &str) -> Row {
     let output = job.wait();
     assert!(!output.status.success(), "{output}");
     assert!(output.stderr.contains("MPI_Sendrecv_replace"), "the summary is printed: {output}");
+    assert!(!output.stderr.contains("still running"), "{output}");
     assert_nothing_is_lost(scratch);
     scratch.table(RUN, "processes").with("rank", 1).only()
 }
@@ -84,6 +92,31 @@ fn abort(mpi: &Mpi) {
         (aborting.text("call"), aborting.int("line")),
         ("MPI_Abort", line_of(PROGRAM, "MPI_Abort"))
     );
+}
+
+/// The killed rank waited until the abort, and not until the script's end.
+fn abort_within_a_script(mpi: &Mpi) {
+    let scratch = Scratch::new();
+    let script = r#""$@"; echo over; until [ -e end ]; do sleep 0.05; done"#;
+    let mut command = ["sh", "-c", script, "sh"].map(Into::into).to_vec();
+    command.extend(mpi.launch(2, mpi.compile(PROGRAM, &[])));
+    command.push("abort".into());
+    let mut job = start(&scratch, command);
+    wait_until("rank 0 is waiting", || {
+        !scratch.table(RUN, "pending").with("call", "MPI_Recv").is_empty()
+    });
+    let waited = || scratch.table(RUN, "pending").with("rank", 0).only().real("since_s");
+    let before_the_abort = waited();
+    fs::write(scratch.join("go"), "").unwrap();
+    job.await_output("over", 1);
+    wait_until("the ranks are gone", || {
+        scratch.table(RUN, "processes").with("rank", 0).with("ending", "running").is_empty()
+    });
+    let at_death = waited();
+    assert!(at_death >= before_the_abort, "{at_death} < {before_the_abort}");
+    fs::write(scratch.join("end"), "").unwrap();
+    job.wait();
+    assert_eq!(waited(), at_death);
 }
 
 fn segfault(mpi: &Mpi) {
