@@ -26,8 +26,7 @@ pub(super) fn traffic(instruction: &Instruction, info: &InstructionInfo) -> Cost
     for operand in info.used_memory() {
         let size = unit_bytes.unwrap_or_else(|| size(operand.memory_size()));
         cost.incomplete |= size == 0;
-        let twice = matches!(operand.access(), OpAccess::ReadWrite | OpAccess::ReadCondWrite);
-        let bytes = if twice { 2 * size } else { size };
+        let bytes = if is_read_and_written(operand) { 2 * size } else { size };
         work.bytes += bytes;
         // These two make RBP a frame pointer, whatever the call-frame information says.
         if matches!(instruction.mnemonic(), Mnemonic::Enter | Mnemonic::Leave)
@@ -51,6 +50,12 @@ fn size(memory: MemorySize) -> u32 {
         MemorySize::Xsave | MemorySize::Xsave64 => XSAVE_BYTES,
         _ => memory.size() as u32,
     }
+}
+
+fn is_read_and_written(operand: &UsedMemory) -> bool {
+    // `xsave` reads only one word of the area that it writes.
+    matches!(operand.access(), OpAccess::ReadWrite | OpAccess::ReadCondWrite)
+        && !matches!(operand.memory_size(), MemorySize::Xsave | MemorySize::Xsave64)
 }
 
 fn points_with(operand: &UsedMemory, register: Register) -> bool {
@@ -92,6 +97,7 @@ fn unit(instruction: &Instruction) -> Option<(Units, u32)> {
         // One mask bit governs a group of elements.
         Vpdpbusd | Vpdpbusds | Vpdpwssd | Vpdpwssds | Vfmulcsh | Vfcmulcsh | Vfmaddcsh
         | Vfcmaddcsh => Some(mask_bits(memory.size() / 4, 4)),
+        Vpmuldq | Vpmuludq => Some(mask_bits(memory.size() / 8, 8)),
         _ => Some(mask_bits(memory.element_count(), memory.element_size())),
     }
 }

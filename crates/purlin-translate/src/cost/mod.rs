@@ -3,6 +3,8 @@
 mod arithmetic;
 mod memory;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use iced_x86::{Instruction, InstructionInfo, Register};
 use purlin_format::work::Flops;
