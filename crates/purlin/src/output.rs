@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 /// Runs `produce` on the file of an `-o` option, or on standard output without one (or with `-`).
 pub fn write(
@@ -51,7 +51,10 @@ fn replace(path: &Path, mode: u32, fill: impl FnOnce(&mut File) -> Result<()>) -
         .permissions(Permissions::from_mode(mode))
         .tempfile_in(parent(path))
         // The temporary name in the error would only confuse.
-        .map_err(|error| io::Error::from(error.kind()))?;
+        .map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => anyhow!("there is no folder {}", parent(path).display()),
+            kind => io::Error::from(kind).into(),
+        })?;
     fill(file.as_file_mut())?;
     // Network file systems report a full disk only now.
     file.as_file().sync_all()?;

@@ -177,6 +177,14 @@ fn the_heartbeat_goes_on_while_the_program_runs() {
 }
 
 #[test]
+fn an_output_file_in_a_missing_folder_names_the_folder() {
+    let scratch = Scratch::new();
+    scratch.purlin(["run", "-q", "true"]).succeed();
+    let output = scratch.purlin(["report", "-o", "missing/report"]).run().expect_code(1);
+    assert_one_message(&output, &["cannot write missing/report: there is no folder missing"]);
+}
+
+#[test]
 fn an_omitted_directory_is_the_newest_run() {
     let scratch = Scratch::new();
     assert_one_message(&scratch.purlin(["report"]).run().expect_code(1), &["no run"]);
