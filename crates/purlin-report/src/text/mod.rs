@@ -43,8 +43,12 @@ pub fn render(tables: &Tables, directory: &str, length: Length, style: Style) ->
     let mut sites = length.pick(8, 20);
     loop {
         let text = compose(tables, directory, length, style, sites);
-        if length == Length::Full || text.lines().count() <= SCREEN || sites == FEWEST_SITES {
+        if length == Length::Full || text.lines().count() <= SCREEN {
             return text;
+        }
+        if sites == FEWEST_SITES {
+            // Only the gaps between sections are left to give up.
+            return text.split_inclusive('\n').filter(|line| *line != "\n").collect();
         }
         sites -= 1;
     }

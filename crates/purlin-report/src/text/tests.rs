@@ -86,6 +86,20 @@ fn ten_thousand_ranks_fit_one_screen_and_the_odd_one_is_named() {
 }
 
 #[test]
+fn a_crowded_summary_gives_up_its_gaps() {
+    let mut tables = hung_job();
+    tables.jobs.extend(hung_job().jobs);
+    for (call, line) in tables.pending.iter_mut().zip(1..9) {
+        call.line = Some(line);
+    }
+    for (warning, signal) in tables.warnings.iter_mut().zip(1..9) {
+        warning.text = format!("killed by signal {signal}");
+    }
+    let text = render(&tables, "app.purlin", Length::Summary, Style { width: 100, colour: false });
+    assert!(text.lines().count() <= super::SCREEN && !text.contains("\n\n"), "{text}");
+}
+
+#[test]
 fn colour_changes_nothing_but_colour() {
     let [plain, mut coloured] = [false, true]
         .map(|colour| render(&hung_job(), "d", Length::Full, Style { width: 100, colour }));
