@@ -66,8 +66,6 @@ pub enum Pattern {
     Load,
     /// Reads everything, and writes it back.
     Update,
-    /// Adds the first half to the second: two reads for each write.
-    Add,
 }
 
 /// A loop that streams through memory.
@@ -86,7 +84,6 @@ impl Memory {
         match self.pattern {
             Pattern::Load => length,
             Pattern::Update => 2 * length,
-            Pattern::Add => length + length / 2,
         }
     }
 

@@ -110,7 +110,7 @@ fn settle(cpu: usize, length: usize) -> Result<MmapMut> {
     sched_setaffinity(None, &only).with_context(|| format!("cannot run on CPU {cpu}"))?;
     let mut data = MmapMut::map_anon(length)
         .with_context(|| format!("cannot get {} MiB of memory", length >> 20))?;
-    // As doubles these are about 0.0005: sums stay normal, and no zero is a special case.
+    // Not zeros, whose stores some CPUs skip.
     data.fill(0x3f);
     Ok(data)
 }

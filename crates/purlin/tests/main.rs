@@ -13,6 +13,7 @@ mod damage;
 mod demo;
 mod harness;
 mod install;
+mod machine;
 mod mpip;
 mod recorder;
 mod symbols;

@@ -16,3 +16,6 @@ macro_rules! clean_up {
     };
 }
 use clean_up;
+
+#[cfg(test)]
+mod tests;
