@@ -12,6 +12,7 @@ from typing import Any, Sequence
 
 HERE = Path(__file__).resolve().parent
 LIMIT_S = 600
+HARMLESS = ("no-debug-info", "roofs")  # warnings that no lost data lies behind
 MPIRUN = (
     "mpirun.openmpi --allow-run-as-root --mca pml ob1 --mca btl self,vader "
     f"--mca oob_tcp_if_include lo --timeout {LIMIT_S}"
@@ -27,10 +28,11 @@ def require(name: str, package: str) -> str:
 
 @dataclass(frozen=True)
 class Tool:
-    """Words that go before the launcher, and between it and the program."""
+    """Words that go before the launcher, and between it and the program; and Purlin's tables that must have rows."""
 
     outside: Sequence[str] = ()
     inside: Sequence[str] = ()
+    fills: Sequence[str] = ()
 
 
 NATIVE = Tool()
@@ -66,22 +68,31 @@ class Bench:
         return self.scratch / "job"
 
     def purlin(self, *options: str) -> Tool:
-        return Tool(outside=[str(self.binary), "run", "-q", "-o", "run", *options, "--"])
+        return Tool(outside=[str(self.binary), "run", "-q", "-o", "run", *options, "--"], fills=["mpi-sites"])
 
-    def compile(self, name: str, *flags: str) -> str:
-        compiler = require("mpicc.openmpi", "libopenmpi-dev")
+    def roofline(self, *also_fills: str) -> Tool:
+        return Tool(outside=[str(self.binary), "roofline", "-q", "-o", "run", "--"], fills=["work", *also_fills])
+
+    def compile(self, name: str, *flags: str, with_mpi: bool = True) -> str:
+        compiler = require("mpicc.openmpi", "libopenmpi-dev") if with_mpi else require("gcc", "gcc")
         built = self.scratch / Path(name).stem
         subprocess.run([compiler, "-O2", "-g", HERE / name, "-o", built, *flags], check=True)
         return str(built)
 
     def run(self, tool: Tool, ranks: int, program: Sequence[str], inputs: Sequence[Path] = ()) -> Outcome:
-        """Runs in an empty folder. The time is the whole command's, start-up included."""
         require(MPIRUN[0], "openmpi-bin")
+        return self.time(tool, [*tool.outside, *MPIRUN, "-n", str(ranks), *tool.inside, *program], inputs)
+
+    def run_without_mpi(self, tool: Tool, threads: int, program: Sequence[str]) -> Outcome:
+        setting = ["timeout", str(LIMIT_S), "env", f"OMP_NUM_THREADS={threads}"]
+        return self.time(tool, [*setting, *tool.outside, *tool.inside, *program], [])
+
+    def time(self, tool: Tool, command: Sequence[str], inputs: Sequence[Path]) -> Outcome:
+        """Runs in an empty folder. The time is the whole command's, start-up included."""
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir()
         for path in inputs:
             shutil.copy(path, self.folder)
-        command = [*tool.outside, *MPIRUN, "-n", str(ranks), *tool.inside, *program]
         start = time.perf_counter()
         job = subprocess.run(command, cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True)
         seconds = time.perf_counter() - start
@@ -89,9 +100,9 @@ class Bench:
             sys.exit(f"`{' '.join(command)}` failed:\n{job.stdout}{job.stderr}")
         # Both tools write into a subfolder, and no program does.
         recorded = sum(path.stat().st_size for path in self.folder.glob("*/**/*") if path.is_file())
-        if tool.outside:
-            doubts = [row["text"] for row in self.table("warnings") if row["kind"] != "no-debug-info"]
-            if doubts or not self.table("mpi-sites"):
+        if tool.fills:
+            doubts = [row["text"] for row in self.table("warnings") if row["kind"] not in HARMLESS]
+            if doubts or not all(self.table(name) for name in tool.fills):
                 sys.exit(f"`{' '.join(command)}` did not record everything: {doubts}")
         return Outcome(seconds, job.stdout, recorded)
 
