@@ -11,6 +11,7 @@ packages=(
   binutils g++ gcc gfortran groff-base iproute2 libc6-dev pkgconf
   libmpich-dev libopenmpi-dev mpich openmpi-bin python3-mpi4py python3-venv
   hpcc lammps lammps-examples valgrind
+  git libopenblas0-pthread nodejs perl python3-numpy
   pyflakes3 shellcheck
 )
 
@@ -54,7 +55,7 @@ lint_rust() {
 }
 
 lint_others() {
-  local strict=(-fsyntax-only -Wall -Werror -Iinclude)
+  local strict=(-fsyntax-only -Wall -Werror -fopenmp -Iinclude)
   for_each '*.sh' shellcheck
   shellcheck .ci/run
   for_each '*.py' pyflakes3

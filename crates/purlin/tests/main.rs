@@ -19,3 +19,4 @@ mod mpip;
 mod recorder;
 mod symbols;
 mod tables;
+mod translator;
