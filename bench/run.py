@@ -16,6 +16,7 @@ from typing import Callable, Iterator, Sequence
 
 sys.dont_write_bytecode = True
 from jobs import HERE, NATIVE, Bench, Outcome, Tool, eztrace, require  # noqa: E402
+import likwid  # noqa: E402
 
 
 @dataclass(frozen=True)
@@ -152,7 +153,19 @@ def memory(bench: Bench, effort: Effort) -> Iterator[Figure]:
         yield compare(f"memory, {what}", traced - native, "MiB", "limit", 8 + threads, 1)
 
 
-ROWS = {row.__name__: row for row in (profile, trace, depth, hpcc, lammps, memory)}
+def roofs(bench: Bench, effort: Effort) -> Iterator[Figure]:
+    for pair in likwid.in_turn(bench, effort.turns):
+        what = f"{pair.roof} × {pair.threads}, {pair.kernel}"
+        # A roof that is too high misleads as much as one that is too low.
+        apart = max(pair.ours / pair.theirs, pair.theirs / pair.ours)
+        yield Figure(what, pair.ours, "G/s", "likwid-bench", pair.theirs, apart, 1.05)
+
+
+def machine(bench: Bench, effort: Effort) -> Iterator[Figure]:
+    yield compare("purlin machine", likwid.purlin_machine(bench)[0], "s", "limit", 15, 1)
+
+
+ROWS = {row.__name__: row for row in (profile, trace, depth, hpcc, lammps, memory, roofs, machine)}
 
 
 def build() -> Path:
