@@ -23,7 +23,12 @@ const PIECE_BYTES: usize = 4 << 20;
 
 /// The threads end when this is dropped.
 pub struct Team {
-    members: Vec<(Sender<Arc<Order>>, Receiver<Result<Shift>>)>,
+    members: Vec<Member>,
+}
+
+struct Member {
+    orders: Sender<Arc<Order>>,
+    shifts: Receiver<Result<Shift>>,
 }
 
 /// One repetition by a whole team.
@@ -72,7 +77,7 @@ impl Team {
                 }
             };
             Builder::new().spawn_scoped(scope, serve).context("cannot start a thread")?;
-            members.push((orders, shifts));
+            members.push(Member { orders, shifts });
         }
         let team = Self { members };
         team.collect()?;
@@ -83,8 +88,8 @@ impl Team {
     pub fn run(&self, task: &Task, window: Duration) -> Result<Sample> {
         let cold = AtomicUsize::new(self.members.len());
         let order = Arc::new(Order { task: task.clone(), window, cold });
-        for (orders, _) in &self.members {
-            let _ = orders.send(Arc::clone(&order));
+        for member in &self.members {
+            let _ = member.orders.send(Arc::clone(&order));
         }
         let shifts = self.collect()?;
         // One interval for all, so that threads which took turns cannot pass for parallel.
@@ -99,7 +104,10 @@ impl Team {
     }
 
     fn collect(&self) -> Result<Vec<Shift>> {
-        self.members.iter().map(|(_, shifts)| shifts.recv().context("a thread stopped")?).collect()
+        self.members
+            .iter()
+            .map(|member| member.shifts.recv().context("a thread stopped")?)
+            .collect()
     }
 }
 
