@@ -14,9 +14,10 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const SHIM_SOURCE: &str = "#![no_std]\nextern crate purlin_runtime;\n";
 
-const LINK_ARGUMENTS: [&str; 7] = [
+const LINK_ARGUMENTS: [&str; 8] = [
     "-Wl,-soname,libpurlin.so",
     "-Wl,-z,defs",
+    "-Wl,-z,initfirst",
     "-Wl,-z,now",
     "-Wl,-z,nodelete",
     "-lc",
@@ -58,8 +59,10 @@ fn build_library() -> Result<()> {
     let out = PathBuf::from(variable("OUT_DIR")?);
     let runtime = variable("DEP_PURLIN_RUNTIME_SOURCE")?;
     let format = variable("DEP_PURLIN_FORMAT_SOURCE")?;
-    println!("cargo::rerun-if-changed={runtime}");
-    println!("cargo::rerun-if-changed={format}");
+    let translate = variable("DEP_PURLIN_TRANSLATE_SOURCE")?;
+    for source in [&runtime, &format, &translate] {
+        println!("cargo::rerun-if-changed={source}");
+    }
 
     let shim = shim_directory(&out, &runtime);
     fs::create_dir_all(&shim)?;
@@ -68,7 +71,7 @@ fn build_library() -> Result<()> {
     // Some cluster file systems have no locks; Cargo goes on without them too.
     let _ = lock.lock();
 
-    write_if_changed(&shim.join("Cargo.toml"), &shim_manifest(&runtime, &format))?;
+    write_if_changed(&shim.join("Cargo.toml"), &shim_manifest([&runtime, &format, &translate]))?;
     write_if_changed(&shim.join("lib.rs"), SHIM_SOURCE)?;
     if let Some(lockfile) = outer_lockfile()? {
         println!("cargo::rerun-if-changed={}", lockfile.display());
@@ -93,8 +96,8 @@ fn shim_directory(out: &Path, runtime: &str) -> PathBuf {
     parent.join("purlin-guest").join(hash(runtime))
 }
 
-fn shim_manifest(runtime: &str, format: &str) -> String {
-    let (runtime, format) = (toml_string(runtime), toml_string(format));
+fn shim_manifest(sources: [&str; 3]) -> String {
+    let [runtime, format, translate] = sources.map(toml_string);
     format!(
         r#"[package]
 name = "purlin-guest"
@@ -110,9 +113,10 @@ crate-type = ["cdylib"]
 [dependencies]
 purlin-runtime = {{ path = {runtime} }}
 
-# A packaged runtime names its sibling by version, not by path.
+# A packaged runtime names its siblings by version, not by path.
 [patch.crates-io]
 purlin-format = {{ path = {format} }}
+purlin-translate = {{ path = {translate} }}
 
 [profile.guest]
 inherits = "release"

@@ -102,6 +102,8 @@ pub struct Task {
     pub started: u64,
     /// It has ended, and only waits for its parent.
     pub ended: bool,
+    /// The threads of its process.
+    pub threads: u32,
 }
 
 impl Task {
@@ -117,6 +119,7 @@ impl Task {
             parent: number(field(1)?)?,
             started: number(field(19)?)?,
             ended: matches!(field(0)?, b"Z" | b"X") && threads <= 1,
+            threads,
         })
     }
 }

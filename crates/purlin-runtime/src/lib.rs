@@ -16,6 +16,7 @@
 extern crate alloc;
 
 mod arch;
+mod counting;
 mod guest;
 mod mpi;
 mod mpip;

@@ -1,5 +1,25 @@
 //! Purlin's x86-64 translator, and the cost of each instruction. Internal: no item here is a
-//! stable API.
+//! stable API. `docs/translator.md` describes the scheme.
+//!
+//! The program runs from a code cache, in which each block of its instructions adds to a counter.
+//! The translator knows nothing of files or MPI: a [`Host`] finds code and keeps the counters.
+//! The host's own code is never translated. It runs natively when the program calls it, and calls
+//! the program's functions [`through`] the translator.
 #![no_std]
 
+extern crate alloc;
+
+mod cache;
 pub mod cost;
+mod engine;
+mod host;
+mod signals;
+mod syscalls;
+mod threads;
+mod x86_64;
+
+pub use host::{Code, Host, Mode, Region};
+pub use threads::start;
+pub use x86_64::glue::{is_active, resume, through};
+
+type Map<K, V> = hashbrown::HashMap<K, V, rustc_hash::FxBuildHasher>;

@@ -8,6 +8,21 @@ unsafe extern "C" {
     static mut environ: *const *const c_char;
 }
 
+/// Stands in for the C library's constructor, if that is still to run. Says whether it is.
+///
+/// # Safety
+/// `initial` must be the environment that the loader passes to constructors.
+pub unsafe fn adopt(initial: *const *const c_char) -> bool {
+    // SAFETY: before the C library's constructor there is one thread, and this is what it will set.
+    unsafe {
+        let early = environ.is_null();
+        if early {
+            environ = initial;
+        }
+        early
+    }
+}
+
 /// Each `NAME=value`. Use them before the program runs again.
 pub fn entries<'a>() -> impl Iterator<Item = &'a CStr> {
     // SAFETY: reading the pointer races only with a `setenv`, as `getenv` would.

@@ -18,6 +18,43 @@ pub struct Object<'a> {
 }
 
 impl Object<'_> {
+    /// The object whose readable mappings these are, each with its offset in the file. `None`
+    /// unless the first has an ELF header, and all lie where that says.
+    ///
+    /// # Safety
+    /// They must stay mapped while the result is used.
+    pub unsafe fn from_mappings(parts: &[(Range<usize>, usize)]) -> Option<Self> {
+        let (first, 0) = parts.first()? else { return None };
+        // SAFETY: a mapping is at least an aligned page; the table is checked to be within it.
+        let headers = unsafe {
+            let header = &*(first.start as *const libc::Elf64_Ehdr);
+            let (offset, count) = (header.e_phoff as usize, usize::from(header.e_phnum));
+            let fits = offset.checked_add(count * size_of::<libc::Elf64_Phdr>())? <= first.len();
+            if !header.e_ident.starts_with(b"\x7fELF\x02") || !fits || !offset.is_multiple_of(8) {
+                return None;
+            }
+            slice::from_raw_parts((first.start + offset) as *const libc::Elf64_Phdr, count)
+        };
+        let loads = || {
+            headers.iter().filter(|header| header.p_type == libc::PT_LOAD && header.p_filesz > 0)
+        };
+        let bias = first.start.wrapping_sub(
+            loads().next().map(|load| load.p_vaddr.wrapping_sub(load.p_offset))? as usize,
+        );
+        // Writable segments are left out: nothing here reads them, and they may end in plain memory.
+        let is_mapped = |load: &libc::Elf64_Phdr| {
+            let start = bias.wrapping_add(load.p_vaddr as usize);
+            let at = |address| parts.iter().find(|(range, _)| range.contains(&address));
+            at(start).is_some_and(|(range, offset)| {
+                offset + (start - range.start) == load.p_offset as usize
+            }) && at(start.wrapping_add(load.p_filesz as usize - 1)).is_some()
+        };
+        loads().filter(|load| load.p_flags & libc::PF_W == 0).all(is_mapped).then_some(Self {
+            name: c"",
+            bias,
+            headers,
+        })
+    }
     /// The addresses of its segments of one kind.
     pub fn segments(&self, kind: u32) -> impl Iterator<Item = Range<usize>> {
         self.headers.iter().filter(move |header| header.p_type == kind).map(|header| {
@@ -158,17 +195,14 @@ impl Scope {
 impl Drop for Scope {
     fn drop(&mut self) {
         if ![libc::RTLD_DEFAULT, libc::RTLD_NEXT].contains(&self.0) {
-            close_library(self.0);
+            // SAFETY: the handle came from `dlopen`.
+            unsafe { DLCLOSE.get().map(|dlclose| dlclose(self.0)) };
         }
     }
 }
 
 /// The C library's `dlclose`.
-pub fn close_library(handle: *mut c_void) -> c_int {
-    static DLCLOSE: Next<unsafe extern "C" fn(*mut c_void) -> c_int> = Next::new(c"dlclose");
-    // SAFETY: that is its signature, and the handle came from `dlopen` or from the program's call.
-    unsafe { DLCLOSE.get().map_or(-1, |dlclose| dlclose(handle)) }
-}
+pub static DLCLOSE: Next<unsafe extern "C" fn(*mut c_void) -> c_int> = Next::new(c"dlclose");
 
 /// Keeps a failure of ours out of the program's next `dlerror`.
 fn without_error(result: *mut c_void) -> Option<usize> {
@@ -199,13 +233,27 @@ impl<F: Copy> Next<F> {
             .store(unsafe { libc::dlsym(libc::RTLD_NEXT, self.name.as_ptr()) } as usize, Relaxed);
     }
 
-    /// # Safety
-    /// `F` must be the type of a pointer to the named function.
-    pub unsafe fn get(&self) -> Option<F> {
+    pub fn address(&self) -> Option<usize> {
         if self.address.load(Relaxed) == 0 {
             self.prepare();
         }
-        // SAFETY: the caller vouches for the type; 0 becomes `None`.
-        unsafe { core::mem::transmute_copy(&self.address.load(Relaxed)) }
+        Some(self.address.load(Relaxed)).filter(|&address| address != 0)
+    }
+
+    /// # Safety
+    /// `F` must be the type of a pointer to the named function.
+    pub unsafe fn get(&self) -> Option<F> {
+        // SAFETY: the caller vouches for the type.
+        Some(unsafe { core::mem::transmute_copy(&self.address()?) })
+    }
+
+    /// The same for a call that is the program's, and so is counted. Make it at once.
+    ///
+    /// # Safety
+    /// As for [`Self::get`].
+    pub unsafe fn for_program(&self) -> Option<F> {
+        let address = purlin_translate::through(self.address()?, purlin_translate::Mode::Program);
+        // SAFETY: the caller vouches for the type.
+        Some(unsafe { core::mem::transmute_copy(&address) })
     }
 }

@@ -34,8 +34,10 @@ impl Slot {
     /// Makes the program's call, with this many arguments.
     #[inline(always)]
     pub fn forward(&self, frame: CallFrame, arity: u8) -> usize {
+        let real =
+            purlin_translate::through(self.real.load(Relaxed), purlin_translate::Mode::Apart);
         // SAFETY: `resolve` stores the library's function before any handler gets the slot.
-        unsafe { frame.forward(self.real.load(Relaxed), arity) }
+        unsafe { frame.forward(real, arity) }
     }
 }
 

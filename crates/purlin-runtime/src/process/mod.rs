@@ -1,20 +1,23 @@
 //! The process adapter: start, `fork`, exit, children's endings and unloaded libraries.
 
+mod start;
 mod wait;
 
 use crate::guest::allocator::ALLOCATOR;
 use crate::guest::loader::{self, Next};
 use crate::guest::{KeepErrno, environment, message};
 use crate::recorder::{Process, joined_directory, modules_changed};
-use crate::{mpi, thread};
-use core::ffi::{c_int, c_void};
+use crate::{counting, mpi, thread};
+use core::ffi::{c_char, c_int, c_void};
 use purlin_format::job::{Launched, is_launcher};
 use purlin_format::{options, system};
 
 #[cfg(guest)]
 #[used]
 #[unsafe(link_section = ".init_array")]
-static CONSTRUCTOR: extern "C" fn() = on_load;
+static CONSTRUCTOR: unsafe extern "C" fn() = constructor;
+
+crate::arch::constructor!(constructor, on_load);
 
 static EXIT: Next<unsafe extern "C" fn(c_int) -> !> = Next::new(c"_exit");
 
@@ -22,8 +25,11 @@ unsafe extern "C" {
     fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
 }
 
-extern "C" fn on_load() {
+/// The library asks to be initialised first, so that the others' constructors are measured too.
+unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *const *const c_char) {
     let _errno = KeepErrno::new();
+    // SAFETY: the loader has passed it.
+    let early = unsafe { environment::adopt(variables) };
     message::standard_error_is_unchanged();
     EXIT.prepare();
     wait::prepare();
@@ -38,7 +44,10 @@ extern "C" fn on_load() {
     // Those that stay out here still start recording if they turn out to call MPI.
     let (program, executable) = (environment::program(), environment::executable());
     if is_launcher(program) || is_launcher(&executable) {
-        return environment::set(options::LAUNCHER, b"1");
+        start::set_launcher();
+        return if !early {
+            start::tell_children()
+        };
     }
     let launchers_helper = environment::get(options::LAUNCHER).is_some()
         && Launched::detect(&environment::get).is_none();
@@ -47,8 +56,12 @@ extern "C" fn on_load() {
         && !purlin_itself
         && let Some(process) = Process::start()
     {
-        environment::set(options::RUN, &process.directory);
-        environment::set(options::OUTPUT, &process.directory);
+        if !early {
+            start::tell_children();
+        }
+        if process.options.counting {
+            counting::start(process);
+        }
     }
 }
 
@@ -62,7 +75,19 @@ extern "C" fn at_exit(status: c_int, _: *mut c_void) {
 }
 
 unsafe extern "C" fn in_forked_child() {
-    // SAFETY: the C library calls this in the child's only thread.
+    // Under the translator this has been done, and the child records already.
+    if !Process::running().is_some_and(Process::is_this_one) {
+        // SAFETY: the C library calls this in the child's only thread.
+        unsafe { leave_parent() };
+    }
+}
+
+/// Drops all that a forked child has inherited of its parent's recording.
+///
+/// # Safety
+/// Only for the child's one thread.
+pub unsafe fn leave_parent() {
+    // SAFETY: the caller vouches for it.
     unsafe {
         ALLOCATOR.after_fork();
         Process::after_fork();
@@ -79,7 +104,7 @@ extern "C" fn _exit(status: c_int) -> ! {
     }
     // SAFETY: that is its signature, and the system call is what it does.
     unsafe {
-        if let Some(exit) = EXIT.get() {
+        if let Some(exit) = EXIT.for_program() {
             exit(status);
         }
         loop {
@@ -96,7 +121,8 @@ extern "C" fn exit_now(status: c_int) -> ! {
 /// `dlopen` is left alone: it searches by its caller's run path, which a wrapper would replace.
 #[cfg_attr(guest, unsafe(no_mangle))]
 extern "C" fn dlclose(handle: *mut c_void) -> c_int {
-    let result = loader::close_library(handle);
+    // SAFETY: the program's argument goes to the function that it meant.
+    let result = unsafe { loader::DLCLOSE.for_program().map_or(-1, |dlclose| dlclose(handle)) };
     modules_changed();
     result
 }

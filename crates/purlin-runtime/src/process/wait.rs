@@ -68,19 +68,19 @@ unsafe fn waited(status: *mut c_int, wait: impl FnOnce(*mut c_int) -> Option<pid
 #[cfg_attr(guest, unsafe(no_mangle))]
 unsafe extern "C" fn wait(status: *mut c_int) -> pid_t {
     // SAFETY: the program's arguments go to the function that it meant.
-    unsafe { waited(status, |status| Some(WAIT.get()?(status))) }
+    unsafe { waited(status, |status| Some(WAIT.for_program()?(status))) }
 }
 
 #[cfg_attr(guest, unsafe(no_mangle))]
 unsafe extern "C" fn waitpid(pid: pid_t, status: *mut c_int, flags: c_int) -> pid_t {
     // SAFETY: the program's arguments go to the function that it meant.
-    unsafe { waited(status, |status| Some(WAITPID.get()?(pid, status, flags))) }
+    unsafe { waited(status, |status| Some(WAITPID.for_program()?(pid, status, flags))) }
 }
 
 #[cfg_attr(guest, unsafe(no_mangle))]
 unsafe extern "C" fn wait3(status: *mut c_int, flags: c_int, usage: *mut rusage) -> pid_t {
     // SAFETY: the program's arguments go to the function that it meant.
-    unsafe { waited(status, |status| Some(WAIT3.get()?(status, flags, usage))) }
+    unsafe { waited(status, |status| Some(WAIT3.for_program()?(status, flags, usage))) }
 }
 
 #[cfg_attr(guest, unsafe(no_mangle))]
@@ -91,7 +91,7 @@ unsafe extern "C" fn wait4(
     usage: *mut rusage,
 ) -> pid_t {
     // SAFETY: the program's arguments go to the function that it meant.
-    unsafe { waited(status, |status| Some(WAIT4.get()?(pid, status, flags, usage))) }
+    unsafe { waited(status, |status| Some(WAIT4.for_program()?(pid, status, flags, usage))) }
 }
 
 #[cfg_attr(guest, unsafe(no_mangle))]
@@ -99,7 +99,7 @@ unsafe extern "C" fn waitid(kind: idtype_t, id: id_t, info: *mut siginfo_t, flag
     // SAFETY: the program's arguments go to the function that it meant, which on success has
     // filled in the fields for a child.
     unsafe {
-        let result = WAITID.get().map_or(-1, |waitid| waitid(kind, id, info, flags));
+        let result = WAITID.for_program().map_or(-1, |waitid| waitid(kind, id, info, flags));
         if result == 0
             && let Some(info) = info.as_ref()
         {

@@ -22,12 +22,16 @@ pub struct Loaded {
 
 impl Loaded {
     pub fn at(address: usize) -> Option<Self> {
-        loader::with_object_at(address, |object| Self {
-            name: object.name.to_bytes().into(),
+        loader::with_object_at(address, |object| Self::new(object, object.name.to_bytes()))
+    }
+
+    pub fn new(object: &loader::Object, name: &[u8]) -> Self {
+        Self {
+            name: name.into(),
             build_id: object.build_id().into(),
             bias: object.bias,
             span: object.span(),
-        })
+        }
     }
 
     /// The loader has no name for the executable, and may have one that is relative to a
@@ -65,10 +69,15 @@ impl Process {
         let Some(loaded) = Loaded::at(return_address.wrapping_sub(1)) else {
             return Some(Frame { module: ModuleId::NONE, return_address: return_address as u64 });
         };
+        let module = self.module(&loaded)?;
+        Some(Frame { module, return_address: return_address.wrapping_sub(loaded.bias) as u64 })
+    }
+
+    pub fn module(&self, loaded: &Loaded) -> Option<ModuleId> {
         let reloadable_without_id = loaded.build_id.is_empty() && !loaded.name.is_empty();
         let version = reloadable_without_id.then(|| size_and_time(&loaded.name));
         let key = hash_of((&loaded.span, &loaded.name, &loaded.build_id, version));
-        let module = self.write(|shared| {
+        self.write(|shared| {
             if let Some(&id) = shared.modules.0.get(&key) {
                 return Ok(id);
             }
@@ -88,7 +97,6 @@ impl Process {
             shared.live.append(&record, 0)?;
             shared.modules.0.insert(key, id);
             Ok(id)
-        })?;
-        Some(Frame { module, return_address: return_address.wrapping_sub(loaded.bias) as u64 })
+        })
     }
 }

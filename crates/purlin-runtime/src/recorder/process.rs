@@ -9,13 +9,15 @@ use crate::guest::hash::{Map, map};
 use crate::guest::lock::{Lock, Locked, Once};
 use crate::guest::message::{describe, printable, say};
 use alloc::vec::Vec;
+use core::ops::Range;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 use purlin_format::job::Launched;
-use purlin_format::live::Ending;
+use purlin_format::live::{self, Ending};
 use purlin_format::options::{self, Options};
-use purlin_format::records::{ClockReading, Note, Record, Region, RegionId};
-use purlin_format::write::{EventBuffer, EventFile, Header, LiveFile};
+use purlin_format::records::{ClockReading, Note, Record, Region, RegionId, Thread, ThreadId};
+use purlin_format::system::Task;
+use purlin_format::write::{EventBuffer, EventFile, Header, LiveFile, ThreadState};
 use purlin_format::{Errno, directory, system};
 
 /// Clock readings are taken at doubling ages, and then this often, in ticks: a second or less.
@@ -48,13 +50,18 @@ pub(super) struct Shared {
     pub modules: Modules,
     /// The buffers of threads that have ended.
     pub idle_buffers: Vec<EventBuffer>,
-    pub threads: u32,
+    threads: u32,
+    announced: Map<u32, (ThreadId, ThreadState)>,
     pub nodes: u32,
     regions: Map<&'static str, RegionId>,
     noted: Vec<&'static str>,
     first_reading: ClockReading,
     last_kept: u64,
     next_pulse: u64,
+}
+
+fn own_tid() -> u32 {
+    rustix::thread::gettid().as_raw_nonzero().get().unsigned_abs()
 }
 
 /// The directory that an ancestor claimed, unless the user has since asked for another.
@@ -130,6 +137,7 @@ impl Process {
             modules: Modules::default(),
             idle_buffers: Vec::new(),
             threads: 0,
+            announced: map(),
             nodes: 0,
             regions: map(),
             noted: Vec::new(),
@@ -200,7 +208,48 @@ impl Process {
 
     /// Appends a record that has no changing words.
     pub fn append(&self, record: &impl Record) {
-        self.write(|shared| shared.live.append(record, 0));
+        self.try_append(record);
+    }
+
+    /// The same, with `None` if recording has failed.
+    pub fn try_append(&self, record: &impl Record) -> Option<()> {
+        self.write(|shared| shared.live.append(record, 0)).map(drop)
+    }
+
+    /// Appends a record whose changing part is mapped at `pages`.
+    ///
+    /// # Safety
+    /// They must be the caller's own.
+    pub unsafe fn append_pages(&self, record: &impl Record, pages: Range<usize>) -> Option<()> {
+        // SAFETY: the caller vouches for it.
+        self.write(|shared| unsafe { shared.live.append_pages(record, pages.start, pages.len()) })
+    }
+
+    /// Records the calling thread, unless it has been announced.
+    pub(super) fn thread(&self) -> Option<(ThreadId, ThreadState)> {
+        let tid = own_tid();
+        if let Some(&announced) = self.lock().announced.get(&tid) {
+            return Some(announced);
+        }
+        let started = Task::of("thread-self").unwrap_or_default().started;
+        let (id, words) = self.write(|shared| {
+            shared.threads += 1;
+            let id = ThreadId(shared.threads);
+            Ok((id, shared.live.append(&Thread { id, tid, started }, live::thread::WORDS)?))
+        })?;
+        Some((id, ThreadState::new(words)?))
+    }
+
+    /// Records the calling thread before it has a recorder. Also gives the kernel's id for it.
+    pub fn announce_thread(&self) -> Option<(ThreadId, u32)> {
+        let thread = self.thread()?;
+        self.lock().announced.insert(own_tid(), thread);
+        Some((thread.0, own_tid()))
+    }
+
+    /// Says that an announced thread has ended, so that its id may be reused.
+    pub fn forget_thread(&self, tid: u32) {
+        self.lock().announced.remove(&tid);
     }
 
     pub fn record_affinity(&self) {

@@ -11,9 +11,9 @@ use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
 use hashbrown::hash_map::Entry;
 use purlin_format::event::{Gap, Payload};
-use purlin_format::live::thread::WORDS;
-use purlin_format::records::{Flow, Peer, RegionId, Thread, ThreadId};
-use purlin_format::system::Task;
+
+use purlin_format::records::{Flow, Peer, RegionId, ThreadId};
+
 use purlin_format::write::{Cell, ThreadState, Waiting};
 
 /// [`Gap::reason`] for a pause.
@@ -54,17 +54,11 @@ pub struct Recorder {
 impl Recorder {
     /// Registers the calling thread.
     pub fn new(process: &'static Process) -> Option<Self> {
-        let tid = rustix::thread::gettid().as_raw_nonzero().get().unsigned_abs();
-        let started = Task::of("thread-self").unwrap_or_default().started;
-        let (id, words) = process.write(|shared| {
-            shared.threads += 1;
-            let id = ThreadId(shared.threads);
-            Ok((id, shared.live.append(&Thread { id, tid, started }, WORDS)?))
-        })?;
+        let (id, state) = process.thread()?;
         Some(Self {
             process,
             clock: process.clock,
-            state: ThreadState::new(words)?,
+            state,
             generation: control::generation().wrapping_sub(1),
             epoch: 0,
             counting: false,

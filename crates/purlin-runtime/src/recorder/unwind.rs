@@ -117,6 +117,11 @@ fn rule_in(object: &loader::Object, address: usize) -> Option<Rule> {
     Some(Rule { frame, indirect, saved: [saved(DWARF_BASES[0])?, saved(DWARF_BASES[1])?] })
 }
 
+/// Whether the frame of the instruction at `address` is found through the frame pointer.
+pub fn is_frame_pointer(object: &loader::Object, address: usize) -> bool {
+    rule_in(object, address).is_some_and(|rule| rule.frame.base == Base::First)
+}
+
 /// This thread's stack; empty if the C library cannot tell.
 pub fn own_stack() -> Range<usize> {
     let _errno = KeepErrno::new();

@@ -2,6 +2,8 @@
 //!
 //! Each exported symbol loads the address of its slot and jumps to one dispatcher, which stores
 //! the argument registers beside the caller's stack arguments and calls the slot's handler.
+//! They have a section of their own: the translator runs these from its cache, since they may
+//! jump on to the program's code, and all our other code natively.
 
 use core::mem::transmute;
 use core::ptr::NonNull;
@@ -147,6 +149,7 @@ macro_rules! dispatcher {
         /// Only entry points may jump here, with their slot in `r11`.
         // SAFETY: every path leaves the stack and the callee-saved registers as it found them.
         #[unsafe(naked)]
+        #[unsafe(link_section = "purlin_entry")]
         pub unsafe extern "C" fn $name() {
             core::arch::naked_asm!(
                 ".cfi_startproc",
@@ -212,6 +215,7 @@ macro_rules! entry_points {
         // SAFETY: it changes only `r11`, which carries no argument.
         #[unsafe(naked)]
         #[unsafe(no_mangle)]
+        #[unsafe(link_section = "purlin_entry")]
         unsafe extern "C" fn $symbol() {
             core::arch::naked_asm!(
                 "lea r11, [rip + {slots} + {offset}]",
@@ -224,6 +228,28 @@ macro_rules! entry_points {
     )*};
 }
 
-pub(crate) use dispatcher;
+/// Defines a constructor that calls `$body`, and returns through the translator.
+macro_rules! constructor {
+    ($name:ident, $body:path) => {
+        // SAFETY: it only keeps the stack aligned around the call.
+        #[unsafe(naked)]
+        unsafe extern "C" fn $name() {
+            core::arch::naked_asm!(
+                ".cfi_startproc",
+                "push rax",
+                ".cfi_adjust_cfa_offset 8",
+                "call {body}",
+                "pop rax",
+                ".cfi_adjust_cfa_offset -8",
+                "jmp {resume}",
+                ".cfi_endproc",
+                body = sym $body,
+                resume = sym purlin_translate::resume,
+            )
+        }
+    };
+}
+
 #[cfg(guest)]
 pub(crate) use entry_points;
+pub(crate) use {constructor, dispatcher};

@@ -3,10 +3,10 @@
 mod entry;
 mod tls;
 
-pub(crate) use entry::dispatcher;
 #[cfg(guest)]
 pub(crate) use entry::entry_points;
 pub use entry::{CallFrame, Position, Registers, Route};
+pub(crate) use entry::{constructor, dispatcher};
 pub use tls::{set_thread_word, thread_identity, thread_word};
 
 /// DWARF's number of the stack pointer.

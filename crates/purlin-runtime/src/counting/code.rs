@@ -1,0 +1,179 @@
+//! Where the process has code, from the kernel's list of mappings. The loader is not asked:
+//! the thread that holds its lock may be waiting for the translator.
+
+use crate::guest::loader::{self, Object};
+use crate::recorder::{Loaded, Process, unwind};
+use alloc::vec::Vec;
+use core::ops::Range;
+use core::str;
+use purlin_format::records::ModuleId;
+use purlin_format::system;
+use purlin_translate::{Code, Region};
+
+/// One line of `/proc/self/maps`.
+struct Line<'a> {
+    range: Range<usize>,
+    permissions: &'a [u8],
+    offset: usize,
+    /// The device and the inode.
+    file: (&'a [u8], &'a [u8]),
+    path: &'a [u8],
+}
+
+impl<'a> Line<'a> {
+    fn parse(line: &'a [u8]) -> Option<Self> {
+        let hex = |text| usize::from_str_radix(str::from_utf8(text).ok()?, 16).ok();
+        let mut fields = line.splitn(6, |&byte| byte == b' ');
+        let mut ends = fields.next()?.split(|&byte| byte == b'-');
+        let range = hex(ends.next()?)?..hex(ends.next()?)?;
+        let (permissions, offset, file) =
+            (fields.next()?, hex(fields.next()?)?, (fields.next()?, fields.next()?));
+        let path = fields.next().unwrap_or_default().trim_ascii_start();
+        Some(Self {
+            range,
+            permissions,
+            offset,
+            file,
+            path: path.strip_suffix(b" (deleted)").unwrap_or(path),
+        })
+    }
+
+    fn has(&self, permission: u8) -> bool {
+        self.permissions.contains(&permission)
+    }
+}
+
+struct Mapping {
+    range: Range<usize>,
+    readable: bool,
+    volatile: bool,
+    /// The start of the ELF file that it is part of, with that file's other mappings.
+    file: Option<File>,
+    module: Option<ModuleId>,
+}
+
+struct File {
+    path: Vec<u8>,
+    /// Readable ones, each with its offset in the file. The first has the file's header.
+    parts: Vec<(Range<usize>, usize)>,
+}
+
+impl Mapping {
+    /// `None` for generated code, and for a file that no loader has laid out.
+    fn object(&self) -> Option<Object<'_>> {
+        // SAFETY: these parts are mapped: the translator has them forgotten when that ends.
+        unsafe { Object::from_mappings(&self.file.as_ref()?.parts) }
+    }
+}
+
+/// The executable mappings, in order, as far as they are known.
+#[derive(Default)]
+pub struct CodeMap {
+    mappings: Vec<Mapping>,
+}
+
+unsafe extern "C" {
+    /// The linker's bounds of the entry points and dispatchers.
+    static __start_purlin_entry: u8;
+    static __stop_purlin_entry: u8;
+}
+
+impl CodeMap {
+    fn index(&self, address: usize) -> Option<usize> {
+        let index = self.mappings.partition_point(|mapping| mapping.range.end <= address);
+        self.mappings
+            .get(index)
+            .is_some_and(|mapping| mapping.range.contains(&address))
+            .then_some(index)
+    }
+
+    fn refresh(&mut self) -> Option<()> {
+        let text = system::read(b"/proc/self/maps").ok()?;
+        let lines: Vec<_> = text.split(|&byte| byte == b'\n').filter_map(Line::parse).collect();
+        let executable = lines.iter().enumerate().filter(|(_, line)| line.has(b'x'));
+        let mappings = executable.map(|(index, line)| {
+            let same_file = |other: &&Line| (other.file, other.path) == (line.file, line.path);
+            let file = (!line.path.is_empty()).then(|| {
+                let header = lines[..=index]
+                    .iter()
+                    .rposition(|other| same_file(&other) && other.offset == 0)?;
+                let parts =
+                    lines[header..].iter().take_while(same_file).filter(|part| part.has(b'r'));
+                Some(File {
+                    path: line.path.into(),
+                    parts: parts.map(|part| (part.range.clone(), part.offset)).collect(),
+                })
+            });
+            let volatile = line.has(b'w') || line.has(b's');
+            Mapping {
+                range: line.range.clone(),
+                readable: line.has(b'r'),
+                volatile,
+                file: file.flatten(),
+                module: None,
+            }
+        });
+        self.mappings = mappings.collect();
+        Some(())
+    }
+
+    pub fn at(&mut self, address: usize) -> Code {
+        let entry_points =
+            &raw const __start_purlin_entry as usize..&raw const __stop_purlin_entry as usize;
+        if entry_points.contains(&address) {
+            return Code::Program(Region {
+                range: entry_points,
+                volatile: false,
+                counted: false,
+                is_executable: false,
+            });
+        }
+        if self.index(address).is_none() && self.refresh().is_none() {
+            return Code::Hidden;
+        }
+        let Some(mapping) = self.index(address).map(|index| &self.mappings[index]) else {
+            return Code::Absent;
+        };
+        // SAFETY: it has no preconditions, and takes no lock.
+        let program_entry = unsafe { libc::getauxval(libc::AT_ENTRY) } as usize;
+        match mapping {
+            Mapping { range, .. } if range.contains(&loader::own_address()) => Code::Host,
+            Mapping { readable: false, .. } => Code::Hidden,
+            &Mapping { ref range, volatile, .. } => Code::Program(Region {
+                range: range.clone(),
+                volatile,
+                counted: true,
+                is_executable: range.contains(&program_entry),
+            }),
+        }
+    }
+
+    pub fn forget(&mut self, range: Range<usize>) {
+        let overlaps = |other: &Range<usize>| other.start < range.end && range.start < other.end;
+        let parts_overlap = |file: &File| file.parts.iter().any(|(part, _)| overlaps(part));
+        self.mappings.retain(|mapping| {
+            !overlaps(&mapping.range) && !mapping.file.as_ref().is_some_and(parts_overlap)
+        });
+    }
+
+    pub fn is_frame_pointer(&self, address: usize) -> bool {
+        let object = self.index(address).and_then(|index| self.mappings[index].object());
+        object.is_some_and(|object| unwind::is_frame_pointer(&object, address))
+    }
+
+    /// The module of an address, and its bias; `None` if recording has failed.
+    pub fn module(&mut self, process: &Process, address: usize) -> Option<(ModuleId, usize)> {
+        let Some(mapping) = self.index(address).map(|index| &mut self.mappings[index]) else {
+            return Some((ModuleId::NONE, 0));
+        };
+        let (Some(object), Some(file)) = (mapping.object(), &mapping.file) else {
+            return Some((ModuleId::NONE, 0));
+        };
+        let (bias, module) = (
+            object.bias,
+            mapping.module.or_else(|| process.module(&Loaded::new(&object, &file.path)))?,
+        );
+        mapping.module = Some(module);
+        Some((module, bias))
+    }
+}

@@ -1,0 +1,108 @@
+//! The counting adapter: it runs the program under the translator, and keeps the counts in the
+//! live file.
+
+mod code;
+
+use crate::guest::hash::Map;
+use crate::guest::message::say;
+use crate::recorder::Process;
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::vec::Vec;
+use code::CodeMap;
+use core::ops::Range;
+use purlin_format::records::ThreadId;
+use purlin_format::work::{Count, Counter, CounterPages, Counters, PARTIAL, Tally, TallyEnd};
+use purlin_translate::{Code, Host};
+
+struct Counting {
+    process: &'static Process,
+    code: CodeMap,
+    /// By set: whose counts it holds, and that thread's id if it is the thread's own set.
+    users: Map<u32, (ThreadId, Option<u32>)>,
+}
+
+impl Counting {
+    fn host(process: &'static Process) -> Box<dyn Host> {
+        Box::new(Self { process, code: CodeMap::default(), users: Map::default() })
+    }
+}
+
+/// Has the program translated from the constructor's return on.
+pub fn start(process: &'static Process) {
+    let mut host = Counting::host(process);
+    match purlin_format::system::Task::of("self").map(|task| task.threads) {
+        Some(1) => purlin_translate::start(host),
+        Some(_) => {
+            host.incomplete("the program had started threads before Purlin was loaded", true)
+        }
+        None => host.incomplete("/proc cannot be read", true),
+    }
+}
+
+impl Host for Counting {
+    fn code_at(&mut self, address: usize) -> Code {
+        self.code.at(address)
+    }
+
+    fn forget(&mut self, range: Range<usize>) {
+        self.code.forget(range);
+    }
+
+    fn is_frame_pointer(&mut self, address: usize) -> bool {
+        self.code.is_frame_pointer(address)
+    }
+
+    fn describe(&mut self, first: u32, counters: &mut [Counter]) -> Option<()> {
+        let (module, bias) = self.code.module(self.process, counters.first()?.address as usize)?;
+        for counter in counters.iter_mut() {
+            (counter.module, counter.address) = (module, counter.address.wrapping_sub(bias as u64));
+        }
+        self.process.try_append(&Counters { first, list: (&*counters).into() })
+    }
+
+    unsafe fn map_counts(&mut self, set: u32, first: u32, pages: Range<usize>) -> Option<()> {
+        // SAFETY: the translator vouches for the pages.
+        unsafe { self.process.append_pages(&CounterPages { set, first }, pages) }
+    }
+
+    fn begin_tally(&mut self, set: u32, parent: Option<u32>) -> Option<()> {
+        let user = match parent {
+            Some(parent) => (self.users.get(&parent)?.0, None),
+            None => self.process.announce_thread().map(|(thread, tid)| (thread, Some(tid)))?,
+        };
+        self.users.insert(set, user);
+        self.process.try_append(&Tally { set, thread: user.0 })
+    }
+
+    fn end_tally(&mut self, set: u32, counts: &mut dyn Iterator<Item = u64>) -> Option<()> {
+        if let Some((_, Some(tid))) = self.users.remove(&set) {
+            self.process.forget_thread(tid);
+        }
+        let mut next = 0;
+        let counts = (0..).zip(counts).filter(|&(_, count)| count != 0);
+        let counts = counts.map(|(number, count)| Count {
+            skipped: number - core::mem::replace(&mut next, number + 1),
+            count,
+        });
+        self.process.try_append(&TallyEnd { set, counts: counts.collect::<Vec<_>>().into() })
+    }
+
+    fn incomplete(&mut self, why: &str, stopped: bool) {
+        let consequence = if stopped {
+            "counting stopped there, and the program runs on natively"
+        } else {
+            "the counts are too low"
+        };
+        let text = format!("{why}: {consequence}");
+        if self.process.note(PARTIAL, &text) {
+            say(text);
+        }
+    }
+
+    fn forked(&mut self) -> Option<Box<dyn Host>> {
+        // SAFETY: the translator calls this in the child's only thread.
+        unsafe { crate::process::leave_parent() };
+        Process::start().map(Counting::host)
+    }
+}

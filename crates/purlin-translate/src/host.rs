@@ -1,0 +1,75 @@
+//! What the translator asks of the library that it is part of.
+
+use alloc::boxed::Box;
+use core::ops::Range;
+use purlin_format::work::Counter;
+
+/// On whose behalf code runs. Each mode has its own translations, and so its own counters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// The program's.
+    Program = 0,
+    /// A communication library's, whose waiting says nothing about the program.
+    Apart = 1,
+}
+
+/// Executable memory.
+#[derive(Clone, Debug)]
+pub struct Region {
+    /// Its addresses.
+    pub range: Range<usize>,
+    /// It can change without a system call, so its translations check it each time.
+    pub volatile: bool,
+    /// Its instructions are counted.
+    pub counted: bool,
+    /// It is the executable's, which always runs in [`Mode::Program`]. That ends
+    /// [`Mode::Apart`] when an exception has left the library.
+    pub is_executable: bool,
+}
+
+/// What lies at an address that the program jumps to.
+pub enum Code {
+    /// Code to translate. It must be readable.
+    Program(Region),
+    /// The host's, to run natively.
+    Host,
+    /// Nothing that can be executed: the jump will fault.
+    Absent,
+    /// Code that cannot be read.
+    Hidden,
+}
+
+/// The translator calls these one at a time, with signals blocked, on a stack of its own.
+/// They must not enter code that takes the program's locks. `None` means that recording has failed.
+pub trait Host: Send {
+    /// Looks at an address.
+    fn code_at(&mut self, address: usize) -> Code;
+
+    /// Says that these addresses are being remapped.
+    fn forget(&mut self, range: Range<usize>);
+
+    /// Whether RBP is the frame pointer at an instruction that [`Self::code_at`] has just placed.
+    fn is_frame_pointer(&mut self, address: usize) -> bool;
+
+    /// Records new counters, of code in one region. Their addresses are those in the process.
+    fn describe(&mut self, first: u32, counters: &mut [Counter]) -> Option<()>;
+
+    /// Maps zeroed memory for a set's counts from `first` on.
+    ///
+    /// # Safety
+    /// `pages` must be whole pages that the translator has reserved.
+    unsafe fn map_counts(&mut self, set: u32, first: u32, pages: Range<usize>) -> Option<()>;
+
+    /// Says that the calling thread begins to count in a set, or a `vfork` child does so on behalf
+    /// of the thread that counts in `parent`.
+    fn begin_tally(&mut self, set: u32, parent: Option<u32>) -> Option<()>;
+
+    /// Takes a set's last counts.
+    fn end_tally(&mut self, set: u32, counts: &mut dyn Iterator<Item = u64>) -> Option<()>;
+
+    /// Says that the counts lack some work, and why. If `stopped`, the program runs on natively.
+    fn incomplete(&mut self, why: &str, stopped: bool);
+
+    /// In a forked child: the child's host. This one is not used again.
+    fn forked(&mut self) -> Option<Box<dyn Host>>;
+}

@@ -1,0 +1,177 @@
+//! Decoding a block: instructions up to the first that may not go on to the next.
+
+use crate::cost::{self, Cost};
+use alloc::vec::Vec;
+
+use iced_x86::{
+    Code, Decoder, DecoderError, DecoderOptions, FlowControl, Instruction, InstructionInfoFactory,
+};
+use iced_x86::{Mnemonic, OpAccess, OpKind, Register, RflagsBits};
+
+const MAX_INSTRUCTIONS: usize = 200;
+/// The flags that `inc` changes.
+const COUNTING_FLAGS: u32 =
+    RflagsBits::OF | RflagsBits::SF | RflagsBits::ZF | RflagsBits::AF | RflagsBits::PF;
+
+pub struct Decoded {
+    pub instruction: Instruction,
+    pub cost: Cost,
+    /// Where its displacement is, if that is relative to RIP.
+    pub relative_at: Option<u8>,
+    /// A register that it overwrites without reading it, and without any chance of a fault.
+    pub dead_register: Option<u8>,
+    pub writes_rbp: bool,
+    raw: [u8; 15],
+}
+
+impl Decoded {
+    pub fn address(&self) -> usize {
+        self.instruction.ip() as usize
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.raw[..self.instruction.len().min(15)]
+    }
+}
+
+/// Why no instruction can be translated at an address.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Obstacle {
+    /// It runs on into memory that cannot be executed.
+    CutOff,
+    Unknown,
+    UsesGs,
+    Unsupported,
+}
+
+fn obstacle(instruction: &Instruction, error: DecoderError) -> Option<Obstacle> {
+    use Mnemonic::*;
+    let names_gs =
+        (0..instruction.op_count()).any(|index| instruction.op_register(index) == Register::GS);
+    let is_near = matches!(
+        instruction.code(),
+        Code::Retnq
+            | Code::Retnq_imm16
+            | Code::Call_rel32_64
+            | Code::Call_rm64
+            | Code::Jmp_rm64
+            | Code::Jmp_rel8_64
+            | Code::Jmp_rel32_64
+    );
+    match instruction.mnemonic() {
+        INVALID if error == DecoderError::NoMoreBytes => Some(Obstacle::CutOff),
+        INVALID => Some(Obstacle::Unknown),
+        Rdgsbase | Wrgsbase | Lgs => Some(Obstacle::UsesGs),
+        Nop => None,
+        _ if names_gs || instruction.segment_prefix() == Register::GS => Some(Obstacle::UsesGs),
+        Call | Jmp | Ret if !is_near => Some(Obstacle::Unsupported),
+        Retf | Iret | Iretd | Iretq | Uiret | Sysenter => Some(Obstacle::Unsupported),
+        _ if instruction.memory_base() == Register::EIP => Some(Obstacle::Unsupported),
+        _ => None,
+    }
+}
+
+/// Whether an instruction overwrites the flags that counting would change, whatever its operands.
+pub fn kills_flags(instruction: &Instruction) -> bool {
+    let by_cl = instruction.op_count() > 1
+        && instruction.op_register(instruction.op_count() - 1) == Register::CL;
+    let shifts = matches!(
+        instruction.mnemonic(),
+        Mnemonic::Shl
+            | Mnemonic::Sal
+            | Mnemonic::Shr
+            | Mnemonic::Sar
+            | Mnemonic::Shld
+            | Mnemonic::Shrd
+    );
+    // A flag that is called undefined may keep its value, and for ZF some code counts on that.
+    let defined =
+        instruction.rflags_modified() & !(instruction.rflags_undefined() & RflagsBits::ZF);
+    defined & COUNTING_FLAGS == COUNTING_FLAGS
+        && instruction.rflags_read() & COUNTING_FLAGS == 0
+        && instruction.flow_control() == FlowControl::Next
+        && !(shifts && by_cl || instruction.is_string_instruction())
+}
+
+/// Executable memory, and what it takes to decode it.
+pub struct Source<'a> {
+    pub start: usize,
+    pub bytes: &'a [u8],
+}
+
+impl Source<'_> {
+    fn decoder(&self, address: usize) -> Decoder<'_> {
+        let bytes = self.bytes.get(address.wrapping_sub(self.start)..).unwrap_or_default();
+        Decoder::with_ip(64, bytes, address as u64, DecoderOptions::NONE)
+    }
+
+    /// Decodes the block at `address` into `block`.
+    pub fn block(
+        &self,
+        address: usize,
+        factory: &mut InstructionInfoFactory,
+        block: &mut Vec<Decoded>,
+    ) -> Result<(), Obstacle> {
+        block.clear();
+        let (mut decoder, mut end) = (self.decoder(address), address);
+        while block.len() < MAX_INSTRUCTIONS {
+            let instruction = decoder.decode();
+            match obstacle(&instruction, decoder.last_error()) {
+                Some(obstacle) if block.is_empty() => return Err(obstacle),
+                Some(_) => break,
+                None => {}
+            }
+            let relative_at = instruction
+                .is_ip_rel_memory_operand()
+                .then(|| decoder.get_constant_offsets(&instruction).displacement_offset() as u8);
+            let info = factory.info(&instruction);
+            let uses = |register: Register| {
+                info.used_registers()
+                    .iter()
+                    .filter(move |used| used.register().full_register() == register)
+            };
+            let target = instruction.op0_register();
+            let overwrites = matches!(
+                instruction.mnemonic(),
+                Mnemonic::Mov | Mnemonic::Lea | Mnemonic::Movzx | Mnemonic::Movsxd
+            ) && instruction.op0_kind() == OpKind::Register
+                && (target.is_gpr64() || target.is_gpr32())
+                && target.number() % 8 != 4
+                && info.used_memory().is_empty()
+                && uses(target.full_register()).all(|used| used.access() == OpAccess::Write);
+            let mut raw = [0; 15];
+            raw[..instruction.len()]
+                .copy_from_slice(&self.bytes[end - self.start..][..instruction.len()]);
+            block.push(Decoded {
+                cost: cost::of(&instruction, info),
+                relative_at,
+                dead_register: overwrites.then_some(target.number() as u8),
+                writes_rbp: uses(Register::RBP).any(|used| used.access() != OpAccess::Read),
+                raw,
+                instruction,
+            });
+            end += instruction.len();
+            if instruction.flow_control() != FlowControl::Next {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the code at `address` soon overwrites the flags that counting would change, unread.
+    pub fn flags_are_dead(&self, address: usize) -> bool {
+        let mut decoder = self.decoder(address);
+        for _ in 0..12 {
+            let instruction = decoder.decode();
+            if kills_flags(&instruction) {
+                return true;
+            }
+            if instruction.flow_control() != FlowControl::Next
+                || instruction.rflags_read() & COUNTING_FLAGS != 0
+            {
+                break;
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,520 @@
+//! Translating a trace: a block, and those that it falls through to.
+
+use super::assembler::{Assembler, JMP_SHORT, JRCXZ, distance};
+pub use super::block::Obstacle;
+use super::block::{Decoded, Source, kills_flags};
+use super::state::register::{RAX, RCX};
+use super::state::{EXIT, FILTER, LAST_SYSCALL, NATIVE, NEXT, SPILL_A, SPILL_C, Table};
+use super::{glue, probes};
+use crate::cache::{Cache, Entry, ExitKind, Place, PointKind};
+use crate::cost::{Units, Work};
+use crate::host::{Host, Mode, Region};
+use alloc::vec::Vec;
+use core::ops::Range;
+use iced_x86::{Code, FlowControl, Instruction, InstructionInfoFactory};
+use purlin_format::work::{Counter, Flops};
+
+/// Longer traces run no faster, and translate more that never runs.
+const MAX_BLOCKS: usize = 8;
+/// A trace ends once it has this many bytes, or covers this many of the program's.
+const SOFT_LIMIT: usize = 2048;
+/// So no trace covers more of the program than this,
+pub const MAX_SOURCE_BYTES: usize = SOFT_LIMIT + 3000;
+/// and none takes more of an arena.
+pub const MAX_CACHE_BYTES: usize = 48 << 10;
+
+/// The bytes of an exit's stub. Its last word says where it leads.
+pub const STUB_BYTES: usize = 32;
+
+/// The stub of exit `number`, which leads to the translator.
+pub fn stub(number: u32) -> [u8; STUB_BYTES] {
+    let mut bytes = [0xcc; STUB_BYTES];
+    // mov dword ptr gs:[EXIT], number; jmp [rip + 6]
+    bytes[..4].copy_from_slice(&[0x65, 0xc7, 0x04, 0x25]);
+    bytes[4..8].copy_from_slice(&(EXIT as u32).to_le_bytes());
+    bytes[8..12].copy_from_slice(&(Table::COUNT + number).to_le_bytes());
+    bytes[12..18].copy_from_slice(&[0xff, 0x25, 6, 0, 0, 0]);
+    bytes[24..].copy_from_slice(&glue::gate().start.to_le_bytes());
+    bytes
+}
+
+/// Buffers that every translation uses.
+pub struct Workspace {
+    code: Assembler,
+    factory: InstructionInfoFactory,
+    block: Vec<Decoded>,
+    pub counters: Vec<Counter<'static>>,
+    /// Some instruction did work that its cost leaves out.
+    pub incomplete: bool,
+}
+
+impl Default for Workspace {
+    fn default() -> Self {
+        let factory = InstructionInfoFactory::new();
+        Self {
+            code: Assembler::default(),
+            factory,
+            block: Vec::new(),
+            counters: Vec::new(),
+            incomplete: false,
+        }
+    }
+}
+
+/// A call whose thunk is still to be written.
+struct Call {
+    /// The end of the `call` instruction in the cache.
+    end: usize,
+    returns_to: usize,
+    /// `None` if it is in RAX.
+    target: Option<usize>,
+}
+
+/// One piece of code in the making. The cache must have been given room for it.
+pub struct Builder<'a> {
+    cache: &'a mut Cache,
+    work: &'a mut Workspace,
+    mode: Mode,
+    first_counter: u32,
+    calls: Vec<Call>,
+    entries: Vec<Entry>,
+    blocks: Vec<(Place, usize)>,
+}
+
+/// What a [`Builder`] has put into the cache, to be made reachable.
+pub struct Built {
+    /// Where a direct branch enters it.
+    pub start: usize,
+    pub source: Range<usize>,
+    pub blocks: Vec<(Place, usize)>,
+    pub entries: Vec<Entry>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(
+        cache: &'a mut Cache,
+        work: &'a mut Workspace,
+        mode: Mode,
+        first_counter: u32,
+    ) -> Self {
+        work.code.start = cache.next_address();
+        work.code.code.clear();
+        work.counters.clear();
+        Self {
+            cache,
+            work,
+            mode,
+            first_counter,
+            calls: Vec::new(),
+            entries: Vec::new(),
+            blocks: Vec::new(),
+        }
+    }
+
+    fn place(&self, address: usize) -> Place {
+        Place::new(address, self.mode)
+    }
+
+    /// From here, the registers are the program's as they are before the instruction at `address`.
+    fn point(&mut self, address: usize) {
+        self.cache.add_point(self.work.code.here(), self.place(address), PointKind::Clean);
+    }
+
+    /// A branch, by its opcode, that first leads to the translator and can then be linked.
+    fn exit(&mut self, opcode: &[u8], kind: ExitKind) {
+        let code = &mut self.work.code;
+        // One store must be able to change its distance while another thread fetches it.
+        let offset = (code.here() + opcode.len()) % 32;
+        code.nops(if offset > 28 { 32 - offset } else { 0 });
+        code.put(opcode);
+        code.put32(0);
+        let target = self.cache.add_exit(code.here(), kind);
+        code.aim(code.here(), target);
+    }
+
+    fn jump_to(&mut self, address: usize) {
+        self.exit(&[0xe9], ExitKind::Branch(self.place(address)));
+    }
+
+    /// The way in for indirect branches, which come with their target in RAX.
+    pub fn entry(&mut self, table: Table, address: usize) {
+        let earlier = self.entries.iter().rev().find(|entry| entry.shares_slot(table, address));
+        let next_in_chain =
+            earlier.map_or_else(|| self.cache.chain(table, address), |entry| entry.start);
+        let code = &mut self.work.code;
+        let start = code.here();
+        let (matches, switch) = code.if_rax_is(address);
+        code.jump(next_in_chain);
+        code.land(matches);
+        code.restore_both();
+        self.entries.push(Entry { table, address, start, switch });
+    }
+
+    /// Code that goes on to an existing translation.
+    pub fn link(mut self, place: Place) -> Built {
+        let start = self.work.code.here();
+        self.exit(&[0xe9], ExitKind::Branch(place));
+        self.finish(start, 0..0)
+    }
+
+    /// Code that runs the host's natively: a function, or the rest of one that called the program.
+    pub fn host(self, address: usize, returning: bool) -> Built {
+        let code = &mut self.work.code;
+        let start = code.here();
+        if returning {
+            // mov byte ptr gs:[NATIVE], 1
+            code.put(&[0x65, 0xc6, 0x04, 0x25]);
+            code.put32(NATIVE);
+            code.put(&[1]);
+            code.jump(address);
+        } else {
+            code.store32(NEXT, address as u32);
+            code.store32(NEXT + 4, (address >> 32) as u32);
+            code.jump(glue::call_host(self.mode));
+        }
+        self.finish(start, 0..0)
+    }
+
+    /// Translates the program's code at `address`.
+    pub fn trace(
+        mut self,
+        host: &mut dyn Host,
+        region: &Region,
+        address: usize,
+    ) -> Result<Built, Obstacle> {
+        // SAFETY: the host has found the region readable. Volatile code that changes meanwhile
+        // fails its check before it runs.
+        let bytes = unsafe {
+            core::slice::from_raw_parts(region.range.start as *const u8, region.range.len())
+        };
+        let source = Source { start: region.range.start, bytes };
+        // Nothing may be left behind by a failure that the program survives.
+        source.block(address, &mut self.work.factory, &mut self.work.block)?;
+        if self.entries.is_empty() {
+            // It may be the head of a loop.
+            self.work.code.start = self.work.code.start.next_multiple_of(64);
+        }
+        let start = self.work.code.here();
+        let (mut block, mut end) = (core::mem::take(&mut self.work.block), address);
+        for index in 0.. {
+            let long =
+                index == MAX_BLOCKS || (end - address).max(self.work.code.code.len()) > SOFT_LIMIT;
+            let follows = index == 0
+                || !(long || region.volatile)
+                    && source.block(end, &mut self.work.factory, &mut block).is_ok();
+            let Some(last) = block.last().filter(|_| follows) else {
+                self.point(end);
+                self.jump_to(end);
+                break;
+            };
+            let range = end..last.instruction.next_ip() as usize;
+            self.blocks.push((self.place(end), self.work.code.here()));
+            end = range.end;
+            if region.volatile {
+                self.check_unchanged(range, &block);
+            }
+            let counter = region.counted.then(|| self.block_counter(host, &block));
+            if !self.block(host, region, &source, &block, counter)? {
+                break;
+            }
+        }
+        self.work.block = block;
+        Ok(self.finish(start, address..end))
+    }
+
+    fn finish(mut self, start: usize, source: Range<usize>) -> Built {
+        for call in core::mem::take(&mut self.calls) {
+            self.thunk(call);
+        }
+        self.cache.write(self.work.code.start, &self.work.code.code);
+        Built { start, source, blocks: self.blocks, entries: self.entries }
+    }
+
+    fn add_counter(&mut self, counter: Counter<'static>) -> u32 {
+        self.work.counters.push(Counter { within_mpi: self.mode == Mode::Apart, ..counter });
+        self.first_counter + self.work.counters.len() as u32 - 1
+    }
+
+    fn block_counter(&mut self, host: &mut dyn Host, block: &[Decoded]) -> u32 {
+        let address = block.first().map_or(0, Decoded::address) as u64;
+        let mut counter =
+            Counter { address, instructions: block.len() as u32, ..Counter::default() };
+        let mut has_frame = None;
+        for decoded in block {
+            add_work(&mut counter, &decoded.cost.fixed, || {
+                *has_frame.get_or_insert_with(|| host.is_frame_pointer(decoded.address()))
+            });
+            has_frame.take_if(|_| decoded.writes_rbp);
+            self.work.incomplete |= decoded.cost.incomplete;
+        }
+        self.add_counter(counter)
+    }
+
+    /// Leads to the translator unless the block's bytes are still those that were translated.
+    fn check_unchanged(&mut self, range: Range<usize>, block: &[Decoded]) {
+        let bytes: Vec<u8> = block.iter().flat_map(Decoded::bytes).copied().collect();
+        self.point(range.start);
+        self.work.code.spill_both();
+        let over = self.work.code.forward(JMP_SHORT);
+        let changed = self.work.code.here();
+        self.work.code.restore_both();
+        self.exit(&[0xe9], ExitKind::Changed(self.place(range.start), range.len() as u32));
+        let code = &mut self.work.code;
+        code.land(over);
+        // The pieces overlap at the end, so that none reads past the block.
+        let size = 1 << bytes.len().min(8).ilog2();
+        for offset in (0..bytes.len()).step_by(size).map(|offset| offset.min(bytes.len() - size)) {
+            let mut value = [0; 8];
+            value[..size].copy_from_slice(&bytes[offset..offset + size]);
+            code.constant(RAX, range.start + offset);
+            // A load from [rax] into rax, with zeros above.
+            code.put(match size {
+                1 => &[0x0f, 0xb6, 0],
+                2 => &[0x0f, 0xb7, 0],
+                4 => &[0x8b, 0],
+                _ => &[0x48, 0x8b, 0],
+            });
+            let (same, _) = code.if_rax_is(usize::from_le_bytes(value));
+            code.jump(changed);
+            code.land(same);
+        }
+        code.restore_both();
+    }
+
+    /// Translates a block, and says whether the code after it follows.
+    fn block(
+        &mut self,
+        host: &mut dyn Host,
+        region: &Region,
+        source: &Source,
+        block: &[Decoded],
+        mut counter: Option<u32>,
+    ) -> Result<bool, Obstacle> {
+        let cheap = block.iter().position(|decoded| kills_flags(&decoded.instruction));
+        let fair = block.iter().position(|decoded| decoded.dead_register.is_some());
+        for (index, decoded) in block.iter().enumerate() {
+            let (instruction, is_last) = (&decoded.instruction, index + 1 == block.len());
+            self.point(decoded.address());
+            let spills = matches!(
+                instruction.flow_control(),
+                FlowControl::Return | FlowControl::IndirectBranch
+            );
+            let flags_are_dead = || {
+                let is_direct = matches!(
+                    instruction.code(),
+                    Code::Call_rel32_64 | Code::Jmp_rel8_64 | Code::Jmp_rel32_64
+                );
+                is_direct
+                    && !region.volatile
+                    && source.flags_are_dead(instruction.near_branch64() as usize)
+            };
+            match (counter, decoded.dead_register) {
+                (Some(number), Some(register)) if cheap.is_none() && fair == Some(index) => {
+                    // No point follows: a handler would see the count in the register.
+                    self.work.code.increment_through(register.into(), number);
+                    counter = None;
+                }
+                (Some(number), _) if cheap == Some(index) || is_last && !spills => {
+                    match cheap.is_some() || flags_are_dead() {
+                        true => self.work.code.increment(number),
+                        false => self.work.code.increment_by_spill(number),
+                    }
+                    counter = None;
+                    self.point(decoded.address());
+                }
+                _ => {}
+            }
+            if instruction.flow_control() != FlowControl::Next {
+                return self.transfer(decoded, counter, region.volatile);
+            }
+            self.plain(host, decoded, region.counted)?;
+        }
+        Ok(true)
+    }
+
+    /// An instruction that goes on to the next, with its probe if it needs one.
+    fn plain(
+        &mut self,
+        host: &mut dyn Host,
+        decoded: &Decoded,
+        counted: bool,
+    ) -> Result<(), Obstacle> {
+        if let Some((units, work)) = decoded.cost.variable.filter(|_| counted) {
+            let mut counter = Counter { address: decoded.address() as u64, ..Counter::default() };
+            add_work(&mut counter, &work, || host.is_frame_pointer(decoded.address()));
+            let counter = self.add_counter(counter);
+            if units == Units::Repetitions && probes::stops_early(&decoded.instruction) {
+                self.work.code.compare_strings(&decoded.instruction, decoded.bytes(), counter);
+                return Ok(());
+            }
+            self.work.code.probe(units, counter);
+            self.point(decoded.address());
+        }
+        if let Some(register) = self.work.code.copy(decoded).ok_or(Obstacle::Unsupported)? {
+            self.cache.set_spilled(register);
+        }
+        Ok(())
+    }
+
+    /// The last instruction of a block. An indirect branch may still have the counting to do.
+    fn transfer(
+        &mut self,
+        decoded: &Decoded,
+        counter: Option<u32>,
+        volatile: bool,
+    ) -> Result<bool, Obstacle> {
+        let instruction = &decoded.instruction;
+        let (target, next) = (instruction.near_branch64() as usize, instruction.next_ip() as usize);
+        match instruction.code() {
+            Code::Jmp_rel8_64 | Code::Jmp_rel32_64 => self.jump_to(target),
+            Code::Call_rel32_64 | Code::Call_rm64 => return Ok(self.call(instruction, volatile)),
+            Code::Jmp_rm64 => {
+                self.indirect(instruction, counter);
+                self.work.code.with_table_entry(&[0xff, 0x24], Table::jumps(self.mode).offset());
+            }
+            Code::Retnq | Code::Retnq_imm16 => {
+                self.indirect(instruction, counter);
+                // mov rcx, entry; mov [rsp], rcx. A real `ret` keeps the processor's predictions paired.
+                self.work
+                    .code
+                    .with_table_entry(&[0x48, 0x8b, 0x0c], Table::returns(self.mode).offset());
+                self.work.code.put(&[0x48, 0x89, 0x0c, 0x24]);
+                self.work.code.put(decoded.bytes());
+            }
+            Code::Syscall => {
+                self.syscall(decoded.address(), next);
+                return Ok(true);
+            }
+            // A transaction may always abort, so it does: mov eax, 0
+            Code::Xbegin_rel16 | Code::Xbegin_rel32 => {
+                self.work.code.put(&[0xb8, 0, 0, 0, 0]);
+                self.jump_to(target);
+            }
+            _ if instruction.is_jcc_short_or_near() => {
+                let condition = instruction.condition_code() as u8 - 1;
+                self.exit(&[0x0f, 0x80 | condition], ExitKind::Branch(self.place(target)));
+                return Ok(true);
+            }
+            // `jrcxz` and `loop` have only a short form.
+            _ if instruction.flow_control() == FlowControl::ConditionalBranch => {
+                let (_, opcode) = decoded.bytes().split_last().ok_or(Obstacle::Unknown)?;
+                self.work.code.put(opcode);
+                self.work.code.put(&[2]);
+                let not_taken = self.work.code.forward(JMP_SHORT);
+                self.jump_to(target);
+                self.work.code.land(not_taken);
+                return Ok(true);
+            }
+            // Traps, and what only may trap. What follows is seldom code.
+            _ => {
+                self.work.code.copy(decoded).ok_or(Obstacle::Unsupported)?;
+                self.point(next);
+                self.jump_to(next);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Spills RAX and RCX, and loads the branch's target into RAX.
+    fn indirect(&mut self, branch: &Instruction, counter: Option<u32>) {
+        self.cache.set_spilled(RAX);
+        let code = &mut self.work.code;
+        code.store(SPILL_A, RAX);
+        match branch.flow_control() {
+            // mov rax, [rsp]
+            FlowControl::Return => code.put(&[0x48, 0x8b, 0x04, 0x24]),
+            _ => code.load_target(branch),
+        }
+        code.store(SPILL_C, RCX);
+        if let Some(counter) = counter {
+            code.increment_through(RCX, counter);
+        }
+    }
+
+    /// A real `call`, to a thunk that puts the program's own return address on the stack.
+    /// Says whether the code after it follows.
+    fn call(&mut self, call: &Instruction, volatile: bool) -> bool {
+        let (place, returns_to) =
+            (self.place(call.ip() as usize).call_site(), call.next_ip() as usize);
+        // A return is predicted only if it goes to its own call's entry, so a call has one copy.
+        if let Some(existing) = self
+            .cache
+            .translation(place)
+            .filter(|&at| !volatile && distance(self.work.code.here(), at).is_some())
+        {
+            self.work.code.jump(existing);
+            return false;
+        }
+        if !volatile {
+            self.blocks.push((place, self.work.code.here()));
+        }
+        let target = (call.code() == Code::Call_rel32_64).then(|| call.near_branch64() as usize);
+        if target.is_none() {
+            self.indirect(call, None);
+        }
+        self.work.code.put(&[0xe8, 0, 0, 0, 0]);
+        self.calls.push(Call { end: self.work.code.here(), returns_to, target });
+        self.entry(Table::returns(self.mode), returns_to);
+        true
+    }
+
+    fn thunk(&mut self, Call { end, returns_to, target }: Call) {
+        let code = &mut self.work.code;
+        let is_low = i32::try_from(returns_to).is_ok();
+        if target.is_some() && !is_low {
+            code.put(&returns_to.to_le_bytes());
+        }
+        code.aim(end, code.here());
+        if is_low {
+            // mov qword ptr [rsp], returns_to
+            code.put(&[0x48, 0xc7, 0x04, 0x24]);
+            code.put32(returns_to);
+        } else if target.is_some() {
+            // lea rsp, [rsp + 8]; push the word above
+            code.put(&[0x48, 0x8d, 0x64, 0x24, 0x08, 0xff, 0x35]);
+            code.put32(19usize.wrapping_neg());
+        } else {
+            // mov [rsp], rcx
+            code.constant(RCX, returns_to);
+            code.put(&[0x48, 0x89, 0x0c, 0x24]);
+        }
+        match target {
+            Some(target) => self.jump_to(target),
+            None => code.with_table_entry(&[0xff, 0x24], Table::jumps(self.mode).offset()),
+        }
+    }
+
+    /// Most system calls are made from the cache. RCX is free, since they overwrite it.
+    fn syscall(&mut self, address: usize, next: usize) {
+        let code = &mut self.work.code;
+        // mov gs:[LAST_SYSCALL], eax; movzx ecx, al; movzx ecx, byte ptr gs:[rcx + FILTER]
+        code.put(&[0x65, 0x89, 0x04, 0x25]);
+        code.put32(LAST_SYSCALL);
+        code.put(&[0x0f, 0xb6, 0xc8, 0x65, 0x0f, 0xb6, 0x89]);
+        code.put32(FILTER);
+        let harmless = code.forward(JRCXZ);
+        self.exit(&[0xe9], ExitKind::Syscall(self.place(next)));
+        self.work.code.land(harmless);
+        self.point(address);
+        self.work.code.put(&[0x0f, 0x05]);
+        self.cache.add_point(self.work.code.here(), self.place(next), PointKind::AfterSyscall);
+        self.work.code.constant(RCX, next);
+    }
+}
+
+fn add_work(counter: &mut Counter, work: &Work, has_frame: impl FnOnce() -> bool) {
+    counter.bytes += work.bytes;
+    counter.stack_bytes += work.stack_bytes;
+    if work.frame_bytes > 0 && has_frame() {
+        counter.stack_bytes += work.frame_bytes;
+    }
+    if let Some(flops) = work.flops {
+        let list = counter.flops.to_mut();
+        let same_kind =
+            |known: &&mut Flops| (known.precision, known.width) == (flops.precision, flops.width);
+        match list.iter_mut().find(same_kind) {
+            Some(known) => known.count += flops.count,
+            None => list.push(flops),
+        }
+    }
+}
