@@ -6,7 +6,14 @@ use crate::threads::{self, CLONE_VFORK, CLONE_VM};
 use crate::x86_64::kernel::{self, number::*};
 use crate::x86_64::state::{PAGE, Thread, register::*};
 use crate::{is_active, signals};
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
 
+/// Set if the C library has registered for restartable sequences: it then aborts if a thread cannot.
+pub static ALLOWS_RSEQ: AtomicBool = AtomicBool::new(false);
+
+const PROT_READ: usize = 1;
+const PROT_EXEC: usize = 4;
 const MAP_FIXED: usize = 0x10;
 const MREMAP_FIXED: usize = 2;
 /// The length of the `syscall` instruction.
@@ -44,11 +51,16 @@ pub fn intercept(thread: &mut Thread, plain: usize, after: Place, had_signal: bo
     let registers = &mut thread.registers;
     (registers.general[RCX], registers.general[R11]) = (after.address, registers.flags);
     let number = registers.general[RAX] as u32 as usize;
-    let arguments = [RDI, RSI, RDX, R10, R8, R9].map(|register| registers.general[register]);
+    let mut arguments = [RDI, RSI, RDX, R10, R8, R9].map(|register| registers.general[register]);
     let [first, second, third, fourth, fifth, _] = arguments;
     let again = Place::new(after.address - INSTRUCTION, after.mode());
     if !is_active() {
         return Next::Natively(again.address);
+    }
+
+    // Code must be readable, as it always is on a processor without protection keys.
+    if matches!(number, MMAP | MPROTECT) && third == PROT_EXEC {
+        arguments[2] |= PROT_READ;
     }
 
     let result = match number {
@@ -69,7 +81,7 @@ pub fn intercept(thread: &mut Thread, plain: usize, after: Place, had_signal: bo
             Some([flags]) => threads::clone(thread, flags, after),
             None => Some(kernel::EFAULT),
         },
-        MMAP if fourth & MAP_FIXED == 0 => return Next::At(plain),
+        MMAP if fourth & MAP_FIXED == 0 && third != PROT_EXEC => return Next::At(plain),
         MREMAP if fourth & MREMAP_FIXED != 0 => {
             Some(remap(number, arguments, &[(first, second), (fifth, third)]))
         }
@@ -77,7 +89,7 @@ pub fn intercept(thread: &mut Thread, plain: usize, after: Place, had_signal: bo
             Some(remap(number, arguments, &[(first, second)]))
         }
         // The kernel would look for a critical section's addresses, and find the cache's.
-        RSEQ => Some(kernel::ENOSYS),
+        RSEQ if !ALLOWS_RSEQ.load(Relaxed) => Some(kernel::ENOSYS),
         ARCH_PRCTL if [kernel::ARCH_SET_GS, kernel::ARCH_GET_GS].contains(&first) => {
             engine::lock().give_up(thread, "the program uses the GS register");
             None

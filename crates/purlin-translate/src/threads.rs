@@ -196,7 +196,10 @@ impl Engine {
 
 /// Starts translating the process, which must have one thread, at the next [`crate::resume`].
 /// Until then the caller runs natively, as the host. If it fails, the host has been told why.
-pub fn start(mut host: Box<dyn Host>) {
+///
+/// Restartable sequences are refused, unless the C library `has_rseq` already.
+pub fn start(mut host: Box<dyn Host>, has_rseq: bool) {
+    syscalls::ALLOWS_RSEQ.store(has_rseq, Relaxed);
     if !glue::can_save_registers() {
         return host.incomplete("this processor lacks XSAVE", true);
     }

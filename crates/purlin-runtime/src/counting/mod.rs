@@ -4,6 +4,7 @@
 mod code;
 
 use crate::guest::hash::Map;
+use crate::guest::loader::Scope;
 use crate::guest::message::say;
 use crate::recorder::Process;
 use alloc::boxed::Box;
@@ -31,8 +32,12 @@ impl Counting {
 /// Has the program translated from the constructor's return on.
 pub fn start(process: &'static Process) {
     let mut host = Counting::host(process);
+    // SAFETY: the C library's variable is a constant 32-bit number by now.
+    let has_rseq = Scope::GLOBAL
+        .find(c"__rseq_size")
+        .is_some_and(|size| unsafe { *(size as *const u32) } != 0);
     match purlin_format::system::Task::of("self").map(|task| task.threads) {
-        Some(1) => purlin_translate::start(host),
+        Some(1) => purlin_translate::start(host, has_rseq),
         Some(_) => {
             host.incomplete("the program had started threads before Purlin was loaded", true)
         }

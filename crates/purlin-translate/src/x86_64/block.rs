@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use iced_x86::{
     Code, Decoder, DecoderError, DecoderOptions, FlowControl, Instruction, InstructionInfoFactory,
 };
-use iced_x86::{Mnemonic, OpAccess, OpKind, Register, RflagsBits};
+use iced_x86::{Mnemonic, OpAccess, OpKind, Register, RflagsBits, UsedMemory};
 
 const MAX_INSTRUCTIONS: usize = 200;
 /// The flags that `inc` changes.
@@ -97,6 +97,8 @@ pub fn kills_flags(instruction: &Instruction) -> bool {
 pub struct Source<'a> {
     pub start: usize,
     pub bytes: &'a [u8],
+    /// Any store may change it, so a block ends after each, and the next one is checked.
+    pub volatile: bool,
 }
 
 impl Source<'_> {
@@ -139,6 +141,11 @@ impl Source<'_> {
                 && target.number() % 8 != 4
                 && info.used_memory().is_empty()
                 && uses(target.full_register()).all(|used| used.access() == OpAccess::Write);
+            let is_store = |used: &UsedMemory| {
+                !matches!(used.access(), OpAccess::Read | OpAccess::CondRead)
+                    && used.base() != Register::RSP
+            };
+            let may_change_code = self.volatile && info.used_memory().iter().any(is_store);
             let mut raw = [0; 15];
             raw[..instruction.len()]
                 .copy_from_slice(&self.bytes[end - self.start..][..instruction.len()]);
@@ -151,7 +158,7 @@ impl Source<'_> {
                 instruction,
             });
             end += instruction.len();
-            if instruction.flow_control() != FlowControl::Next {
+            if instruction.flow_control() != FlowControl::Next || may_change_code {
                 break;
             }
         }

@@ -187,7 +187,7 @@ impl<'a> Builder<'a> {
         let bytes = unsafe {
             core::slice::from_raw_parts(region.range.start as *const u8, region.range.len())
         };
-        let source = Source { start: region.range.start, bytes };
+        let source = Source { start: region.range.start, bytes, volatile: region.volatile };
         // Nothing may be left behind by a failure that the program survives.
         source.block(address, &mut self.work.factory, &mut self.work.block)?;
         if self.entries.is_empty() {
@@ -200,8 +200,7 @@ impl<'a> Builder<'a> {
             let long =
                 index == MAX_BLOCKS || (end - address).max(self.work.code.code.len()) > SOFT_LIMIT;
             let follows = index == 0
-                || !(long || region.volatile)
-                    && source.block(end, &mut self.work.factory, &mut block).is_ok();
+                || !long && source.block(end, &mut self.work.factory, &mut block).is_ok();
             let Some(last) = block.last().filter(|_| follows) else {
                 self.point(end);
                 self.jump_to(end);
