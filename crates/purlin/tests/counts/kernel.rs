@@ -84,8 +84,8 @@ impl Kernel {
     /// Whether this CPU can run it. If not, says so where the test harness does not hide it.
     pub fn runs_or_is_skipped(&self) -> bool {
         let Some(feature) = self.missing_feature() else { return true };
-        writeln!(std::io::stderr(), "skipped: kernel {} needs a CPU with {feature}", self.name)
-            .unwrap();
+        let line = format!("skipped: kernel {} needs a CPU with {feature}\n", self.name);
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
         false
     }
 
