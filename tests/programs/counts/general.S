@@ -215,6 +215,34 @@ kernel string_searches
     ud2                                             // times=0
 end_kernel string_searches
 
+// With 32-bit addresses the count is ECX, whatever lies above it. It maps a page below 2 GiB.
+kernel string_with_32_bit_addresses
+    xor edi, edi
+    mov esi, 4096
+    mov edx, 3
+    mov r10d, 0x62
+    mov r8, -1
+    xor r9d, r9d
+    mov eax, 9
+    syscall
+    mov r8, rax
+    mov edi, eax
+    movabs rcx, 0x100000005
+    addr32 rep stosd                                // bytes=20
+    mov eax, 1
+    movabs rcx, 0x100000007
+    addr32 repne scasb                              // bytes=7
+    sub rdi, r8
+    cmp rdi, 27
+    jne 9f
+    mov rdi, r8
+    mov eax, 11
+    syscall
+    ret                                             // stack=8
+9:
+    ud2                                             // times=0
+end_kernel string_with_32_bit_addresses
+
 // Every block begins while a flag is still needed.
 kernel flags_across_blocks
     mov eax, 0x7fffffff

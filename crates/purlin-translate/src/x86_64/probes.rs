@@ -1,13 +1,20 @@
 //! Counting work that is known only at run time: active lanes and repetitions.
 
-use super::assembler::{Assembler, JRCXZ};
+use super::assembler::{Assembler, JMP_SHORT, JRCXZ};
 use super::state::SPILL_A;
 use super::state::register::RAX;
 use crate::cost::Units;
 use iced_x86::{Instruction, Mnemonic};
 
-/// Whether a `rep` instruction may stop before RCX runs out.
-pub fn stops_early(instruction: &Instruction) -> bool {
+const ADDRESS_SIZE_PREFIX: u8 = 0x67;
+
+/// Whether a `rep` instruction may repeat another number of times than RCX says: a comparison
+/// stops early, and with 32-bit addresses the count is in ECX.
+pub fn needs_loop(instruction: &Instruction, bytes: &[u8]) -> bool {
+    compares(instruction) || bytes.contains(&ADDRESS_SIZE_PREFIX)
+}
+
+fn compares(instruction: &Instruction) -> bool {
     use Mnemonic::*;
     matches!(instruction.mnemonic(), Cmpsb | Cmpsw | Cmpsd | Cmpsq | Scasb | Scasw | Scasd | Scasq)
 }
@@ -68,24 +75,89 @@ impl Assembler {
         }
     }
 
-    /// A `repe` or `repne` comparison as a loop that counts its rounds.
-    pub fn compare_strings(&mut self, instruction: &Instruction, bytes: &[u8], counter: u32) {
-        let top = self.here();
+    /// A `rep` instruction as a loop that counts its rounds.
+    pub fn string_loop(&mut self, instruction: &Instruction, bytes: &[u8], counter: u32) {
+        let (top, uses_ecx) = (self.here(), bytes.contains(&ADDRESS_SIZE_PREFIX));
+        if uses_ecx {
+            self.put(&[ADDRESS_SIZE_PREFIX]);
+        }
         let done = self.forward(JRCXZ);
         self.increment_by_spill(counter);
         bytes
             .iter()
             .filter(|byte| !matches!(byte, 0xf2 | 0xf3))
             .for_each(|&byte| self.put(&[byte]));
-        // lea rcx, [rcx - 1]; then jne or je
-        self.put(&[
-            0x48,
-            0x8d,
-            0x49,
-            0xff,
-            if instruction.has_repne_prefix() { 0x75 } else { 0x74 },
-        ]);
+        // lea ecx or rcx, [rcx - 1]; then jne, je or jmp
+        self.put(&[if uses_ecx { 0x40 } else { 0x48 }, 0x8d, 0x49, 0xff]);
+        self.put(&[match compares(instruction) {
+            true if instruction.has_repne_prefix() => 0x75,
+            true => 0x74,
+            false => JMP_SHORT,
+        }]);
         self.put(&[top.wrapping_sub(self.here() + 1) as u8]);
         self.land(done);
+    }
+}
+
+/// Few processors can run every probe, so these read the code instead.
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use alloc::vec::Vec;
+    use iced_x86::{Code, Decoder, DecoderOptions, Register};
+
+    /// Checks that the probe reads `source` with `read`, and counts the lowest `lanes` bits alone.
+    #[track_caller]
+    fn check(units: Units, read: Code, source: Register, lanes: u8) {
+        let mut assembler = Assembler::default();
+        assembler.probe(units, 0);
+        let all: Vec<Instruction> =
+            Decoder::new(64, &assembler.code, DecoderOptions::NONE).into_iter().collect();
+        assert!(all.iter().all(|instruction| !instruction.is_invalid()), "{units:?}");
+        let position = |code: Code| all.iter().position(|found| found.code() == code).unwrap();
+        let (read, count) = (position(read), position(Code::Popcnt_r64_rm64));
+        assert_eq!(all[read].op0_register().full_register(), Register::RCX, "{units:?}");
+        assert_eq!(all[read].op1_register(), source, "{units:?}");
+        let kept = match all[read + 1..count] {
+            [and] if (and.mnemonic(), and.op0_register()) == (Mnemonic::And, Register::ECX) => {
+                and.immediate(1)
+            }
+            [] => u64::MAX >> (64 - 8 * all[read].op0_register().size()),
+            _ => panic!("{units:?}"),
+        };
+        assert_eq!(kept, u64::MAX >> (64 - lanes), "{units:?}");
+        assert!(position(Code::Lahf) < read && count < position(Code::Sahf), "{units:?}");
+    }
+
+    #[test]
+    fn a_mask_register_is_read_no_wider_than_its_instruction_guarantees() {
+        for register in (1..8u32).map(|number| Register::K0 + number) {
+            for lanes in [1, 2, 4, 8, 16, 32, 64] {
+                // Only instructions that imply AVX512BW have more than 16 lanes.
+                let read = match lanes {
+                    32 => Code::VEX_Kmovd_r32_kr,
+                    64 => Code::VEX_Kmovq_r64_kr,
+                    _ => Code::VEX_Kmovw_r32_kr,
+                };
+                check(Units::MaskBits { register, lanes }, read, register, lanes);
+            }
+        }
+    }
+
+    #[test]
+    fn sign_bits_are_read_from_every_register() {
+        for (first, registers, element_bytes, lanes, read) in [
+            (Register::MM0, 8u32, 1, 8, Code::Pmovmskb_r32_mm),
+            (Register::XMM0, 16, 1, 16, Code::Pmovmskb_r32_xmm),
+            (Register::XMM0, 16, 4, 2, Code::VEX_Vmovmskps_r32_xmm),
+            (Register::XMM0, 16, 4, 4, Code::VEX_Vmovmskps_r32_xmm),
+            (Register::XMM0, 16, 8, 2, Code::VEX_Vmovmskpd_r32_xmm),
+            (Register::YMM0, 16, 4, 8, Code::VEX_Vmovmskps_r32_ymm),
+            (Register::YMM0, 16, 8, 4, Code::VEX_Vmovmskpd_r32_ymm),
+        ] {
+            for register in (0..registers).map(|number| first + number) {
+                check(Units::SignBits { register, element_bytes, lanes }, read, register, lanes);
+            }
+        }
     }
 }

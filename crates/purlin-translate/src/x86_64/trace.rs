@@ -342,8 +342,10 @@ impl<'a> Builder<'a> {
             let mut counter = Counter { address: decoded.address() as u64, ..Counter::default() };
             add_work(&mut counter, &work, || host.is_frame_pointer(decoded.address()));
             let counter = self.add_counter(counter);
-            if units == Units::Repetitions && probes::stops_early(&decoded.instruction) {
-                self.work.code.compare_strings(&decoded.instruction, decoded.bytes(), counter);
+            if units == Units::Repetitions
+                && probes::needs_loop(&decoded.instruction, decoded.bytes())
+            {
+                self.work.code.string_loop(&decoded.instruction, decoded.bytes(), counter);
                 return Ok(());
             }
             self.work.code.probe(units, counter);
