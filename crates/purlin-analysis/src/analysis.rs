@@ -2,8 +2,10 @@
 
 use crate::job::Job;
 use crate::mpi::{Moment, Profile, Sites};
+use crate::roofs::Roofs;
 use crate::stacks::Stacks;
 use crate::tables::traces::{self, TraceRow};
+use crate::work::Work;
 use purlin_format::read::{Process, Run};
 use std::cell::OnceCell;
 
@@ -20,6 +22,9 @@ pub struct Analysis {
     pub stacks: Stacks,
     /// Its MPI call sites.
     pub sites: Sites,
+    /// The roofs that its work is judged by; none until the caller supplies them.
+    pub roofs: Roofs,
+    work: OnceCell<Work>,
     profiles: OnceCell<Vec<Profile>>,
     traces: OnceCell<Vec<TraceRow>>,
     progress: Progress,
@@ -36,6 +41,8 @@ impl Analysis {
             jobs,
             stacks,
             sites,
+            roofs: Roofs::default(),
+            work: OnceCell::new(),
             profiles: OnceCell::new(),
             traces: OnceCell::new(),
             progress,
@@ -52,6 +59,11 @@ impl Analysis {
         self.profiles.get_or_init(|| {
             self.jobs.iter().map(|job| Profile::new(self, job, Moment::End)).collect()
         })
+    }
+
+    /// The counted work. The first call names its functions, and stores the names.
+    pub fn work(&self) -> &Work {
+        self.work.get_or_init(|| Work::of(&self.run, &self.progress))
     }
 
     /// The first call reads every event.

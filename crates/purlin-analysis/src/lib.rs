@@ -7,10 +7,12 @@
 mod analysis;
 pub mod job;
 pub mod mpi;
+pub mod roofs;
 pub mod stacks;
 pub mod symbols;
 pub mod table;
 pub mod tables;
 pub mod text;
+pub mod work;
 
 pub use analysis::{Analysis, Progress};

@@ -195,7 +195,7 @@ fn call_address(frame: &records::Frame) -> u64 {
     frame.return_address.saturating_sub(1)
 }
 
-fn identity(module: &records::Module) -> ModuleId {
+pub(crate) fn identity(module: &records::Module) -> ModuleId {
     ModuleId {
         path: OsStr::from_bytes(&module.path).into(),
         build_id: module.build_id.to_vec(),
@@ -204,7 +204,7 @@ fn identity(module: &records::Module) -> ModuleId {
 }
 
 /// Copies of one build, such as one on each host's own disk, are one module.
-fn without_path(id: &ModuleId) -> ModuleId {
+pub(crate) fn without_path(id: &ModuleId) -> ModuleId {
     match id.build_id.is_empty() {
         true => id.clone(),
         false => ModuleId { path: Default::default(), build_id: id.build_id.clone(), stamp: None },

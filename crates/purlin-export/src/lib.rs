@@ -1,4 +1,5 @@
 //! Purlin's writers for other tools' formats (internal: no stable API).
 #![forbid(unsafe_code)]
 
+pub mod arithint;
 pub mod mpip;

@@ -8,6 +8,7 @@ mod launch;
 mod library;
 mod machine;
 mod output;
+mod roofs;
 mod runs;
 mod terminal;
 
@@ -20,6 +21,7 @@ Examples:
   purlin demo                             try it on a built-in workload
   purlin run -- mpirun -n 4 ./app         measure a job and print a summary
   srun -n 512 purlin run -- ./app         the same on several hosts
+  purlin roofline -- ./app                count FLOPs and bytes: memory-bound or compute-bound?
   purlin report                           more about the newest run here
   purlin table app.purlin mpi-sites       every call site, as CSV";
 
@@ -34,7 +36,8 @@ struct Cli {
 fn main() -> ExitCode {
     launch::witness::serve_if_asked();
     failure::install_panic_hook();
-    match std::panic::catch_unwind(|| Cli::parse().command.execute()) {
+    let words = || commands::respell(std::env::args_os().collect());
+    match std::panic::catch_unwind(|| Cli::parse_from(words()).command.execute()) {
         Ok(Ok(())) => ExitCode::SUCCESS,
         Ok(Err(error)) => failure::report(&error),
         Err(_panic) => ExitCode::FAILURE,

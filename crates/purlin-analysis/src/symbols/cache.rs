@@ -4,6 +4,8 @@
 
 use super::{Frame, ModuleId, Resolved, hex, resolve};
 use crate::text;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
@@ -15,29 +17,17 @@ const FILE_NAME: &str = "symbols";
 type Entries = BTreeMap<String, BTreeMap<u64, Vec<Frame>>>;
 
 /// The stored symbols of one run directory.
-pub struct Cache {
-    directory: PathBuf,
-    entries: Entries,
-    changed: bool,
-    damaged: bool,
-}
+pub struct Cache(Store<Entries>);
 
 impl Cache {
     /// Reads what the directory holds. A damaged file counts as empty.
     pub fn load(directory: &Path) -> Cache {
-        let stored = fs::read(directory.join(FILE_NAME)).ok().map(|bytes| decode(&bytes));
-        let damaged = matches!(stored, Some(None));
-        Cache {
-            directory: directory.to_owned(),
-            entries: stored.flatten().unwrap_or_default(),
-            changed: false,
-            damaged,
-        }
+        Cache(Store::load(directory, FILE_NAME))
     }
 
     /// Whether a file was there that could not be used.
     pub fn was_damaged(&self) -> bool {
-        self.damaged
+        self.0.damaged
     }
 
     /// Like [`resolve`], but an address that has a stored line is not looked up again. The others
@@ -48,7 +38,7 @@ impl Cache {
         addresses: &[u64],
         copies: &[PathBuf],
     ) -> Resolved {
-        let stored = self.entries.entry(key(module)).or_default();
+        let stored = self.0.entries.entry(key(module)).or_default();
         let open: Vec<u64> = addresses
             .iter()
             .copied()
@@ -61,7 +51,7 @@ impl Cache {
                 for (address, frames) in fresh.frames {
                     if detail(Some(&frames)) > detail(stored.get(&address)) {
                         stored.insert(address, frames);
-                        self.changed = true;
+                        self.0.changed = true;
                     }
                 }
             }
@@ -76,6 +66,30 @@ impl Cache {
 
     /// Replaces the file atomically, if anything new was learnt.
     pub fn store(&mut self) -> io::Result<()> {
+        self.0.store()
+    }
+}
+
+/// One such file.
+pub(super) struct Store<T> {
+    directory: PathBuf,
+    name: &'static str,
+    pub entries: T,
+    pub changed: bool,
+    pub damaged: bool,
+}
+
+impl<T: Default + Serialize + DeserializeOwned> Store<T> {
+    pub fn load(directory: &Path, name: &'static str) -> Self {
+        let path = directory.join(name);
+        let stored =
+            path.is_file().then(|| fs::read(path).ok()).flatten().map(|bytes| decode(&bytes));
+        let damaged = matches!(stored, Some(None));
+        let entries = stored.flatten().unwrap_or_default();
+        Store { directory: directory.to_owned(), name, entries, changed: false, damaged }
+    }
+
+    pub fn store(&mut self) -> io::Result<()> {
         if !self.changed {
             return Ok(());
         }
@@ -87,7 +101,7 @@ impl Cache {
             .map_err(|error| io::Error::from(error.kind()))?;
         writeln!(file, "{}", header(&body))?;
         file.write_all(&body)?;
-        file.persist(self.directory.join(FILE_NAME))?;
+        file.persist(self.directory.join(self.name))?;
         self.changed = false;
         Ok(())
     }
@@ -110,7 +124,7 @@ fn detail(frames: Option<&Vec<Frame>>) -> Detail {
     }
 }
 
-fn key(module: &ModuleId) -> String {
+pub(super) fn key(module: &ModuleId) -> String {
     if module.build_id.is_empty() {
         let (size, modified) = module.stamp.unwrap_or_default();
         format!("{size} {modified} {}", text::from_path(&module.path))
@@ -123,7 +137,7 @@ fn header(body: &[u8]) -> String {
     format!("purlin-symbols 1 {:08x}", crc32fast::hash(body))
 }
 
-fn decode(bytes: &[u8]) -> Option<Entries> {
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     let (first_line, body) = str::from_utf8(bytes).ok()?.split_once('\n')?;
     (first_line == header(body.as_bytes())).then(|| serde_json::from_str(body).ok())?
 }
@@ -141,8 +155,8 @@ mod tests {
         let frames =
             vec![Frame { function: Some("step".into()), offset: Some(4), ..Frame::default() }];
         let mut cache = Cache::load(folder.path());
-        cache.entries.insert(key(&module), [(16, frames.clone())].into());
-        cache.changed = true;
+        cache.0.entries.insert(key(&module), [(16, frames.clone())].into());
+        cache.0.changed = true;
         cache.store().unwrap();
 
         let read = |address| Cache::load(folder.path()).resolve(&module, &[address], &[]);
@@ -153,8 +167,8 @@ mod tests {
         for index in 0..whole.len() {
             let mut flipped = whole.clone();
             flipped[index] ^= 1;
-            assert_eq!(decode(&flipped), None);
-            assert_eq!(decode(&whole[..index]), None);
+            assert_eq!(decode::<Entries>(&flipped), None);
+            assert_eq!(decode::<Entries>(&whole[..index]), None);
         }
     }
 }

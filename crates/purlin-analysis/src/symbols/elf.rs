@@ -1,5 +1,6 @@
 //! What an ELF file says about itself, read without loading it whole.
 
+use super::extents::Extents;
 use object::{Object, ObjectSection, ObjectSymbol, ReadCache, SymbolKind};
 use std::ffi::OsStr;
 use std::fs::{File, Metadata};
@@ -55,6 +56,10 @@ impl Elf {
             shared_dwarf,
             contents,
         })
+    }
+
+    pub fn extents(&self) -> Extents {
+        object::File::parse(&self.contents).map(|file| Extents::of(&file)).unwrap_or_default()
     }
 
     /// For each of the ascending addresses, the symbol whose extent holds it. The nearest symbol

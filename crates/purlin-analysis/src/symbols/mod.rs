@@ -8,9 +8,12 @@ mod debug_file;
 mod demangle;
 mod dwarf;
 mod elf;
+mod extents;
+mod functions;
 mod module;
 
 pub use self::cache::Cache;
+pub use self::functions::{Function, FunctionCache};
 pub use self::module::{ModuleId, Resolved, Trouble, locate, resolve};
 
 use serde::{Deserialize, Serialize};

@@ -50,6 +50,15 @@ pub struct Resolved {
 
 /// Resolves ascending file addresses. `copies` are further files that may be this module.
 pub fn resolve(module: &ModuleId, addresses: &[u64], copies: &[PathBuf]) -> Resolved {
+    let files = files_of(module, copies);
+    Resolved {
+        frames: look_up(files.as_deref().unwrap_or_default(), addresses),
+        trouble: files.err(),
+    }
+}
+
+/// The files that are provably this module, then its separate debug file.
+pub(super) fn files_of(module: &ModuleId, copies: &[PathBuf]) -> Result<Vec<Elf>, Trouble> {
     let roots = debug_file::debug_roots();
     let original = match Elf::open(&module.path) {
         Ok(file) if module.is(&file) => Ok(file),
@@ -62,10 +71,7 @@ pub fn resolve(module: &ModuleId, addresses: &[u64], copies: &[PathBuf]) -> Reso
         copies.iter().filter_map(|path| Elf::open(path).ok()).filter(|file| module.is(file));
     let mut files: Vec<Elf> = original.into_iter().chain(copies).collect();
     add_debug_file(&mut files, &module.build_id, &roots);
-    Resolved {
-        frames: look_up(&files, addresses, &roots),
-        trouble: trouble.filter(|_| files.is_empty()),
-    }
+    trouble.filter(|_| files.is_empty()).map_or(Ok(files), Err)
 }
 
 /// The frames at one address of whatever file is at `path` now, innermost first.
@@ -75,7 +81,7 @@ pub fn locate(path: &Path, address: u64) -> io::Result<Vec<Frame>> {
     let build_id = file.build_id.clone();
     let mut files = vec![file];
     add_debug_file(&mut files, &build_id, &roots);
-    Ok(look_up(&files, &[address], &roots).remove(&address).unwrap_or_default())
+    Ok(look_up(&files, &[address]).remove(&address).unwrap_or_default())
 }
 
 fn add_debug_file(files: &mut Vec<Elf>, build_id: &[u8], roots: &[PathBuf]) {
@@ -86,10 +92,15 @@ fn add_debug_file(files: &mut Vec<Elf>, build_id: &[u8], roots: &[PathBuf]) {
     }
 }
 
-fn look_up(files: &[Elf], addresses: &[u64], roots: &[PathBuf]) -> BTreeMap<u64, Vec<Frame>> {
-    let loader = files.iter().filter(|file| file.has_dwarf).find_map(|file| {
-        Loader::new_with_sup(&file.path, debug_file::shared_dwarf(file, roots)).ok()
-    });
+pub(super) fn line_loader(files: &[Elf]) -> Option<Loader> {
+    let roots = debug_file::debug_roots();
+    files.iter().filter(|file| file.has_dwarf).find_map(|file| {
+        Loader::new_with_sup(&file.path, debug_file::shared_dwarf(file, &roots)).ok()
+    })
+}
+
+fn look_up(files: &[Elf], addresses: &[u64]) -> BTreeMap<u64, Vec<Frame>> {
+    let loader = line_loader(files);
     let symbols: Vec<_> = files.iter().map(|file| file.covering_symbols(addresses)).collect();
     let frames = |(index, &address): (usize, &u64)| {
         let symbol = symbols.iter().find_map(|of_file| of_file[index].as_ref());

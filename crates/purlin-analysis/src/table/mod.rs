@@ -35,7 +35,7 @@ pub struct Column {
 pub enum Value<'a> {
     /// Not measured, or not applicable.
     Null,
-    /// Any signed or unsigned 64-bit number.
+    /// A whole number, which may need more than 64 bits.
     Integer(i128),
     /// A finite number.
     Real(f64),
@@ -66,6 +66,7 @@ macro_rules! cells {
 }
 
 cells!(Integer: u32, u64, usize => |cell| Value::Integer(*cell as i128));
+cells!(Integer: u128 => |cell| i128::try_from(*cell).map_or(Value::Null, Value::Integer));
 cells!(Real: f64 => |cell| if cell.is_finite() { Value::Real(*cell) } else { Value::Null });
 cells!(Boolean: bool => |cell| Value::Boolean(*cell));
 cells!(Text: String, Arc<str>, &'static str => |cell| Value::Text(cell));

@@ -9,8 +9,11 @@ pub mod mpi_sites;
 pub mod pending;
 pub mod processes;
 pub mod regions;
+pub mod roofline;
+pub mod roofs;
 pub mod traces;
 pub mod warnings;
+pub mod work;
 
 use crate::Analysis;
 use crate::table::Table;
@@ -29,6 +32,7 @@ pub struct Listing {
 
 const NO_PROCESS: &str = "no process was recorded";
 const NO_MPI: &str = "no MPI call was recorded";
+const NO_WORK: &str = "work is counted only by `purlin roofline`";
 
 macro_rules! listings {
     ($($name:literal, $module:ident, $row:literal, $when_empty:expr;)+) => {
@@ -53,5 +57,9 @@ pub const ALL: &[Listing] = listings! {
     "messages", messages, "sender and receiver", "no point-to-point message was recorded";
     "pending", pending, "MPI call that has not returned", "every MPI call has returned";
     "traces", traces, "traced process", "events are kept only by `purlin run --trace`";
+    "work", work, "thread and function", NO_WORK;
+    "roofline", roofline, "program, thread or function", NO_WORK;
+    "roofs", roofs, "roof and number of threads",
+        "a run of `purlin roofline` has them after `purlin machine` on its CPU model";
     "warnings", warnings, "reason to doubt the data", "there is no reason to doubt the data";
 };

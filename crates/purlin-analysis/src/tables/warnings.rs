@@ -10,6 +10,7 @@ use crate::{Analysis, text};
 use purlin_format::live::Ending;
 use purlin_format::read::{Failure, Process};
 use purlin_format::system;
+use purlin_format::work::PARTIAL;
 use std::collections::BTreeSet;
 
 /// The kind of the warning that costs names of lines, and no figure.
@@ -57,8 +58,11 @@ pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
         job,
     };
     let damage = analysis.run.damage.iter().map(|text| ("damage", text.clone()));
-    let mut rows: Vec<_> =
-        damage.chain(about_symbols(analysis)).map(|doubt| general(None, doubt)).collect();
+    let mut rows: Vec<_> = damage
+        .chain(about_symbols(analysis))
+        .chain(about_work(analysis))
+        .map(|doubt| general(None, doubt))
+        .collect();
     for job in &analysis.jobs {
         let flags = job.mpip_flags(&analysis.run).1.into_iter().map(|text| ("mpip-flag", text));
         rows.extend(
@@ -82,7 +86,7 @@ pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
 fn gravity(row: &WarningRow) -> u8 {
     match &*row.kind {
         "damage" | "recording-stopped" => 0,
-        "aborted" => 1,
+        "aborted" | PARTIAL => 1,
         "killed" | "missing-ranks" => 2,
         NO_DEBUG_INFO => 4,
         _ => 3,
@@ -211,7 +215,7 @@ fn about_symbols(analysis: &Analysis) -> Vec<Doubt> {
     let mut bare = Vec::new();
     for module in modules.filter(|module| !module.is_libc()) {
         match &module.trouble {
-            Some(trouble) => doubts.push(stale_binary(&module.path, trouble)),
+            Some(trouble) => doubts.push(stale_binary(&module.path, trouble, "call sites")),
             None => bare.push(text::base_name(&module.path)),
         }
     }
@@ -225,12 +229,38 @@ fn about_symbols(analysis: &Analysis) -> Vec<Doubt> {
     doubts
 }
 
-fn stale_binary(path: &str, trouble: &Trouble) -> Doubt {
+fn about_work(analysis: &Analysis) -> Vec<Doubt> {
+    let (work, roofs) = (analysis.work(), &analysis.roofs);
+    let mut doubts = Vec::from_iter(work.uncounted.clone().map(|text| (PARTIAL, text)));
+    if work.functions.store_was_damaged {
+        let text = "the stored names of functions were damaged, so they were looked up again";
+        doubts.push(("damage", text.into()));
+    }
+    let troubles = work.functions.troubles.iter();
+    doubts.extend(troubles.map(|(path, trouble)| stale_binary(path, trouble, "functions")));
+    doubts.extend(roofs.doubts.iter().map(|text| ("roofs", text.clone())));
+
+    let used = roofs.measured.first().and_then(|roof| roof.cpu_model.as_ref());
+    if let Some(used) = used.filter(|_| !roofs.given.are_complete()) {
+        let counted = analysis.run.processes.iter().filter(|process| process.image.counting);
+        let models: BTreeSet<_> =
+            counted.map(|one| text::from_bytes(&one.image.cpu_model)).collect();
+        doubts.extend(models.iter().filter(|model| *model != used).map(|model| {
+            (
+                "roofs",
+                format!("some processes ran on {model}, but all are judged by the roofs of {used}"),
+            )
+        }));
+    }
+    doubts
+}
+
+fn stale_binary(path: &str, trouble: &Trouble, places: &str) -> Doubt {
     let what = match trouble {
         Trouble::Missing => "is missing".into(),
         Trouble::Changed => "has changed since the run".into(),
         Trouble::Unreadable(why) => format!("cannot be read ({why})"),
     };
     let advice = "put the build that ran back there";
-    ("stale-binary", format!("{path} {what}, so its call sites have no names; {advice}"))
+    ("stale-binary", format!("{path} {what}, so its {places} have no names; {advice}"))
 }

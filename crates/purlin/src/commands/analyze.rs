@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use clap::ValueHint;
 use indicatif::ProgressBar;
+use purlin_analysis::roofs::Peaks;
 use purlin_analysis::tables::warnings::{self, NO_DEBUG_INFO};
 use purlin_analysis::{Analysis, Progress};
 use purlin_format::read::Run;
 use purlin_report::text::warning_sentences;
 
-use crate::{runs, terminal};
+use crate::{roofs, runs, terminal};
 
 /// Work that ends sooner shows no bar.
 const PATIENCE: Duration = Duration::from_millis(300);
@@ -37,14 +38,17 @@ pub struct Args {
 pub fn execute(args: Args) -> Result<()> {
     let directory = runs::named_or_newest(args.directory)?;
     let analysis = open(&directory)?;
-    if let Some(error) = &analysis.stacks.store_error {
+    let functions = &analysis.work().functions;
+    if let Some(error) = analysis.stacks.store_error.as_ref().or(functions.store_error.as_ref()) {
         bail!(
             "cannot store the symbols in {}: {error}. Analyze a copy that you can write to.",
             directory.display()
         );
     }
     print_sentences(warning_sentences(&warnings::rows(&analysis)));
-    if analysis.stacks.modules.iter().any(|module| module.trouble.is_some()) {
+    if analysis.stacks.modules.iter().any(|module| module.trouble.is_some())
+        || !functions.troubles.is_empty()
+    {
         terminal::note(format_args!("{} holds the names that could be found", directory.display()));
     } else {
         terminal::note(format_args!(
@@ -63,7 +67,16 @@ pub fn read(directory: &Path) -> Result<Run> {
 
 /// Reads a run and resolves its symbols.
 pub fn open(directory: &Path) -> Result<Analysis> {
-    Ok(Analysis::new(read(directory)?, progress()))
+    let mut analysis = Analysis::new(read(directory)?, progress());
+    roofs::attach(&mut analysis);
+    Ok(analysis)
+}
+
+/// Like [`open`], with peaks that win over the run's own roofs.
+pub fn open_with(directory: &Path, peaks: Peaks) -> Result<Analysis> {
+    let mut analysis = open(directory)?;
+    analysis.roofs.given = peaks.or(analysis.roofs.given);
+    Ok(analysis)
 }
 
 /// For results that have no room for warnings: says on standard error what puts them in doubt.

@@ -1,6 +1,7 @@
 //! One module per subcommand, each with its `Args` and an `execute`.
 
 mod analyze;
+mod arithint;
 mod config;
 mod demo;
 mod finish;
@@ -8,14 +9,18 @@ mod install;
 mod locate;
 mod machine;
 mod report;
+mod roofline;
 mod run;
 mod table;
 
 use anyhow::Result;
 
+pub use roofline::respell;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     Run(run::Args),
+    Roofline(roofline::Args),
     Report(report::Args),
     Table(table::Args),
     Analyze(analyze::Args),
@@ -31,6 +36,7 @@ impl Command {
     pub fn execute(self) -> Result<()> {
         match self {
             Self::Run(args) => run::execute(args),
+            Self::Roofline(args) => roofline::execute(args),
             Self::Report(args) => report::execute(args),
             Self::Table(args) => table::execute(args),
             Self::Analyze(args) => analyze::execute(args),

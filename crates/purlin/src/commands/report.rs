@@ -16,8 +16,9 @@ use purlin_format::options::MPIP;
 use purlin_report::Tables;
 use purlin_report::text::{Length, Style, render};
 
-use super::analyze;
+use super::{analyze, arithint};
 use crate::failure::Failure;
+use crate::roofs::PeakArgs;
 use crate::{output, runs, terminal};
 
 /// For files and pipes.
@@ -30,7 +31,7 @@ Examples:
   purlin report app.purlin --format mpip -o app.mpiP   for scripts that read mpiP's report
   MPIP='-n -t 5' purlin report --format mpip           with mpiP's flags";
 
-/// Report on a run, as text or in mpiP's format
+/// Report on a run, as text or in mpiP's or ArithInt's format
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -49,11 +50,13 @@ pub struct Args {
     /// mpiP's formats: the figures at the Nth MPI_Pcontrol(3) or (4), from 1
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     snapshot: Option<u32>,
+    #[command(flatten)]
+    peaks: PeakArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
-    /// Ranks, call sites, MPI functions, messages and processes
+    /// Ranks, call sites, MPI functions, messages, counted work and processes
     Text,
     /// One screen
     Summary,
@@ -61,6 +64,8 @@ enum Format {
     Mpip,
     /// mpiP's concise report
     MpipConcise,
+    /// ArithInt's report, for a run of `purlin roofline`
+    Arithint,
 }
 
 pub fn execute(args: Args) -> Result<()> {
@@ -69,6 +74,7 @@ pub fn execute(args: Args) -> Result<()> {
         Format::Summary => write_text(&args, Length::Summary),
         Format::Mpip => write_mpip(&args, Form::Verbose),
         Format::MpipConcise => write_mpip(&args, Form::Concise),
+        Format::Arithint => write_arithint(&args),
     }
 }
 
@@ -85,14 +91,26 @@ pub fn write_summary(analysis: &Analysis) -> Result<()> {
     output::write(None, |out| Ok(out.write_all(text.as_bytes())?))
 }
 
-fn write_text(args: &Args, length: Length) -> Result<()> {
+/// For the formats that cover a whole run.
+fn open_whole(args: &Args) -> Result<Analysis> {
     if args.job.is_some() || args.snapshot.is_some() {
         bail!(Failure {
             code: 2,
             message: "--job and --snapshot need --format mpip or mpip-concise".into()
         });
     }
-    let analysis = analyze::open(&runs::named_or_newest(args.directory.clone())?)?;
+    let peaks = args.peaks.peaks()?;
+    analyze::open_with(&runs::named_or_newest(args.directory.clone())?, peaks)
+}
+
+fn write_arithint(args: &Args) -> Result<()> {
+    let analysis = open_whole(args)?;
+    analyze::print_doubts(&analysis);
+    arithint::write(&analysis, args.output.as_deref())
+}
+
+fn write_text(args: &Args, length: Length) -> Result<()> {
+    let analysis = open_whole(args)?;
     let file = args.output.as_deref().filter(|path| *path != Path::new("-"));
     let text =
         text_of(&analysis, length, if file.is_some() { PLAIN } else { style_of(&io::stdout()) });

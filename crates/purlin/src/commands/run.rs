@@ -12,20 +12,22 @@ use std::{io, panic, thread};
 use anyhow::{Result, anyhow};
 use clap::ValueHint;
 use purlin_analysis::text;
+use purlin_analysis::work::UNCOUNTED;
 use purlin_format::job::Launched;
 use purlin_format::live::Ending;
 use purlin_format::options::{self, Options};
 use purlin_format::read::Process;
 use purlin_format::{directory, write};
 
-use super::{analyze, finish, report};
+use super::roofline::Counting;
+use super::{analyze, arithint, finish, report};
 use crate::failure::Failure;
 use crate::launch::child::{self, Child};
 use crate::launch::environment::{self, variable};
 use crate::launch::executable::{self, Obstacle};
 use crate::launch::{Heartbeat, command_line};
 use crate::library::{self, Library};
-use crate::{runs, terminal};
+use crate::{output, roofs, runs, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -64,6 +66,9 @@ pub struct Args {
     /// The program and its arguments, with or without mpirun before them
     #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
     pub command: Vec<OsString>,
+    /// Set by `purlin roofline`.
+    #[arg(skip)]
+    pub counting: Option<Counting>,
 }
 
 impl Args {
@@ -73,6 +78,7 @@ impl Args {
         let flags = [
             (options::QUIET, switch(self.quiet)),
             (options::TRACE, switch(self.trace)),
+            (options::ROOFLINE, switch(self.counting.is_some())),
             (options::NO_THROTTLE, switch(self.no_throttle)),
             (options::DEPTH, self.depth.map(|depth| depth.to_string())),
             (options::CLOCK, self.clock.clone()),
@@ -124,6 +130,9 @@ pub struct Run {
     is_quiet: bool,
     library: Library,
     obstacle: Option<Obstacle>,
+    program: OsString,
+    launched: Option<Launched>,
+    counting: Option<Counting>,
 }
 
 impl Run {
@@ -175,7 +184,32 @@ impl Run {
             terminal::warning(format_args!("{} {}", program.display(), obstacle.advice()));
         }
         let directory = OsString::from_vec(directory).into();
-        Ok(Self { directory, role, is_quiet: options.quiet, library, obstacle })
+        let run = Self {
+            directory,
+            role,
+            is_quiet: options.quiet,
+            library,
+            obstacle,
+            program: program.into(),
+            launched: launched.cloned(),
+            counting: options.counting.then(|| args.counting.unwrap_or_default()),
+        };
+        if let Err(error) = run.note_counting() {
+            terminal::warning(format_args!("cannot write to the run directory: {error:#}"));
+        }
+        Ok(run)
+    }
+
+    /// Stores what later reports need and the runtime cannot know.
+    fn note_counting(&self) -> Result<()> {
+        let Some(counting) = self.counting.filter(|_| self.role != Role::Silent) else {
+            return Ok(());
+        };
+        if let Some(obstacle) = self.obstacle {
+            let text = format!("{} {}\n", self.program.display(), obstacle.advice());
+            output::replace_file(&self.directory.join(UNCOUNTED), 0o666, text.as_bytes())?;
+        }
+        roofs::store_peaks(&self.directory, counting.peaks)
     }
 
     /// The user's command, with the variables that load and instruct the runtime.
@@ -188,6 +222,9 @@ impl Run {
             .env(options::RUN, &self.directory)
             .env(options::EXE, library::own_executable()?);
         environment::preload(&mut command, &self.library.path());
+        if self.counting.is_some() {
+            environment::forgo_rseq(&mut command);
+        }
         Ok(command)
     }
 
@@ -206,7 +243,9 @@ impl Run {
             return Ok(());
         }
         fs::remove_dir(self.directory.join(directory::PROCESSES))?;
-        let _ = fs::remove_file(self.directory.join(directory::HEARTBEAT));
+        for name in [directory::HEARTBEAT, roofs::PEAKS_FILE, UNCOUNTED] {
+            let _ = fs::remove_file(self.directory.join(name));
+        }
         fs::remove_file(self.directory.join(directory::MANIFEST))?;
         // One with another name may be the user's own.
         if self.directory.as_os_str().as_bytes().ends_with(directory::EXTENSION.as_bytes()) {
@@ -233,6 +272,13 @@ impl Run {
     }
 
     fn conclude(&self, status: ExitStatus) {
+        let is_last = |launched| arithint::is_last_rank(&self.directory, launched);
+        if self.owes_arithint() && self.launched.as_ref().is_some_and(is_last) {
+            let analysis = analyze::open(&self.directory);
+            if let Err(error) = analysis.and_then(|run| arithint::store(&run, &self.program)) {
+                terminal::warning(format_args!("{error:#}"));
+            }
+        }
         if self.role == Role::Silent {
             return;
         }
@@ -262,14 +308,18 @@ impl Run {
         }
     }
 
+    fn owes_arithint(&self) -> bool {
+        self.counting.is_some_and(|counting| counting.writes_arithint)
+    }
+
     fn has_recorded(&self) -> bool {
         let processes = fs::read_dir(self.directory.join(directory::PROCESSES));
         processes.is_ok_and(|mut files| files.next().is_some())
     }
 
-    /// Writes the mpiP reports that a dead job still owes, then prints the summary.
+    /// Writes the reports that the job still owes, and prints the summary.
     fn report(&self, status: ExitStatus) -> Result<()> {
-        if self.is_quiet && variable(options::MPIP).is_none() {
+        if self.is_quiet && variable(options::MPIP).is_none() && !self.owes_arithint() {
             return Ok(());
         }
         if !status.success() {
@@ -279,6 +329,9 @@ impl Run {
         let written = finish::write_due_files(&analysis, None);
         if !self.is_quiet {
             report::print_summary(&analysis);
+        }
+        if self.owes_arithint() {
+            arithint::store(&analysis, &self.program)?;
         }
         written
     }

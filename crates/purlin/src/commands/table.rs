@@ -8,6 +8,7 @@ use clap::{ValueEnum, ValueHint};
 use purlin_analysis::{table, tables};
 
 use super::analyze;
+use crate::roofs::PeakArgs;
 use crate::{output, runs, terminal};
 
 const EXAMPLES: &str = "\
@@ -32,6 +33,8 @@ pub struct Args {
     /// Write to FILE, not to standard output
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    peaks: PeakArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -50,7 +53,8 @@ fn names() -> PossibleValuesParser {
 pub fn execute(args: Args) -> Result<()> {
     let listing =
         tables::ALL.iter().find(|listing| listing.name == args.name).context("no such table")?;
-    let analysis = analyze::open(&runs::named_or_newest(args.directory)?)?;
+    let peaks = args.peaks.peaks()?;
+    let analysis = analyze::open_with(&runs::named_or_newest(args.directory)?, peaks)?;
     if listing.name != "warnings" {
         analyze::print_doubts(&analysis);
     }

@@ -29,6 +29,16 @@ pub fn preload(command: &mut Command, library: &Path) {
     command.env("ASAN_OPTIONS", sanitizer);
 }
 
+/// The kernel restarts a restartable sequence by its address, which translation changes.
+pub fn forgo_rseq(command: &mut Command) {
+    let mut tunables = env::var_os("GLIBC_TUNABLES").unwrap_or_default();
+    if !tunables.is_empty() {
+        tunables.push(":");
+    }
+    tunables.push("glibc.pthread.rseq=0");
+    command.env("GLIBC_TUNABLES", tunables);
+}
+
 /// Ours comes first, to see each MPI call from its caller; it forwards to the user's. Only a
 /// sanitizer must stay ahead. Another copy of ours would record each call twice.
 fn preload_list(library: &[u8], existing: &[u8]) -> OsString {
