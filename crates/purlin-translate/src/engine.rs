@@ -119,7 +119,7 @@ impl Engine {
             Code::Program(region) => Some(self.with_overhang(region, address)),
             Code::Host => None,
             Code::Absent => return Ok(address),
-            Code::Hidden => return Err("the program runs code that cannot be read"),
+            Code::Hidden(why) => return Err(why),
         };
         let in_executable = region.as_ref().is_some_and(|region| region.is_executable);
         let mode = if in_executable { Mode::Program } else { place.mode() };

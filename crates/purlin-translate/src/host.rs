@@ -35,8 +35,8 @@ pub enum Code {
     Host,
     /// Nothing that can be executed: the jump will fault.
     Absent,
-    /// Code that cannot be read.
-    Hidden,
+    /// Code that cannot be read, or not be looked for, and why.
+    Hidden(&'static str),
 }
 
 /// The translator calls these one at a time, with signals blocked, on a stack of its own.

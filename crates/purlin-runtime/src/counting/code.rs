@@ -88,7 +88,8 @@ impl CodeMap {
     }
 
     fn refresh(&mut self) -> Option<()> {
-        let text = system::read(b"/proc/self/maps").ok()?;
+        // The process's own list is empty once its first thread has ended.
+        let text = system::read(b"/proc/thread-self/maps").ok()?;
         let lines: Vec<_> = text.split(|&byte| byte == b'\n').filter_map(Line::parse).collect();
         let executable = lines.iter().enumerate().filter(|(_, line)| line.has(b'x'));
         let mappings = executable.map(|(index, line)| {
@@ -129,7 +130,7 @@ impl CodeMap {
             });
         }
         if self.index(address).is_none() && self.refresh().is_none() {
-            return Code::Hidden;
+            return Code::Hidden("/proc cannot be read to find the code");
         }
         let Some(mapping) = self.index(address).map(|index| &self.mappings[index]) else {
             return Code::Absent;
@@ -138,7 +139,9 @@ impl CodeMap {
         let program_entry = unsafe { libc::getauxval(libc::AT_ENTRY) } as usize;
         match mapping {
             Mapping { range, .. } if range.contains(&loader::own_address()) => Code::Host,
-            Mapping { readable: false, .. } => Code::Hidden,
+            Mapping { readable: false, .. } => {
+                Code::Hidden("the program runs code that cannot be read")
+            }
             &Mapping { ref range, volatile, .. } => Code::Program(Region {
                 range: range.clone(),
                 volatile,

@@ -38,7 +38,7 @@ impl Loaded {
     /// directory that the program has left. The kernel knows both.
     pub fn path(&self) -> Vec<u8> {
         let mapped = || {
-            let maps = system::read(b"/proc/self/maps").ok()?;
+            let maps = system::read(b"/proc/thread-self/maps").ok()?;
             let start = alloc::format!("{:08x}-", self.span.start & !(crate::arch::PAGE - 1));
             let line = maps
                 .split(|&byte| byte == b'\n')
