@@ -9,6 +9,7 @@
 
 extern crate alloc;
 
+mod backlog;
 mod cache;
 pub mod cost;
 mod engine;

@@ -28,6 +28,8 @@ const SIGSYS: usize = 31;
 /// An instruction that raises one of these while it is blocked kills the process.
 const FAULTS: u64 =
     bit(SIGILL) | bit(SIGTRAP) | bit(SIGBUS) | bit(SIGFPE) | bit(SIGSEGV) | bit(SIGSYS);
+/// The C library asks for the alternate stack for these in every program with threads.
+const LIBC_SIGNALS: [usize; 2] = [32, 33];
 const TRAP_TRACE: i32 = 2;
 
 const SIG_DFL: usize = 0;
@@ -80,19 +82,28 @@ fn kernel_action(signal: usize, new: Option<&Action>, old: usize) -> usize {
     }
 }
 
+/// Whether single steps must use the alternate stack: a signal that they put off would, so the
+/// thread's own may have no room. Otherwise they keep off it, since it may never have been tried.
+fn steps_need_alternate_stack(actions: &Actions) -> bool {
+    let is_put_off = |signal| bit(signal) & FAULTS == 0 && !LIBC_SIGNALS.contains(&signal);
+    actions.iter().enumerate().any(|(signal, action)| {
+        action.is_some_and(|action| action.flags & SA_ONSTACK != 0 && is_put_off(signal))
+    })
+}
+
 /// Sets the program's action for a signal, and gives the kernel's answer.
 fn install(actions: &mut Actions, signal: usize, action: Action) -> usize {
+    let needed_alternate_stack = steps_need_alternate_stack(actions);
     let ours = Action { handler: glue::signal_handler(), mask: u64::MAX, ..action };
     let replaced = match action.handler {
-        // Single steps need it, on a stack that has room.
+        // Single steps need it.
         _ if signal == SIGTRAP => {
             let restorer =
                 if action.flags & SA_RESTORER != 0 { action.restorer } else { glue::restorer() };
-            Some(Action {
-                flags: SA_SIGINFO | SA_ONSTACK | SA_RESTART | SA_RESTORER,
-                restorer,
-                ..ours
-            })
+            let own = if action.handler > SIG_IGN { action.flags } else { SA_RESTART };
+            let stack = if needed_alternate_stack { SA_ONSTACK } else { own & SA_ONSTACK };
+            let flags = SA_SIGINFO | SA_RESTORER | own & SA_RESTART | stack;
+            Some(Action { flags, restorer, ..ours })
         }
         SIG_DFL | SIG_IGN => None,
         _ => Some(Action { flags: action.flags & !SA_RESETHAND | SA_SIGINFO, ..ours }),
@@ -101,6 +112,11 @@ fn install(actions: &mut Actions, signal: usize, action: Action) -> usize {
     if result == 0 {
         actions[signal] = replaced
             .map(|_| Action { mask: action.mask & !(bit(SIGKILL) | bit(SIGSTOP)), ..action });
+    }
+    if steps_need_alternate_stack(actions) != needed_alternate_stack
+        && let Some(trap) = actions[SIGTRAP]
+    {
+        install(actions, SIGTRAP, trap);
     }
     result
 }
@@ -198,7 +214,7 @@ fn defer(thread: &mut Thread, info: &SignalInfo, context: &mut Context) {
         thread.held_trap = *info;
     } else {
         context.signal_mask |= bit(info.number as usize);
-        queue_again(info);
+        queue_again(&thread.backlog.put_off(info));
     }
 }
 
@@ -293,6 +309,7 @@ pub extern "C" fn on_signal(signal: u32, info: &mut SignalInfo, context: &mut Co
         return 0;
     };
     context.signal_mask = release(thread).unwrap_or(context.signal_mask);
+    thread.backlog.exchange(info);
     let Some(action) = (!is_step).then(|| take_action(actions(thread), info)).flatten() else {
         return 0;
     };

@@ -108,6 +108,7 @@ impl Engine {
             (*thread).in_use.store(true, Relaxed);
             (*thread).tid.store(0, Relaxed);
             ((*thread).vfork_parent, (*thread).interruptions) = Default::default();
+            (*thread).backlog.clear();
             Some(&mut *thread)
         }
     }

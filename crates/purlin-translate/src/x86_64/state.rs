@@ -4,6 +4,7 @@
 //! tables (the same pages in every thread), and the thread's counts.
 
 use super::kernel::SignalInfo;
+use crate::backlog::Backlog;
 use crate::host::Mode;
 use crate::signals::{Actions, Interruption};
 use core::mem::offset_of;
@@ -95,6 +96,7 @@ pub struct Thread {
 
     /// A SIGTRAP of the program's that is being kept waiting; its number is 0 if there is none.
     pub held_trap: SignalInfo,
+    pub backlog: Backlog,
     pub interruptions: [Interruption; 16],
     pub actions: *mut Actions,
     /// The thread has left the cache for good.

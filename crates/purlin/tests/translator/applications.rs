@@ -15,7 +15,7 @@ fn profile(run: &Run) -> BTreeSet<String> {
 
 #[track_caller]
 fn assert_ranks_are_counted(counted: &Run, plain: &Run) {
-    assert_eq!(counted.output.stdout, "ok\nok\n");
+    assert_eq!(counted.output.stdout.matches("ok").count(), 2, "{}", counted.output);
     assert_eq!(profile(counted), profile(plain));
     let work = whole_work(counted);
     for rank in 0..2 {

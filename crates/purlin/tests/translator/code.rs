@@ -14,6 +14,7 @@ cannot_tell! {
     code_changes_its_next_instruction: "code_changes_next_instruction.c",
     code_behind_mprotect: "code_behind_mprotect.c",
     code_in_a_second_mapping: "code_in_second_mapping.c",
+    code_on_the_stack: "code_on_the_stack.c" "-Wl,-z,execstack",
     code_remapped: "code_remapped.c",
     code_changed_by_another_thread: "code_changed_by_thread.c",
     operands_out_of_reach: "far_operands.c",

@@ -51,6 +51,11 @@ fn an_unknown_instruction() {
 }
 
 #[test]
+fn no_descriptor_is_left_to_look_for_code() {
+    runs_on_natively("no_descriptors_left.c", "", "/proc");
+}
+
+#[test]
 fn a_static_binary() {
     assert_explained(&Pair::run(&words![build("coroutines.c", &["-static"])]), "statically linked");
 }
