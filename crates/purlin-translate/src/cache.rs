@@ -77,7 +77,8 @@ pub enum Location {
 
 #[derive(Clone, Copy)]
 pub enum ExitKind {
-    Branch(Place),
+    /// With whether it leads backwards, as at the end of a loop.
+    Branch(Place, bool),
     /// Volatile code of this length is no longer what was translated.
     Changed(Place, u32),
     /// The system call follows the exit's branch; the place is that after it.
@@ -272,7 +273,7 @@ impl Cache {
         unsafe { (address as *mut [u8; STUB_BYTES]).write(stub(number)) };
         self.exits.push(Exit { kind, end, stub: address, linked: None });
         match kind {
-            ExitKind::Branch(place) => self.connect(number, place).unwrap_or(address),
+            ExitKind::Branch(place, _) => self.connect(number, place).unwrap_or(address),
             _ => address,
         }
     }

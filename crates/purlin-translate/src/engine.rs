@@ -43,6 +43,15 @@ pub enum Next {
     Natively(usize),
 }
 
+/// How a thread comes to an address.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Arrival {
+    Direct,
+    Loop,
+    /// Through a table, which then gets an entry for it.
+    Indirect(Table),
+}
+
 /// Takes the engine's lock. Signals must be blocked.
 pub fn lock() -> SpinMutexGuard<'static, Engine> {
     // SAFETY: `install` has leaked an engine before any code runs that leads here.
@@ -86,12 +95,12 @@ impl Engine {
         self.host.forget(range);
     }
 
-    /// Finds or makes the translation of `place`. With a table, it also gets an entry there.
-    pub fn go_to(&mut self, thread: &Thread, place: Place, table: Option<Table>) -> Next {
+    /// Finds or makes the translation of `place`.
+    pub fn go_to(&mut self, thread: &Thread, place: Place, arrival: Arrival) -> Next {
         if !is_active() {
             return Next::Natively(place.address);
         }
-        match self.translate(place, table) {
+        match self.translate(place, arrival) {
             Ok(start) => Next::At(start),
             Err(why) => {
                 self.give_up(thread, &format!("{why} at {:#x}", place.address));
@@ -100,7 +109,8 @@ impl Engine {
         }
     }
 
-    fn translate(&mut self, place: Place, table: Option<Table>) -> Result<usize, &'static str> {
+    fn translate(&mut self, place: Place, arrival: Arrival) -> Result<usize, &'static str> {
+        let table = if let Arrival::Indirect(table) = arrival { Some(table) } else { None };
         const NO_ROOM: &str = "the code cache cannot grow";
         let (address, first_counter) = (place.address, self.threads.counters());
         if let Some(start) = self.cache.translation(place) {
@@ -129,7 +139,9 @@ impl Engine {
             builder.entry(table, address);
         }
         let built = match &region {
-            Some(region) => builder.trace(&mut *self.host, region, address),
+            Some(region) => {
+                builder.trace(&mut *self.host, region, address, arrival == Arrival::Loop)
+            }
             None => Ok(builder.host(address, table.is_some_and(Table::is_for_returns))),
         };
         let built = match built {
@@ -192,13 +204,17 @@ pub extern "C" fn on_exit(thread: &mut Thread) {
     let next = match thread.exit.checked_sub(Table::COUNT) {
         None => {
             let table = Table(thread.exit);
-            engine.go_to(thread, Place::new(thread.next, table.mode()), Some(table))
+            engine.go_to(thread, Place::new(thread.next, table.mode()), Arrival::Indirect(table))
         }
         Some(number) => {
             let exit = engine.cache.exit(number);
             match exit.kind {
-                ExitKind::Branch(place) => {
-                    let next = engine.go_to(thread, place, None);
+                ExitKind::Branch(place, backwards) => {
+                    let next = engine.go_to(
+                        thread,
+                        place,
+                        if backwards { Arrival::Loop } else { Arrival::Direct },
+                    );
                     if is_active() {
                         engine.cache.link(number, place);
                     }
@@ -206,7 +222,7 @@ pub extern "C" fn on_exit(thread: &mut Thread) {
                 }
                 ExitKind::Changed(place, length) => {
                     engine.cache.withdraw(place.address..place.address + length as usize);
-                    engine.go_to(thread, place, None)
+                    engine.go_to(thread, place, Arrival::Direct)
                 }
                 ExitKind::Syscall(after) => {
                     drop(engine);

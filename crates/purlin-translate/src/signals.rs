@@ -6,7 +6,7 @@
 //! where the kernel delivers it anew. A fault is taken back to the start of its instruction.
 
 use crate::cache::{Location, Place, PointKind};
-use crate::engine::{self, Next};
+use crate::engine::{self, Arrival, Next};
 use crate::host::Mode;
 use crate::x86_64::glue;
 use crate::x86_64::kernel::{self, Context, SignalInfo, TRAP_FLAG, number};
@@ -367,7 +367,7 @@ pub fn resume(thread: &mut Thread) -> ! {
         _ => engine.go_to(
             thread,
             record.map_or(Place::new(context.pc, Mode::Program), |record| record.place),
-            None,
+            Arrival::Direct,
         ),
     };
     drop(engine);

@@ -1,7 +1,7 @@
 //! The system calls that concern the translator. All others are made from the cache.
 
 use crate::cache::Place;
-use crate::engine::{self, Next};
+use crate::engine::{self, Arrival, Next};
 use crate::threads::{self, CLONE_VFORK, CLONE_VM};
 use crate::x86_64::kernel::{self, number::*};
 use crate::x86_64::state::{PAGE, Thread, register::*};
@@ -67,7 +67,7 @@ pub fn intercept(thread: &mut Thread, plain: usize, after: Place, had_signal: bo
         SIGRETURN => signals::resume(thread),
         SIGACTION => Some(signals::sigaction(thread, first, second, third, fourth)),
         // The signal that waits for this thread would die with it.
-        EXIT if had_signal => return engine::lock().go_to(thread, again, None),
+        EXIT if had_signal => return engine::lock().go_to(thread, again, Arrival::Direct),
         EXIT => threads::exit(thread, first),
         EXIT_GROUP => {
             engine::lock().end_process(thread.pid);
@@ -98,7 +98,7 @@ pub fn intercept(thread: &mut Thread, plain: usize, after: Place, had_signal: bo
     };
     let Some(result) = result else { return Next::Natively(again.address) };
     thread.registers.general[RAX] = result;
-    engine::lock().go_to(thread, after, None)
+    engine::lock().go_to(thread, after, Arrival::Direct)
 }
 
 /// Makes a call that changes what lies at some addresses.

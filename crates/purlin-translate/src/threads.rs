@@ -1,7 +1,7 @@
 //! Threads and children: each gets its state and counts before its first instruction.
 
 use crate::cache::Place;
-use crate::engine::{self, Engine, Next};
+use crate::engine::{self, Arrival, Engine, Next};
 use crate::host::{Host, Mode};
 use crate::signals;
 use crate::x86_64::glue::{self, ACTIVE};
@@ -295,7 +295,7 @@ pub extern "C" fn on_child(
     }
     let mut engine = engine::lock();
     engine.adopt(thread);
-    let next = engine.go_to(thread, place, None);
+    let next = engine.go_to(thread, place, Arrival::Direct);
     thread.go(next);
     thread
 }

@@ -45,11 +45,14 @@ impl<'a> Line<'a> {
 
 struct Mapping {
     range: Range<usize>,
+    /// Its range, with those of its file's other parts.
+    reach: Range<usize>,
     readable: bool,
     volatile: bool,
     /// The start of the ELF file that it is part of, with that file's other mappings.
     file: Option<File>,
-    module: Option<ModuleId>,
+    /// With its bias, once it has a record.
+    module: Option<(ModuleId, usize)>,
 }
 
 struct File {
@@ -70,6 +73,7 @@ impl Mapping {
 #[derive(Default)]
 pub struct CodeMap {
     mappings: Vec<Mapping>,
+    context: unwind::Context,
 }
 
 unsafe extern "C" {
@@ -105,12 +109,17 @@ impl CodeMap {
                     parts: parts.map(|part| (part.range.clone(), part.offset)).collect(),
                 })
             });
-            let volatile = line.has(b'w') || line.has(b's');
+            let (file, volatile) = (file.flatten(), line.has(b'w') || line.has(b's'));
+            let parts = file.iter().flat_map(|file| &file.parts);
+            let reach = parts.fold(line.range.clone(), |all, (part, _)| {
+                all.start.min(part.start)..all.end.max(part.end)
+            });
             Mapping {
                 range: line.range.clone(),
                 readable: line.has(b'r'),
                 volatile,
-                file: file.flatten(),
+                reach,
+                file,
                 module: None,
             }
         });
@@ -153,15 +162,12 @@ impl CodeMap {
 
     pub fn forget(&mut self, range: Range<usize>) {
         let overlaps = |other: &Range<usize>| other.start < range.end && range.start < other.end;
-        let parts_overlap = |file: &File| file.parts.iter().any(|(part, _)| overlaps(part));
-        self.mappings.retain(|mapping| {
-            !overlaps(&mapping.range) && !mapping.file.as_ref().is_some_and(parts_overlap)
-        });
+        self.mappings.retain(|mapping| !overlaps(&mapping.reach));
     }
 
-    pub fn is_frame_pointer(&self, address: usize) -> bool {
+    pub fn is_frame_pointer(&mut self, address: usize) -> bool {
         let object = self.index(address).and_then(|index| self.mappings[index].object());
-        object.is_some_and(|object| unwind::is_frame_pointer(&object, address))
+        object.is_some_and(|object| unwind::is_frame_pointer(&object, address, &mut self.context))
     }
 
     /// The module of an address, and its bias; `None` if recording has failed.
@@ -169,14 +175,14 @@ impl CodeMap {
         let Some(mapping) = self.index(address).map(|index| &mut self.mappings[index]) else {
             return Some((ModuleId::NONE, 0));
         };
-        let (Some(object), Some(file)) = (mapping.object(), &mapping.file) else {
-            return Some((ModuleId::NONE, 0));
-        };
-        let (bias, module) = (
-            object.bias,
-            mapping.module.or_else(|| process.module(&Loaded::new(&object, &file.path)))?,
-        );
-        mapping.module = Some(module);
-        Some((module, bias))
+        if mapping.module.is_none() {
+            mapping.module = Some(match (mapping.object(), &mapping.file) {
+                (Some(object), Some(file)) => {
+                    (process.module(&Loaded::new(&object, &file.path))?, object.bias)
+                }
+                _ => (ModuleId::NONE, 0),
+            });
+        }
+        mapping.module
     }
 }

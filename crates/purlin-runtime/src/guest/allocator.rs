@@ -6,7 +6,7 @@ use super::lock::Lock;
 use crate::arch::PAGE;
 use core::alloc::{GlobalAlloc, Layout};
 use core::ptr::null_mut;
-use rustix::mm::{MapFlags, ProtFlags};
+use rustix::mm::{MapFlags, MremapFlags, ProtFlags};
 
 const SMALLEST: usize = 16;
 const LARGEST: usize = 16 << 10;
@@ -86,6 +86,23 @@ unsafe impl GlobalAlloc for Allocator {
         let size = block_size(layout);
         // A signal handler must not wait for the thread that it interrupted.
         if size > LARGEST || self.0.is_held_here() { map(size) } else { self.0.lock().take(size) }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
+        // SAFETY: the caller vouches for the layouts, and `alloc` mapped a large block as it is.
+        unsafe {
+            if layout.size().min(new_size) > LARGEST {
+                let moved =
+                    rustix::mm::mremap(block.cast(), layout.size(), new_size, MremapFlags::MAYMOVE);
+                return moved.map_or(null_mut(), |address| address.cast());
+            }
+            let new = self.alloc(Layout::from_size_align_unchecked(new_size, layout.align()));
+            if !new.is_null() {
+                new.copy_from_nonoverlapping(block, layout.size().min(new_size));
+                self.dealloc(block, layout);
+            }
+            new
+        }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {

@@ -67,7 +67,10 @@ struct Rule {
     saved: [Option<Place>; 2],
 }
 
-fn rule_in(object: &loader::Object, address: usize) -> Option<Rule> {
+/// Room to work out a rule in.
+pub type Context = UnwindContext<usize>;
+
+fn rule_in(object: &loader::Object, address: usize, context: &mut Context) -> Option<Rule> {
     let index_address = object.segments(libc::PT_GNU_EH_FRAME).next()?.start;
     let bases = BaseAddresses::default().set_eh_frame_hdr(index_address as u64);
     let index =
@@ -79,8 +82,8 @@ fn rule_in(object: &loader::Object, address: usize) -> Option<Rule> {
         .table()?
         .fde_for_address(&section, &bases, address as u64, EhFrame::cie_from_offset)
         .ok()?;
-    let mut context = UnwindContext::new();
-    let row = entry.unwind_info_for_address(&section, &bases, &mut context, address as u64).ok()?;
+
+    let row = entry.unwind_info_for_address(&section, &bases, context, address as u64).ok()?;
     if entry.is_signal_trampoline()
         || row.register(Register(DWARF_RETURN_ADDRESS)) != Some(RegisterRule::Offset(-8))
     {
@@ -118,8 +121,8 @@ fn rule_in(object: &loader::Object, address: usize) -> Option<Rule> {
 }
 
 /// Whether the frame of the instruction at `address` is found through the frame pointer.
-pub fn is_frame_pointer(object: &loader::Object, address: usize) -> bool {
-    rule_in(object, address).is_some_and(|rule| rule.frame.base == Base::First)
+pub fn is_frame_pointer(object: &loader::Object, address: usize, context: &mut Context) -> bool {
+    rule_in(object, address, context).is_some_and(|rule| rule.frame.base == Base::First)
 }
 
 /// This thread's stack; empty if the C library cannot tell.
@@ -213,7 +216,9 @@ impl Unwinder {
             return rule;
         }
         let call = return_address.wrapping_sub(1);
-        let rule = loader::with_object_at(call, |object| rule_in(object, call)).flatten();
+        let rule =
+            loader::with_object_at(call, |object| rule_in(object, call, &mut Context::new()))
+                .flatten();
         if self.rules.len() >= MAX_RULES {
             self.rules.clear();
         }

@@ -6,7 +6,9 @@ use alloc::vec::Vec;
 use iced_x86::{
     Code, Decoder, DecoderError, DecoderOptions, FlowControl, Instruction, InstructionInfoFactory,
 };
-use iced_x86::{Mnemonic, OpAccess, OpKind, Register, RflagsBits, UsedMemory};
+use iced_x86::{
+    InstructionInfoOptions, Mnemonic, OpAccess, OpKind, Register, RflagsBits, UsedMemory,
+};
 
 const MAX_INSTRUCTIONS: usize = 200;
 /// The flags that `inc` changes.
@@ -18,8 +20,7 @@ pub struct Decoded {
     pub cost: Cost,
     /// Where its displacement is, if that is relative to RIP.
     pub relative_at: Option<u8>,
-    /// A register that it overwrites without reading it, and without any chance of a fault.
-    pub dead_register: Option<u8>,
+    /// It may: RBP is its first operand.
     pub writes_rbp: bool,
     raw: [u8; 15],
 }
@@ -27,6 +28,26 @@ pub struct Decoded {
 impl Decoded {
     pub fn address(&self) -> usize {
         self.instruction.ip() as usize
+    }
+
+    /// A register that it overwrites without reading it, and without any chance of a fault.
+    pub fn dead_register(&self) -> Option<usize> {
+        let instruction = &self.instruction;
+        let cannot_fault = match instruction.mnemonic() {
+            Mnemonic::Lea => true,
+            Mnemonic::Mov | Mnemonic::Movzx | Mnemonic::Movsxd => {
+                instruction.op1_kind() != OpKind::Memory
+            }
+            _ => false,
+        };
+        let target = instruction.op0_register();
+        let sources =
+            [instruction.op1_register(), instruction.memory_base(), instruction.memory_index()];
+        let is_dead = cannot_fault
+            && (target.is_gpr64() || target.is_gpr32())
+            && target.number() % 8 != 4
+            && sources.iter().all(|source| source.full_register() != target.full_register());
+        is_dead.then(|| target.number())
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -126,21 +147,9 @@ impl Source<'_> {
             let relative_at = instruction
                 .is_ip_rel_memory_operand()
                 .then(|| decoder.get_constant_offsets(&instruction).displacement_offset() as u8);
-            let info = factory.info(&instruction);
-            let uses = |register: Register| {
-                info.used_registers()
-                    .iter()
-                    .filter(move |used| used.register().full_register() == register)
-            };
-            let target = instruction.op0_register();
-            let overwrites = matches!(
-                instruction.mnemonic(),
-                Mnemonic::Mov | Mnemonic::Lea | Mnemonic::Movzx | Mnemonic::Movsxd
-            ) && instruction.op0_kind() == OpKind::Register
-                && (target.is_gpr64() || target.is_gpr32())
-                && target.number() % 8 != 4
-                && info.used_memory().is_empty()
-                && uses(target.full_register()).all(|used| used.access() == OpAccess::Write);
+            let info =
+                factory.info_options(&instruction, InstructionInfoOptions::NO_REGISTER_USAGE);
+            let target = instruction.op0_register().full_register();
             let is_store = |used: &UsedMemory| {
                 !matches!(used.access(), OpAccess::Read | OpAccess::CondRead)
                     && used.base() != Register::RSP
@@ -152,8 +161,7 @@ impl Source<'_> {
             block.push(Decoded {
                 cost: cost::of(&instruction, info),
                 relative_at,
-                dead_register: overwrites.then_some(target.number() as u8),
-                writes_rbp: uses(Register::RBP).any(|used| used.access() != OpAccess::Read),
+                writes_rbp: target == Register::RBP || instruction.mnemonic() == Mnemonic::Leave,
                 raw,
                 instruction,
             });

@@ -15,7 +15,12 @@ use iced_x86::{Code, FlowControl, Instruction, InstructionInfoFactory};
 use purlin_format::work::{Counter, Flops};
 
 /// Longer traces run no faster, and translate more that never runs.
-const MAX_BLOCKS: usize = 8;
+const MAX_BLOCKS: usize = 4;
+const MAX_BLOCKS_IN_LOOP: usize = 12;
+/// An increment in memory takes longer than a short loop's round, so such a loop is copied to
+/// about this many instructions, with a counter for each copy.
+const UNROLLED_INSTRUCTIONS: usize = 40;
+const MAX_COPIES: usize = 4;
 /// A trace ends once it has this many bytes, or covers this many of the program's.
 const SOFT_LIMIT: usize = 2048;
 /// So no trace covers more of the program than this,
@@ -133,7 +138,7 @@ impl<'a> Builder<'a> {
     }
 
     fn jump_to(&mut self, address: usize) {
-        self.exit(&[0xe9], ExitKind::Branch(self.place(address)));
+        self.exit(&[0xe9], ExitKind::Branch(self.place(address), false));
     }
 
     /// The way in for indirect branches, which come with their target in RAX.
@@ -153,7 +158,7 @@ impl<'a> Builder<'a> {
     /// Code that goes on to an existing translation.
     pub fn link(mut self, place: Place) -> Built {
         let start = self.work.code.here();
-        self.exit(&[0xe9], ExitKind::Branch(place));
+        self.exit(&[0xe9], ExitKind::Branch(place, false));
         self.finish(start, 0..0)
     }
 
@@ -181,6 +186,7 @@ impl<'a> Builder<'a> {
         host: &mut dyn Host,
         region: &Region,
         address: usize,
+        is_loop: bool,
     ) -> Result<Built, Obstacle> {
         // SAFETY: the host has found the region readable. Volatile code that changes meanwhile
         // fails its check before it runs.
@@ -190,15 +196,16 @@ impl<'a> Builder<'a> {
         let source = Source { start: region.range.start, bytes, volatile: region.volatile };
         // Nothing may be left behind by a failure that the program survives.
         source.block(address, &mut self.work.factory, &mut self.work.block)?;
-        if self.entries.is_empty() {
-            // It may be the head of a loop.
+        if is_loop {
             self.work.code.start = self.work.code.start.next_multiple_of(64);
         }
         let start = self.work.code.here();
         let (mut block, mut end) = (core::mem::take(&mut self.work.block), address);
         for index in 0.. {
-            let long =
-                index == MAX_BLOCKS || (end - address).max(self.work.code.code.len()) > SOFT_LIMIT;
+            let known = !is_loop && self.cache.translation(self.place(end)).is_some();
+            let long = known
+                || index == (if is_loop { MAX_BLOCKS_IN_LOOP } else { MAX_BLOCKS })
+                || (end - address).max(self.work.code.code.len()) > SOFT_LIMIT;
             let follows = index == 0
                 || !long && source.block(end, &mut self.work.factory, &mut block).is_ok();
             let Some(last) = block.last().filter(|_| follows) else {
@@ -207,13 +214,29 @@ impl<'a> Builder<'a> {
                 break;
             };
             let range = end..last.instruction.next_ip() as usize;
+            let repeats = last.instruction.is_jcc_short_or_near()
+                && last.instruction.near_branch64() == end as u64;
+            if repeats && index > 0 {
+                let code = &mut self.work.code;
+                code.nops(code.here().wrapping_neg() % 32);
+            }
             self.blocks.push((self.place(end), self.work.code.here()));
             end = range.end;
             if region.volatile {
                 self.check_unchanged(range, &block);
             }
+            let copies =
+                if repeats && !region.volatile { UNROLLED_INSTRUCTIONS / block.len() } else { 1 };
+            for _ in 1..copies.min(MAX_COPIES) {
+                let counter = region.counted.then(|| self.block_counter(host, &block));
+                self.body(host, region, &source, &block, counter)?;
+                let opposite = (last.instruction.condition_code() as u8 - 1) ^ 1;
+                self.exit(&[0x0f, 0x80 | opposite], ExitKind::Branch(self.place(end), false));
+            }
             let counter = region.counted.then(|| self.block_counter(host, &block));
-            if !self.block(host, region, &source, &block, counter)? {
+            let counter = self.body(host, region, &source, &block, counter)?;
+            let transfers = last.instruction.flow_control() != FlowControl::Next;
+            if transfers && !self.transfer(last, counter, region.volatile)? {
                 break;
             }
         }
@@ -280,17 +303,17 @@ impl<'a> Builder<'a> {
         code.restore_both();
     }
 
-    /// Translates a block, and says whether the code after it follows.
-    fn block(
+    /// Translates a block up to its branch. Gives the counter back if that is left to the branch.
+    fn body(
         &mut self,
         host: &mut dyn Host,
         region: &Region,
         source: &Source,
         block: &[Decoded],
         mut counter: Option<u32>,
-    ) -> Result<bool, Obstacle> {
+    ) -> Result<Option<u32>, Obstacle> {
         let cheap = block.iter().position(|decoded| kills_flags(&decoded.instruction));
-        let fair = block.iter().position(|decoded| decoded.dead_register.is_some());
+
         for (index, decoded) in block.iter().enumerate() {
             let (instruction, is_last) = (&decoded.instruction, index + 1 == block.len());
             self.point(decoded.address());
@@ -307,10 +330,13 @@ impl<'a> Builder<'a> {
                     && !region.volatile
                     && source.flags_are_dead(instruction.near_branch64() as usize)
             };
-            match (counter, decoded.dead_register) {
-                (Some(number), Some(register)) if cheap.is_none() && fair == Some(index) => {
+            match (
+                counter,
+                counter.filter(|_| cheap.is_none()).and_then(|_| decoded.dead_register()),
+            ) {
+                (Some(number), Some(register)) => {
                     // No point follows: a handler would see the count in the register.
-                    self.work.code.increment_through(register.into(), number);
+                    self.work.code.increment_through(register, number);
                     counter = None;
                 }
                 (Some(number), _) if cheap == Some(index) || is_last && !spills => {
@@ -323,12 +349,11 @@ impl<'a> Builder<'a> {
                 }
                 _ => {}
             }
-            if instruction.flow_control() != FlowControl::Next {
-                return self.transfer(decoded, counter, region.volatile);
+            if instruction.flow_control() == FlowControl::Next {
+                self.plain(host, decoded, region.counted)?;
             }
-            self.plain(host, decoded, region.counted)?;
         }
-        Ok(true)
+        Ok(counter)
     }
 
     /// An instruction that goes on to the next, with its probe if it needs one.
@@ -393,7 +418,10 @@ impl<'a> Builder<'a> {
             }
             _ if instruction.is_jcc_short_or_near() => {
                 let condition = instruction.condition_code() as u8 - 1;
-                self.exit(&[0x0f, 0x80 | condition], ExitKind::Branch(self.place(target)));
+                self.exit(
+                    &[0x0f, 0x80 | condition],
+                    ExitKind::Branch(self.place(target), target < next),
+                );
                 return Ok(true);
             }
             // `jrcxz` and `loop` have only a short form.
