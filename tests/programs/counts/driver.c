@@ -3,6 +3,7 @@
  *   plain    ROUNDS rounds
  *   threads  thread t does (t + 1) * ROUNDS; threads 1 to 3 run together, then 4 to 6
  *   storm    rounds until ROUNDS timer signals have come, each of which does a round too
+ *   faults   ROUNDS rounds, in which each kernel faults on each page that it touches, and resumes
  *   hang     as threads, but only 1 to 3 end; then says "ready" and waits to be killed
  *   fork     ROUNDS before a fork and ROUNDS after it; the child does 5 * ROUNDS
  */
@@ -14,11 +15,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { DATA_BYTES = 1 << 16, MAX_KERNELS = 64, TEAM = 3 };
+enum { PAGE = 4096, DATA_BYTES = 1 << 16, MAX_KERNELS = 64, TEAM = 3 };
 
 static void (*kernels[MAX_KERNELS])(char *);
 static long rounds;
@@ -73,6 +75,22 @@ static void run_in_storm(void) {
     printf("%ld\n", done + signals);
 }
 
+static void on_fault(int number, siginfo_t *info, void *context) {
+    (void)number, (void)context;
+    void *page = (void *)((long)info->si_addr & -PAGE);
+    assert(mprotect(page, PAGE, PROT_READ | PROT_WRITE) == 0);
+}
+
+static void run_with_faults(void) {
+    static _Alignas(PAGE) char data[DATA_BYTES];
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, NULL);
+    for (long round = 0; round < rounds; round++)
+        for (int k = 0; kernels[k]; k++) {
+            assert(mprotect(data, sizeof data, PROT_NONE) == 0);
+            kernels[k](data);
+        }
+}
+
 static void run_around_fork(void) {
     int status;
     run(rounds);
@@ -92,6 +110,7 @@ int main(int argc, char **argv) {
     last_team_hangs = !strcmp(mode, "hang");
     if (!strcmp(mode, "plain")) run(rounds);
     else if (!strcmp(mode, "storm")) run_in_storm();
+    else if (!strcmp(mode, "faults")) run_with_faults();
     else if (!strcmp(mode, "fork")) run_around_fork();
     else run_teams();
     if (last_team_hangs) {

@@ -82,11 +82,12 @@ impl Assembler {
             self.put(&[ADDRESS_SIZE_PREFIX]);
         }
         let done = self.forward(JRCXZ);
-        self.increment_by_spill(counter);
         bytes
             .iter()
             .filter(|byte| !matches!(byte, 0xf2 | 0xf3))
             .for_each(|&byte| self.put(&[byte]));
+        // Only now: a round that faults will be tried again.
+        self.increment_by_spill(counter);
         // lea ecx or rcx, [rcx - 1]; then jne, je or jmp
         self.put(&[if uses_ecx { 0x40 } else { 0x48 }, 0x8d, 0x49, 0xff]);
         self.put(&[match compares(instruction) {

@@ -49,6 +49,12 @@ fn a_storm_of_signals_changes_no_count() {
     assert_calls(&work, &kernels, output.stdout.trim().parse().unwrap());
 }
 
+#[test]
+fn an_instruction_that_faults_and_resumes_counts_once() {
+    let kernels = Kernel::runnable();
+    assert_calls(&count(driver(&[], "faults", ROUNDS, &kernels)).0, &kernels, ROUNDS);
+}
+
 fn library() -> PathBuf {
     compile("counts/library.c", &with_kernels(&["-shared", "-fPIC"]))
 }
