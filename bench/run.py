@@ -28,7 +28,7 @@ class Effort:
     lammps_seconds: float
 
 
-FULL = Effort(turns=7, calls=3_000_000, hpcc_turns=5, lammps_pairs=10, lammps_seconds=10)
+FULL = Effort(turns=15, calls=1_200_000, hpcc_turns=5, lammps_pairs=10, lammps_seconds=10)
 QUICK = Effort(turns=3, calls=600_000, hpcc_turns=1, lammps_pairs=2, lammps_seconds=1)
 WORKLOADS = {"message": 3, "allreduce": 1}  # calls per round
 
@@ -73,7 +73,8 @@ def added_ns(bench: Bench, effort: Effort, workload: str, base: Tool, tools: Seq
     """The time that each tool adds to one call, over `base`."""
     program = [bench.compile("calls.c"), workload, str(effort.calls // WORKLOADS[workload])]
     outcomes = in_turn(effort.turns, [base, *tools], lambda tool: bench.run(tool, 1, program))
-    without, *others = (median(outcome.result for outcome in each) for each in outcomes)
+    # Whatever else the host does only ever adds time, and far more than the nanoseconds at stake.
+    without, *others = (min(outcome.result for outcome in each) for each in outcomes)
     return [other - without for other in others]
 
 

@@ -1,12 +1,16 @@
 //! The MPI library in this process: its family's constants, and the questions put to it.
 
 use crate::guest::KeepErrno;
-use crate::guest::loader::Scope;
+use crate::guest::hash::spread;
+use crate::guest::loader::{Scope, with_object_at};
 use crate::guest::lock::Once;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ffi::CStr;
 use core::mem::transmute;
+use core::ops::Range;
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
 
 /// A communicator, request or other handle, widened to a word.
 pub type Handle = usize;
@@ -147,6 +151,7 @@ macro_rules! queries {
 queries! {
     type_size: c"PMPI_Type_size_c" | c"PMPI_Type_size_x",
     received: c"PMPI_Get_count_c" | c"PMPI_Get_elements_x",
+    received_few: c"PMPI_Get_count",
     cancelled: c"PMPI_Test_cancelled",
     error_class: c"PMPI_Error_class",
     is_inter: c"PMPI_Comm_test_inter",
@@ -174,10 +179,15 @@ pub struct Library {
     pub request_null: Handle,
     pub no_op: Handle,
     byte: Handle,
+    /// Where the handles of predefined datatypes lie, and no others.
+    predefined_types: [Range<Handle>; 2],
     /// Its `PMPI_Init`, which tells it from another library in the same process.
     pub identity: usize,
     queries: Queries,
 }
+
+/// Each holds a handle times 256, plus its type's size.
+static TYPE_SIZES: [AtomicU64; 64] = [const { AtomicU64::new(0) }; _];
 
 static LIBRARY: Once<Library> = Once::new();
 
@@ -199,15 +209,18 @@ impl Library {
         unsafe {
             Query(scope.find(c"PMPI_Abi_get_version")).ask([out(&mut major), out(&mut minor)])
         };
-        let (abi, handles) = if major >= 1 {
-            (STANDARD, STANDARD_HANDLES)
+        let (abi, handles, predefined_types) = if major >= 1 {
+            (STANDARD, STANDARD_HANDLES, [0x200..0x400, 0..0])
         } else if scope.find(OPEN_MPI_HANDLES[0]).is_some() {
             // The executable may hold copies of these objects, and then those are the handles.
             let address = |name| Scope::GLOBAL.find(name).or_else(|| scope.find(name)).unwrap_or(0);
-            (OPEN_MPI, OPEN_MPI_HANDLES.map(address))
+            // SAFETY: it has no preconditions.
+            let executable = unsafe { libc::getauxval(libc::AT_PHDR) } as usize;
+            let span = |within| with_object_at(within, |object| object.span()).unwrap_or(0..0);
+            (OPEN_MPI, OPEN_MPI_HANDLES.map(address), [identity, executable].map(span))
         } else {
             scope.find(c"MPIR_Dup_fn")?;
-            (MPICH, MPICH_HANDLES)
+            (MPICH, MPICH_HANDLES, [0x4c00_0000..0x4d00_0000, 0..0])
         };
         let [world, comm_self, comm_null, request_null, byte, no_op] = handles;
         let queries = Queries::find(&scope);
@@ -220,6 +233,7 @@ impl Library {
             request_null,
             no_op,
             byte,
+            predefined_types,
             identity,
             queries,
         }))
@@ -231,13 +245,34 @@ impl Library {
         if count == 0 {
             return 0;
         }
+        let known = TYPE_SIZES[spread(datatype, TYPE_SIZES.len())].load(Relaxed);
+        let size = known.wrapping_sub((datatype as u64) << 8);
+        count.wrapping_mul(if (1..256).contains(&size) { size } else { self.type_size(datatype) })
+    }
+
+    #[inline(never)]
+    fn type_size(&self, datatype: Handle) -> u64 {
         // SAFETY: see the type's comment.
-        let size = unsafe { self.queries.type_size.about::<i64>(datatype) };
-        count.wrapping_mul(size.unwrap_or(0).max(0) as u64)
+        let size =
+            unsafe { self.queries.type_size.about::<i64>(datatype) }.unwrap_or(0).max(0) as u64;
+        // Only a predefined type can be remembered: another's handle may be freed and reused.
+        let predefined = self.predefined_types.iter().any(|range| range.contains(&datatype));
+        if predefined && size < 256 {
+            TYPE_SIZES[spread(datatype, TYPE_SIZES.len())]
+                .store((datatype as u64) << 8 | size, Relaxed);
+        }
+        size
     }
 
     /// The bytes of the receive whose status is at this address.
     pub fn received_bytes(&self, status: usize) -> u64 {
+        // The plain form is the fastest, and says when the number does not fit.
+        let mut small = UNDEFINED;
+        // SAFETY: the library has just filled the status in.
+        unsafe { self.queries.received_few.ask([status, self.byte, out(&mut small)]) };
+        if small >= 0 {
+            return small as u64;
+        }
         let mut bytes = 0i64;
         // SAFETY: the library has just filled the status in.
         unsafe { self.queries.received.ask([status, self.byte, out(&mut bytes)]) };
