@@ -4,9 +4,9 @@ use crate::cache::{Cache, ExitKind, Place};
 use crate::host::{Code, Host, Mode, Region};
 use crate::threads::Threads;
 use crate::x86_64::glue::ACTIVE;
-use crate::x86_64::kernel;
 use crate::x86_64::state::{Table, Thread};
 use crate::x86_64::trace::{Builder, Obstacle, Workspace};
+use crate::x86_64::{kernel, keys};
 use crate::{is_active, signals, syscalls};
 use alloc::boxed::Box;
 use alloc::format;
@@ -100,7 +100,7 @@ impl Engine {
         if !is_active() {
             return Next::Natively(place.address);
         }
-        match self.translate(place, arrival) {
+        match keys::allowing_all(|| self.translate(place, arrival)) {
             Ok(start) => Next::At(start),
             Err(why) => {
                 self.give_up(thread, &format!("{why} at {:#x}", place.address));

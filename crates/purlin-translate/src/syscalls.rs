@@ -4,6 +4,7 @@ use crate::cache::Place;
 use crate::engine::{self, Arrival, Next};
 use crate::threads::{self, CLONE_VFORK, CLONE_VM};
 use crate::x86_64::kernel::{self, number::*};
+use crate::x86_64::keys;
 use crate::x86_64::state::{PAGE, Thread, register::*};
 use crate::{is_active, signals};
 use core::sync::atomic::AtomicBool;
@@ -59,8 +60,12 @@ pub fn intercept(thread: &mut Thread, plain: usize, after: Place, had_signal: bo
     }
 
     // Code must be readable, as it always is on a processor without protection keys.
-    if matches!(number, MMAP | MPROTECT) && third == PROT_EXEC {
+    if matches!(number, MMAP | MPROTECT | PKEY_MPROTECT) && third == PROT_EXEC {
         arguments[2] |= PROT_READ;
+    }
+    // A later `mprotect` keeps the key, so the pages need not be code yet.
+    if number == PKEY_MPROTECT && fourth as i32 > 0 && !keys::GUARD_CODE.load(Relaxed) {
+        keys::GUARD_CODE.store(keys::exist(), Relaxed);
     }
 
     let result = match number {

@@ -4,6 +4,7 @@ mod assembler;
 mod block;
 pub mod glue;
 pub mod kernel;
+pub mod keys;
 mod operands;
 mod probes;
 pub mod state;

@@ -93,6 +93,8 @@ pub struct Thread {
     /// Whether a system call goes to the translator, by its number's low byte.
     pub filter: [bool; 256],
     pub registers: Registers,
+    /// Where a check of code keeps RDX and the rights to protection keys.
+    pub key_spill: [usize; 2],
 
     /// A SIGTRAP of the program's that is being kept waiting; its number is 0 if there is none.
     pub held_trap: SignalInfo,

@@ -5,12 +5,13 @@ pub use super::block::Obstacle;
 use super::block::{Decoded, Source, kills_flags};
 use super::state::register::{RAX, RCX};
 use super::state::{EXIT, FILTER, LAST_SYSCALL, NATIVE, NEXT, SPILL_A, SPILL_C, Table};
-use super::{glue, probes};
+use super::{glue, keys, probes};
 use crate::cache::{Cache, Entry, ExitKind, Place, PointKind};
 use crate::cost::{Units, Work};
 use crate::host::{Host, Mode, Region};
 use alloc::vec::Vec;
 use core::ops::Range;
+use core::sync::atomic::Ordering::Relaxed;
 use iced_x86::{Code, FlowControl, Instruction, InstructionInfoFactory};
 use purlin_format::work::{Counter, Flops};
 
@@ -277,9 +278,19 @@ impl<'a> Builder<'a> {
         let bytes: Vec<u8> = block.iter().flat_map(Decoded::bytes).copied().collect();
         self.point(range.start);
         self.work.code.spill_both();
+        let has_keys = keys::GUARD_CODE.load(Relaxed);
+        if has_keys {
+            self.work.code.allow_keys();
+        }
+        let restore = |code: &mut Assembler| {
+            if has_keys {
+                code.restore_keys();
+            }
+            code.restore_both();
+        };
         let over = self.work.code.forward(JMP_SHORT);
         let changed = self.work.code.here();
-        self.work.code.restore_both();
+        restore(&mut self.work.code);
         self.exit(&[0xe9], ExitKind::Changed(self.place(range.start), range.len() as u32));
         let code = &mut self.work.code;
         code.land(over);
@@ -300,7 +311,7 @@ impl<'a> Builder<'a> {
             code.jump(changed);
             code.land(same);
         }
-        code.restore_both();
+        restore(code);
     }
 
     /// Translates a block up to its branch. Gives the counter back if that is left to the branch.

@@ -24,7 +24,15 @@ cannot_tell! {
     arrays_of_3_gib_without_pie: "huge_arrays.c" "-DMEBIBYTES=3072" "-mcmodel=medium" "-no-pie",
 }
 
-/// Builds `lib<name>.so`, and returns the linker's flag that puts its folder on the RUNPATH.
+#[test]
+fn code_behind_a_protection_key() {
+    if !std::fs::read_to_string("/proc/cpuinfo").unwrap().contains(" ospke") {
+        return eprintln!("skipped: needs a CPU with protection keys");
+    }
+    check(&build("protection_keys.c", &[]));
+}
+
+/// Builds `lib<name>.so`, and returns its path and the linker's flag that puts its folder on the RUNPATH.
 fn plugin(name: &str, flops: u32) -> (String, String) {
     let defines = [format!("-DPLUGIN={name}"), format!("-DFLOPS={flops}")];
     let built = build("plugin.c", &["-shared", "-fPIC", &defines[0], &defines[1]]);
