@@ -12,7 +12,7 @@ packages=(
   libmpich-dev libopenmpi-dev mpich openmpi-bin python3-mpi4py python3-venv
   hpcc lammps lammps-examples valgrind
   git libopenblas0-pthread nodejs perl python3-numpy
-  pyflakes3 shellcheck
+  mypy pyflakes3 shellcheck
 )
 
 install_packages() {
@@ -59,6 +59,7 @@ lint_others() {
   for_each '*.sh' shellcheck
   shellcheck .ci/run
   for_each '*.py' pyflakes3
+  mypy --strict --cache-dir "$lint_output/mypy" bench/*.py
   # MPICH's header has all of MPI 4.
   for_each '*.c' mpicc.mpich "${strict[@]}"
   for_each '*.cc' mpicxx.mpich "${strict[@]}"

@@ -1,7 +1,8 @@
 //! One intercepted C call: reading its arguments, making it, and recording it.
 
+use super::abi::{Handle, Status};
 use super::entry::Slot;
-use super::library::{Handle, Library, Status};
+use super::library::Library;
 use super::table::{Function, Positions};
 use super::{PerThread, requests};
 use crate::arch::{CallFrame, Position};

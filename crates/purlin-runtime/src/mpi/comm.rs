@@ -1,9 +1,10 @@
 //! Communicators, windows and files: who is in them, and their names within the job.
 
+use super::abi::Handle;
 use super::call::Arguments;
 use super::channels::Channels;
 use super::job::{job, world_group};
-use super::library::{Group, Handle, Library};
+use super::library::{Group, Library};
 use super::members::Members;
 use crate::guest::KeepErrno;
 use crate::guest::hash::{hash_of, spread};

@@ -1,10 +1,10 @@
 //! Starting, completing, cancelling and freeing requests.
 
 use super::PerThread;
+use super::abi::Handle;
 use super::call::{Arguments, Call};
 use super::channels::{Channel, Direction};
 use super::comm::endpoint;
-use super::library::Handle;
 use super::point_to_point::{posted, received, sent};
 use super::requests::{self, Incoming, Operation, Request};
 use crate::recorder::Moved;

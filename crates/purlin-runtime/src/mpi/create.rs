@@ -5,11 +5,11 @@
 //! make communicators at once therefore agree too.
 
 use super::PerThread;
+use super::abi::Handle;
 use super::call::{Arguments, Call};
 use super::collective::{run_together, trace};
 use super::comm::{Comm, Lineage, Membership, or_adopt};
 use super::job::job;
-use super::library::Handle;
 use super::table::{Handler, Origin};
 use crate::guest::hash::hash_of;
 use crate::recorder::Moved;

@@ -1,7 +1,8 @@
 //! What the adapter knows of the job, shared by all threads.
 
+use super::abi::Handle;
 use super::comm::Comm;
-use super::library::{Group, Handle, Library};
+use super::library::{Group, Library};
 use super::members::Members;
 use super::requests::Requests;
 use crate::guest::hash::Map;

@@ -4,6 +4,7 @@
 //! Handlers ask the library about a handle only after the program's own call has succeeded with
 //! it. So an error in the program's arguments is always raised by the program's call.
 
+mod abi;
 mod access;
 mod call;
 mod channels;
@@ -35,7 +36,7 @@ use alloc::vec::Vec;
 pub struct PerThread {
     comms: comm::Cache,
     /// The requests that a completion call was given; it overwrites them.
-    requests: Vec<library::Handle>,
+    requests: Vec<abi::Handle>,
     /// Statuses for a program that ignores them.
-    statuses: Vec<library::Status>,
+    statuses: Vec<abi::Status>,
 }

@@ -149,10 +149,7 @@ fn moved(comm: &Comm, bytes: u64) -> Moved {
 
 /// Where the status of a blocking receive will be, if it is needed.
 #[inline(always)]
-fn status_for_trace(
-    call: &Call,
-    spare: &mut alloc::vec::Vec<super::library::Status>,
-) -> Option<usize> {
+fn status_for_trace(call: &Call, spare: &mut alloc::vec::Vec<super::abi::Status>) -> Option<usize> {
     let status = call.arguments.at.status;
     if call.keeps_books() && status.exists() {
         Some(call.arguments.keep_statuses(status, 1, spare))

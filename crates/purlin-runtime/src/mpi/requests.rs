@@ -3,10 +3,10 @@
 //! Without a trace only persistent requests are kept, for their bytes. Other requests then leave
 //! just a hint for the table of pending calls, which takes no lock.
 
+use super::abi::Handle;
 use super::call::Call;
 use super::comm::Comm;
 use super::job::job;
-use super::library::Handle;
 use crate::guest::hash::{Map, spread};
 use alloc::collections::VecDeque;
 use alloc::sync::Arc;
