@@ -133,7 +133,8 @@ impl Engine {
         };
         let in_executable = region.as_ref().is_some_and(|region| region.is_executable);
         let mode = if in_executable { Mode::Program } else { place.mode() };
-        self.cache.make_room(region.as_ref().map(|_| address)).ok_or(NO_ROOM)?;
+        let near = region.as_ref().filter(|region| !region.near_stack).map(|_| address);
+        self.cache.make_room(near).ok_or(NO_ROOM)?;
         let mut builder = Builder::new(&mut self.cache, &mut self.workspace, mode, first_counter);
         if let Some(table) = table {
             builder.entry(table, address);

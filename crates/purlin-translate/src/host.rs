@@ -20,6 +20,8 @@ pub struct Region {
     pub range: Range<usize>,
     /// It can change without a system call, so its translations check it each time.
     pub volatile: bool,
+    /// It may be the stack, or lie just above that: memory below it must stay free.
+    pub near_stack: bool,
     /// Its instructions are counted.
     pub counted: bool,
     /// It is the executable's, which always runs in [`Mode::Program`]. That ends

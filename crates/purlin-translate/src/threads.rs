@@ -18,12 +18,15 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicU64};
 use purlin_format::system;
 use rustix::mm::{MapFlags, MprotectFlags, MremapFlags, ProtFlags};
+use rustix::process::{Resource, getrlimit};
 
 pub const CLONE_VM: usize = 0x100;
 pub const CLONE_VFORK: usize = 0x4000;
 const CLONE_SIGHAND: usize = 0x800;
 const CLONE_CLEAR_SIGHAND: usize = 1 << 32;
 const FIRST_COUNTERS: usize = 4096;
+/// Room for counts is reserved in each thread, and `ulimit -v` takes that from the program.
+const MAX_COUNTERS_UNDER_LIMIT: usize = 1 << 20;
 const UNRECORDED: &str = "the counts cannot be recorded";
 
 /// The newest state. A signal handler follows the list from here without a lock.
@@ -51,6 +54,8 @@ pub fn current() -> Option<*mut Thread> {
 /// How many counters there are, and the ranges of them that every state has pages for.
 pub struct Threads {
     counters: usize,
+    /// Every state has addresses for this many.
+    capacity: usize,
     mapped: Vec<Range<usize>>,
     sets: u32,
 }
@@ -58,7 +63,7 @@ pub struct Threads {
 impl Threads {
     pub fn new() -> Self {
         NEWEST.store(null_mut(), Release);
-        Self { counters: 0, mapped: Vec::new(), sets: 0 }
+        Self { counters: 0, capacity: MAX_COUNTERS, mapped: Vec::new(), sets: 0 }
     }
 
     pub fn counters(&self) -> u32 {
@@ -69,7 +74,7 @@ impl Threads {
         let limit = self.mapped.last().map_or(0, |last| last.end);
         if self.counters + count > limit {
             let more = limit..(2 * limit).max(FIRST_COUNTERS);
-            if more.end > MAX_COUNTERS {
+            if more.end > self.capacity {
                 return Err("the program has too many blocks of code");
             }
             all().try_for_each(|thread| map_counts(host, thread, &more)).ok_or(UNRECORDED)?;
@@ -114,7 +119,11 @@ impl Engine {
     }
 
     fn map_thread(&mut self) -> Option<*mut Thread> {
-        let size = PAGE + STACK_BYTES + COUNTS + 8 * MAX_COUNTERS;
+        if getrlimit(Resource::As).current.is_some() {
+            let mapped = self.threads.mapped.last().map_or(0, |last| last.end);
+            self.threads.capacity = MAX_COUNTERS_UNDER_LIMIT.max(mapped);
+        }
+        let size = PAGE + STACK_BYTES + COUNTS + 8 * self.threads.capacity;
         // SAFETY: all of this is within a new reservation. Remapping no bytes of shared memory
         // makes a second mapping of it. Zeros are a valid state.
         unsafe {

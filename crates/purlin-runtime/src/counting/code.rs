@@ -49,6 +49,7 @@ struct Mapping {
     reach: Range<usize>,
     readable: bool,
     volatile: bool,
+    near_stack: bool,
     /// The start of the ELF file that it is part of, with that file's other mappings.
     file: Option<File>,
     /// With its bias, once it has a record.
@@ -118,6 +119,7 @@ impl CodeMap {
                 range: line.range.clone(),
                 readable: line.has(b'r'),
                 volatile,
+                near_stack: line.has(b'w') || line.path == b"[vdso]",
                 reach,
                 file,
                 module: None,
@@ -134,6 +136,7 @@ impl CodeMap {
             return Code::Program(Region {
                 range: entry_points,
                 volatile: false,
+                near_stack: false,
                 counted: false,
                 is_executable: false,
             });
@@ -151,9 +154,10 @@ impl CodeMap {
             Mapping { readable: false, .. } => {
                 Code::Hidden("the program runs code that cannot be read")
             }
-            &Mapping { ref range, volatile, .. } => Code::Program(Region {
+            &Mapping { ref range, volatile, near_stack, .. } => Code::Program(Region {
                 range: range.clone(),
                 volatile,
+                near_stack,
                 counted: true,
                 is_executable: range.contains(&program_entry),
             }),

@@ -3,6 +3,7 @@
 
 mod code;
 
+use crate::guest::allocator;
 use crate::guest::hash::Map;
 use crate::guest::loader::Scope;
 use crate::guest::message::say;
@@ -15,6 +16,8 @@ use core::ops::Range;
 use purlin_format::records::ThreadId;
 use purlin_format::work::{Count, Counter, CounterPages, Counters, PARTIAL, Tally, TallyEnd};
 use purlin_translate::{Code, Host};
+
+const NO_MEMORY: &str = "there is no memory for the translator";
 
 struct Counting {
     process: &'static Process,
@@ -37,6 +40,7 @@ pub fn start(process: &'static Process) {
         .find(c"__rseq_size")
         .is_some_and(|size| unsafe { *(size as *const u32) } != 0);
     match purlin_format::system::Task::of("self").map(|task| task.threads) {
+        Some(1) if !allocator::keep_reserve() => host.incomplete(NO_MEMORY, true),
         Some(1) => purlin_translate::start(host, has_rseq),
         Some(_) => {
             host.incomplete("the program had started threads before Purlin was loaded", true)
@@ -47,7 +51,7 @@ pub fn start(process: &'static Process) {
 
 impl Host for Counting {
     fn code_at(&mut self, address: usize) -> Code {
-        self.code.at(address)
+        if allocator::is_running_out() { Code::Hidden(NO_MEMORY) } else { self.code.at(address) }
     }
 
     fn forget(&mut self, range: Range<usize>) {
@@ -108,6 +112,6 @@ impl Host for Counting {
     fn forked(&mut self) -> Option<Box<dyn Host>> {
         // SAFETY: the translator calls this in the child's only thread.
         unsafe { crate::process::leave_parent() };
-        Process::start().map(Counting::host)
+        self.process.start_child().map(Counting::host)
     }
 }

@@ -6,12 +6,20 @@ use super::lock::Lock;
 use crate::arch::PAGE;
 use core::alloc::{GlobalAlloc, Layout};
 use core::ptr::null_mut;
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
 use rustix::mm::{MapFlags, MremapFlags, ProtFlags};
 
 const SMALLEST: usize = 16;
 const LARGEST: usize = 16 << 10;
 const CLASSES: usize = (LARGEST / SMALLEST).ilog2() as usize + 1;
 const ARENA: usize = 256 << 10;
+/// Enough for the translator's largest table to double once more.
+const RESERVE_BYTES: usize = 32 << 20;
+
+/// Memory for when the kernel gives no more, if any is kept, and how much has been asked of it.
+static RESERVE: AtomicUsize = AtomicUsize::new(0);
+static RESERVE_USED: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Allocator(Lock<Heap>);
 
@@ -63,7 +71,25 @@ fn map(size: usize) -> *mut u8 {
     // SAFETY: the kernel picks an address that is not in use.
     let mapped =
         unsafe { rustix::mm::mmap_anonymous(null_mut(), size, protection, MapFlags::PRIVATE) };
-    mapped.map_or(null_mut(), |address| address.cast())
+    mapped.map_or_else(|_| from_reserve(size), |address| address.cast())
+}
+
+fn from_reserve(size: usize) -> *mut u8 {
+    let (start, size) = (RESERVE.load(Relaxed), size.next_multiple_of(PAGE));
+    let used = RESERVE_USED.fetch_add(size, Relaxed);
+    if start != 0 && used + size <= RESERVE_BYTES { (start + used) as *mut u8 } else { null_mut() }
+}
+
+/// Sets memory aside, so that work can be wound up when the program has taken all the rest.
+/// Says whether it could.
+pub fn keep_reserve() -> bool {
+    RESERVE.store(map(RESERVE_BYTES) as usize, Relaxed);
+    !is_running_out()
+}
+
+/// Whether the kernel has refused memory.
+pub fn is_running_out() -> bool {
+    RESERVE_USED.load(Relaxed) != 0
 }
 
 impl Allocator {
@@ -91,10 +117,11 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         // SAFETY: the caller vouches for the layouts, and `alloc` mapped a large block as it is.
         unsafe {
-            if layout.size().min(new_size) > LARGEST {
-                let moved =
-                    rustix::mm::mremap(block.cast(), layout.size(), new_size, MremapFlags::MAYMOVE);
-                return moved.map_or(null_mut(), |address| address.cast());
+            if layout.size().min(new_size) > LARGEST
+                && let Ok(moved) =
+                    rustix::mm::mremap(block.cast(), layout.size(), new_size, MremapFlags::MAYMOVE)
+            {
+                return moved.cast();
             }
             let new = self.alloc(Layout::from_size_align_unchecked(new_size, layout.align()));
             if !new.is_null() {

@@ -4,7 +4,6 @@ use super::lock::Once;
 use super::{BlockSignals, KeepErrno};
 use alloc::format;
 use alloc::string::String;
-use core::ffi::CStr;
 use purlin_format::Errno;
 use rustix::fd::BorrowedFd;
 
@@ -34,21 +33,42 @@ pub fn say(text: impl core::fmt::Display) {
         _ => return,
     };
     // The program must not get a signal that our write raised.
-    // SAFETY: the set and the timeout are locals, for which zeros are valid.
+    let (set, no_wait) = (1u64 << (raised - 1), libc::timespec { tv_sec: 0, tv_nsec: 0 });
+    // SAFETY: it only reads the two locals.
     unsafe {
-        let (mut set, no_wait) = core::mem::zeroed();
-        libc::sigaddset(&mut set, raised);
-        libc::sigtimedwait(&set, core::ptr::null_mut(), &no_wait);
-    }
+        libc::syscall(libc::SYS_rt_sigtimedwait, &raw const set, 0usize, &raw const no_wait, 8usize)
+    };
 }
 
-/// An error in the C library's words.
+/// An error in the usual words. `strerror` takes locks and calls `malloc` to translate them, and
+/// the translator may have stopped the program in the middle of either.
 pub fn describe(error: Errno) -> String {
-    let _errno = KeepErrno::new();
-    let mut text = [0u8; 128];
-    // SAFETY: it writes at most the given length.
-    unsafe { libc::strerror_r(error.raw_os_error(), text.as_mut_ptr().cast(), text.len() - 1) };
-    printable(CStr::from_bytes_until_nul(&text).unwrap_or_default().to_bytes())
+    String::from(match error {
+        Errno::ACCESS => "Permission denied",
+        Errno::AGAIN => "Resource temporarily unavailable",
+        Errno::DQUOT => "Disk quota exceeded",
+        Errno::EXIST => "File exists",
+        Errno::FBIG => "File too large",
+        Errno::INVAL => "Invalid argument",
+        Errno::IO => "Input/output error",
+        Errno::ISDIR => "Is a directory",
+        Errno::LOOP => "Too many levels of symbolic links",
+        Errno::MFILE => "Too many open files",
+        Errno::NAMETOOLONG => "File name too long",
+        Errno::NFILE => "Too many open files in system",
+        Errno::NODEV => "No such device",
+        Errno::NOENT => "No such file or directory",
+        Errno::NOMEM => "Cannot allocate memory",
+        Errno::NOSPC => "No space left on device",
+        Errno::NOSYS => "Function not implemented",
+        Errno::NOTDIR => "Not a directory",
+        Errno::NOTEMPTY => "Directory not empty",
+        Errno::OPNOTSUPP => "Operation not supported",
+        Errno::PERM => "Operation not permitted",
+        Errno::ROFS => "Read-only file system",
+        Errno::STALE => "Stale file handle",
+        _ => return format!("system error {}", error.raw_os_error()),
+    })
 }
 
 /// A path or name that cannot disturb a terminal.

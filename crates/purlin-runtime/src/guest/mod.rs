@@ -25,24 +25,30 @@ impl Drop for KeepErrno {
     }
 }
 
-/// Blocks this thread's signals until it is dropped.
-pub struct BlockSignals(libc::sigset_t);
+/// Blocks this thread's signals until it is dropped. It goes past the C library's function, which
+/// may be replaced, and which would unblock that library's own signals within the translator.
+pub struct BlockSignals(u64);
 
 impl BlockSignals {
     pub fn new() -> Self {
-        // SAFETY: signal sets are plain bits, and both pointers are to locals.
-        unsafe {
-            let (mut all, mut before) = core::mem::zeroed();
-            libc::sigfillset(&mut all);
-            libc::pthread_sigmask(libc::SIG_BLOCK, &all, &mut before);
-            Self(before)
-        }
+        // Other threads wait for an answer to these two.
+        const LIBC_SIGNALS: u64 = 3 << 31;
+        Self(change_signal_mask(libc::SIG_BLOCK, !LIBC_SIGNALS))
     }
 }
 
 impl Drop for BlockSignals {
     fn drop(&mut self) {
-        // SAFETY: the set is the one that `new` got.
-        unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, core::ptr::null_mut()) };
+        change_signal_mask(libc::SIG_SETMASK, self.0);
     }
+}
+
+/// Gives the mask as it was.
+fn change_signal_mask(how: libc::c_int, mask: u64) -> u64 {
+    let mut before = 0u64;
+    // SAFETY: both pointers are to locals of the size that is given.
+    unsafe {
+        libc::syscall(libc::SYS_rt_sigprocmask, how, &raw const mask, &raw mut before, 8usize)
+    };
+    before
 }

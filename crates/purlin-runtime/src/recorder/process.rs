@@ -81,19 +81,28 @@ impl Process {
         if PROCESS.get().is_none() && !STARTING.is_held_here() {
             let _starting = STARTING.lock();
             if PROCESS.get().is_none() {
-                PROCESS.set(Self::begin());
+                PROCESS.set(Self::begin(None));
             }
         }
         Self::running()
     }
 
-    fn begin() -> Option<Self> {
+    /// Starts recording in a forked child that has left this process. It stays in the run,
+    /// whatever the program has done to the environment.
+    pub fn start_child(&self) -> Option<&'static Self> {
+        PROCESS.set(Self::begin(Some(self))).as_ref()
+    }
+
+    fn begin(parent: Option<&Self>) -> Option<Self> {
         // A set-user-id program must not write where its caller's environment says.
         // SAFETY: it has no preconditions.
         if unsafe { libc::getauxval(libc::AT_SECURE) } != 0 {
             return None;
         }
-        let (options, complaints) = Options::read(&environment::get);
+        let (options, complaints) = match parent {
+            Some(parent) => (parent.options.clone(), Vec::new()),
+            None => Options::read(&environment::get),
+        };
         let clock = options.clock.map_or_else(Clock::trusted, Clock);
         let first_reading = clock.reading();
         let launched = Launched::detect(&environment::get);
@@ -107,7 +116,8 @@ impl Process {
             ));
         };
 
-        let directory = joined_directory().or_else(|| {
+        let inherited = parent.map(|parent| parent.directory.clone());
+        let directory = inherited.or_else(joined_directory).or_else(|| {
             let wanted = environment::get(options::OUTPUT).filter(|wanted| !wanted.is_empty());
             let wanted = wanted.unwrap_or_else(|| directory::default_name(environment::program()));
             let claimed = directory::claim(&wanted, launched.as_ref());

@@ -14,6 +14,7 @@ macro_rules! cannot_tell {
 mod applications;
 mod code;
 mod installed;
+mod limits;
 mod processes;
 mod signals;
 mod untranslatable;
