@@ -157,12 +157,13 @@ fn run_cargo(shim: &Path, target: &str) -> Result<()> {
     succeed(&mut cargo, "libpurlin.so")
 }
 
-/// Two small programs without dependencies, for which plain rustc does.
+/// Small programs without dependencies, for which plain rustc does.
 fn build_demo() -> Result<()> {
     println!("cargo::rerun-if-changed=demo");
     let out = variable("OUT_DIR")?;
     for (source, options) in [
         ("demo/standin.rs", "--crate-type=cdylib -Cstrip=debuginfo"),
+        ("demo/kernels.rs", "-Cdebuginfo=1"),
         ("demo/heat.rs", "-Cdebuginfo=1 -Clink-arg=-Wl,-rpath,$ORIGIN"),
     ] {
         let mut rustc = Command::new(variable("RUSTC")?);

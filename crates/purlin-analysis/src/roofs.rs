@@ -43,6 +43,8 @@ pub struct Roofs {
     pub given: Peaks,
     /// Those of the run's [`cpu_model`].
     pub measured: Vec<RoofRow>,
+    /// Other work ran while they were measured.
+    pub were_disturbed: bool,
     /// Sentences on roofs that are unfit or could not be used.
     pub doubts: Vec<String>,
 }

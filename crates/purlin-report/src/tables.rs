@@ -2,7 +2,8 @@
 
 use purlin_analysis::Analysis;
 use purlin_analysis::tables::{
-    jobs, messages, mpi_calls, mpi_ranks, mpi_site_totals, pending, processes, traces, warnings,
+    jobs, messages, mpi_calls, mpi_ranks, mpi_site_totals, pending, processes, roofline, traces,
+    warnings,
 };
 
 /// The tables of one run.
@@ -16,6 +17,8 @@ pub struct Tables {
     pub(crate) messages: Vec<messages::MessageRow>,
     pub(crate) pending: Vec<pending::PendingRow>,
     pub(crate) traces: Vec<traces::TraceRow>,
+    pub(crate) roofline: Vec<roofline::RooflineRow>,
+    pub(crate) basis: Option<roofline::Basis>,
     pub(crate) warnings: Vec<warnings::WarningRow>,
 }
 
@@ -31,6 +34,8 @@ impl Tables {
             messages: messages::rows(analysis),
             pending: pending::rows(analysis),
             traces: traces::rows(analysis),
+            roofline: roofline::rows(analysis),
+            basis: roofline::basis(analysis),
             warnings: warnings::rows(analysis),
         }
     }

@@ -3,16 +3,22 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use purlin_analysis::Analysis;
-use purlin_analysis::roofs::Peaks;
+use purlin_analysis::roofs::{Peaks, cpu_model};
+use purlin_analysis::tables::roofs::{MEASURED, RoofRow};
+use purlin_format::job::Launched;
+use purlin_format::live::Ending;
+use purlin_roofs::{DEFAULT_DURATION, Machine, Roof};
 
 use crate::failure::Failure;
 use crate::launch::environment::variable;
-use crate::output;
+use crate::{machine, output, terminal};
 
 /// The file in a run directory that keeps the peaks which `purlin roofline` was given.
 pub const PEAKS_FILE: &str = "peaks";
+/// The file in a run directory that keeps a copy of its CPU model's roofs.
+const ROOFS_FILE: &str = "roofs";
 
 /// The options that replace measured roofs.
 #[derive(clap::Args, Default)]
@@ -82,6 +88,75 @@ pub fn attach(analysis: &mut Analysis) {
             None => roofs.doubts.push("the run's stored peaks are damaged, and left out".into()),
         }
     }
+    let Some(model) = cpu_model(&analysis.run) else { return };
+    let own = own_copy(&analysis.run.path, &model).unwrap_or_else(|why| {
+        roofs.doubts.push(format!("the run's copy of the roofs is left out: {why}"));
+        None
+    });
+    if let Some(machine) = own.or_else(|| machine::cached(&model)) {
+        adopt(analysis, &machine);
+    }
+}
+
+/// Measures the roofs if the run needs them, this machine can supply them, and the job is over.
+pub fn measure_if_missing(analysis: &mut Analysis) {
+    let is_needed = analysis.roofs.measured.is_empty()
+        && !analysis.roofs.given.are_complete()
+        && analysis.work().total().flops > 0;
+    let is_free = Launched::detect(&variable).is_none()
+        && analysis.run.processes.iter().all(|process| process.ending != Ending::Running);
+    let model = purlin_roofs::cpu_model();
+    if !(is_needed && is_free && cpu_model(&analysis.run).as_ref() == Some(&model)) {
+        return;
+    }
+    terminal::note(format_args!(
+        "the job has ended. Measuring the roofs of {model}, once: about {} s",
+        DEFAULT_DURATION.as_secs()
+    ));
+    match machine::measure(DEFAULT_DURATION) {
+        Ok(measured) => {
+            adopt(analysis, &measured.merged);
+            // The cache may have refused them.
+            let _ = write_copy(&analysis.run.path, &measured.merged);
+        }
+        Err(error) => terminal::warning(format_args!("{error:#}")),
+    }
+}
+
+/// Copies the cached roofs into the run directory, unless it has its own.
+pub fn store_copy(analysis: &Analysis) -> Result<()> {
+    let directory = &analysis.run.path;
+    let lacks = |model: &String| !matches!(own_copy(directory, model), Ok(Some(_)));
+    let wanted = cpu_model(&analysis.run).filter(|_| !analysis.roofs.measured.is_empty());
+    match wanted.filter(lacks).and_then(|model| machine::cached(&model)) {
+        Some(machine) => write_copy(directory, &machine),
+        None => Ok(()),
+    }
+}
+
+fn write_copy(directory: &Path, machine: &Machine) -> Result<()> {
+    output::replace_file(&directory.join(ROOFS_FILE), 0o666, machine.to_text().as_bytes())
+        .with_context(|| format!("cannot store the roofs in {}", directory.display()))
+}
+
+fn own_copy(directory: &Path, model: &str) -> Result<Option<Machine>> {
+    let Some(text) = text_of(&directory.join(ROOFS_FILE)) else { return Ok(None) };
+    let machine = Machine::from_text(&text).context("it is damaged")?;
+    ensure!(machine.cpu_model == model, "it is that of another CPU, {}", machine.cpu_model);
+    Ok(Some(machine))
+}
+
+fn adopt(analysis: &mut Analysis, machine: &Machine) {
+    let row = |roof: &Roof| RoofRow {
+        name: roof.name.clone(),
+        threads: Some(roof.threads),
+        value: roof.value,
+        unit: roof.unit.name(),
+        source: MEASURED,
+        cpu_model: Some(machine.cpu_model.clone()),
+    };
+    analysis.roofs.measured = machine.roofs.iter().map(row).collect();
+    analysis.roofs.were_disturbed = machine.was_busy();
 }
 
 /// None if there is no such file. Opening a FIFO would block.

@@ -3,19 +3,35 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use purlin_roofs::cpu_model;
+
 use crate::support::{Mpi, Scratch};
+use crate::verdict::cache_with_roofs;
 
 const STEPS: u64 = 1000;
 
 #[test]
 fn the_built_in_workload_needs_no_mpi_and_no_compiler() {
     let scratch = Scratch::new();
-    let output = scratch.purlin(["demo"]).env("PATH", "/nowhere").succeed();
+    let cache = cache_with_roofs(&cpu_model());
+    let demo = scratch.purlin(["demo"]).env("PURLIN_CACHE", cache.path());
+    let output = demo.env("PATH", "/nowhere").succeed();
     for text in ["stand-in", "MPI_Recv", "exchange_halo", "heat.rs:", "With mpicc in PATH"] {
         assert!(output.stdout.contains(text), "no {text:?} in {output}");
     }
     assert_eq!(output.stderr, "");
-    assert_eq!(scratch.names(), ["demo.purlin"]);
+    assert_eq!(scratch.names(), ["demo-roofline.purlin", "demo.purlin"]);
+
+    let loops = scratch.table("demo-roofline.purlin", "roofline");
+    for (name, flops, verdict) in [
+        ("rescale", 2 * 40 * (1 << 22), "memory-bound"),
+        ("iterate", 3 * 1000 * (1 << 17), "compute-bound"),
+    ] {
+        let row = loops.with("name", name).only();
+        assert_eq!((row.int("flops"), row.text("verdict")), (flops, verdict));
+        let shows = |line: &str| line.contains(name) && line.contains(verdict);
+        assert!(output.stdout.lines().any(shows), "{output}");
+    }
 
     // The workload's files are gone by now.
     let sends = scratch.table("demo.purlin", "mpi-sites").with("call", "MPI_Send");
@@ -38,7 +54,9 @@ fn with_mpicc_the_same_result_comes_from_a_real_mpi() {
         // MPICH's launcher looks for this beside itself.
         symlink("/usr/bin/hydra_pmi_proxy", bin.join("hydra_pmi_proxy")).unwrap();
         let path = format!("{}:/usr/bin:/bin", bin.display());
-        let output = scratch.purlin(["demo", "-o", "out"]).env("PATH", path).succeed();
+        let cache = cache_with_roofs(&cpu_model());
+        let demo = scratch.purlin(["demo", "-o", "out"]).env("PURLIN_CACHE", cache.path());
+        let output = demo.env("PATH", path).succeed();
 
         assert!(output.stdout.contains(&format!("on {}.", mpi.name)), "{output}");
         let results: Vec<_> = output.stdout.lines().filter(|l| l.starts_with("heat: ")).collect();

@@ -20,3 +20,4 @@ mod recorder;
 mod symbols;
 mod tables;
 mod translator;
+mod verdict;

@@ -244,9 +244,14 @@ pub fn grouped<'a>(threads: &[&'a RooflineRow]) -> Vec<ThreadGroup<'a>> {
             stack_bytes: add(|row| row.stack_bytes),
             ..Amount::default()
         };
+        let shared = |name: fn(&RooflineRow) -> Option<&'static str>| {
+            name(members[0]).filter(|&first| members.iter().all(|row| name(row) == Some(first)))
+        };
         let sum = RooflineRow {
             verdict: members[0].verdict,
             flops_share: members.iter().map(|row| row.flops_share).sum(),
+            precision: shared(|row| row.precision),
+            width: shared(|row| row.width),
             partial: members.iter().any(|row| row.partial),
             ..RooflineRow::new(THREAD, "".into(), &amount, members[0].ridge)
         };

@@ -242,6 +242,12 @@ fn about_work(analysis: &Analysis) -> Vec<Doubt> {
 
     let used = roofs.measured.first().and_then(|roof| roof.cpu_model.as_ref());
     if let Some(used) = used.filter(|_| !roofs.given.are_complete()) {
+        if roofs.were_disturbed {
+            doubts.push((
+                "roofs",
+                "the roofs were measured on a busy machine, and may be too low".into(),
+            ));
+        }
         let counted = analysis.run.processes.iter().filter(|process| process.image.counting);
         let models: BTreeSet<_> =
             counted.map(|one| text::from_bytes(&one.image.cpu_model)).collect();

@@ -3,11 +3,14 @@
 use super::page::{Ink, Page};
 use super::{Length, omitted, rank_list};
 use crate::Tables;
-use purlin_analysis::tables::warnings::WarningRow;
+use purlin_analysis::tables::warnings::{NO_DEBUG_INFO, WarningRow};
 use std::collections::HashMap;
 
 pub fn section(page: &mut Page, tables: &Tables, length: Length) {
-    let sentences = sentences(&tables.warnings);
+    // Beside a roofline, the summary has no room for advice on the lines of call sites.
+    let is_crowded = length == Length::Summary && !tables.roofline.is_empty();
+    let shown = tables.warnings.iter().filter(|row| !(is_crowded && row.kind == NO_DEBUG_INFO));
+    let sentences = sentences(&shown.cloned().collect::<Vec<_>>());
     if sentences.is_empty() {
         return;
     }

@@ -5,6 +5,7 @@ mod overview;
 mod page;
 mod pending;
 mod ranks;
+mod roofline;
 mod shorten;
 mod sites;
 mod traffic;
@@ -12,6 +13,7 @@ mod units;
 
 pub use doubts::sentences as warning_sentences;
 pub use page::Style;
+pub use roofline::missing_roofs;
 
 use crate::Tables;
 use page::{Ink, Page};
@@ -39,7 +41,7 @@ impl Length {
 
 /// Renders a run. `directory` is its path as it should be typed in a shell.
 pub fn render(tables: &Tables, directory: &str, length: Length, style: Style) -> String {
-    // The summary gives the call sites whatever room the rest leaves.
+    // The summary gives the call sites and functions whatever room the rest leaves.
     let mut sites = length.pick(8, 20);
     loop {
         let text = compose(tables, directory, length, style, sites);
@@ -63,21 +65,31 @@ fn compose(tables: &Tables, directory: &str, length: Length, style: Style, sites
     if length == Length::Summary {
         jobs = jobs.into_iter().max_by(|a, b| a.wall_s.total_cmp(&b.wall_s)).into_iter().collect();
     }
+    let is_counted = !tables.roofline.is_empty();
+    // The work is the whole run's: it goes under the title only if that stands for the run.
+    let is_one_job = tables.jobs.iter().filter(|job| job.ranks.is_some()).count() == 1;
+    if !is_one_job {
+        roofline::title(&mut page, tables);
+        roofline::section(&mut page, tables, length, sites);
+    }
     for job in &jobs {
         overview::title(&mut page, tables, job);
+        if is_one_job {
+            roofline::section(&mut page, tables, length, sites);
+        }
         traffic::trace(&mut page, tables, job);
         ranks::section(&mut page, tables, job, length);
         pending::section(&mut page, tables, job, length);
-        sites::costliest(&mut page, tables, job, length, sites);
+        sites::costliest(&mut page, tables, job, length, sites - usize::from(is_counted));
         if length == Length::Full {
             sites::by_function(&mut page, tables, job);
             traffic::section(&mut page, tables, job);
         }
     }
-    if jobs.is_empty() {
+    if jobs.is_empty() && !is_counted {
         overview::without_mpi(&mut page, tables);
     }
-    if length == Length::Full || jobs.is_empty() {
+    if length == Length::Full || (jobs.is_empty() && !is_counted) {
         overview::processes(&mut page, tables, length);
     }
     doubts::section(&mut page, tables, length);

@@ -104,7 +104,16 @@ pub fn processes(page: &mut Page, tables: &Tables, length: Length) {
 
 pub fn next_steps(page: &mut Page, tables: &Tables, directory: &str, length: Length) {
     let mut steps = Vec::new();
-    if !tables.sites.is_empty() {
+    if !tables.roofline.is_empty() {
+        steps.push(length.pick(
+            (format!("purlin report {directory}"), "more functions, threads and details"),
+            (format!("purlin table {directory} roofline"), "every verdict, as CSV"),
+        ));
+        steps.push((
+            format!("purlin table {directory} work"),
+            "each thread in each function, as CSV",
+        ));
+    } else if !tables.sites.is_empty() {
         steps.push(length.pick(
             (format!("purlin report {directory}"), "more sites, functions and messages"),
             (format!("purlin report {directory} --format mpip"), "mpiP's report"),

@@ -20,15 +20,36 @@ pub fn duration(seconds: f64) -> String {
 
 /// `800 B`, `1.23 MB`, in powers of 1000.
 pub fn bytes(count: u64) -> String {
+    large_bytes(count.into())
+}
+
+/// [`bytes`] of any size.
+pub fn large_bytes(count: u128) -> String {
+    quantity(count) + if count < 1000 { " B" } else { "B" }
+}
+
+/// `800`, `1.23 G`.
+pub fn quantity(count: u128) -> String {
     let mut value = count as f64;
-    let mut unit = "B";
-    for larger in ["kB", "MB", "GB", "TB", "PB", "EB"] {
+    let mut prefix = "";
+    for larger in ["k", "M", "G", "T", "P", "E", "Z"] {
         if value >= 999.5 {
             value /= 1e3;
-            unit = larger;
+            prefix = larger;
         }
     }
-    if count < 1000 { format!("{count} B") } else { format!("{} {unit}", three_digits(value)) }
+    if count < 1000 { count.to_string() } else { format!("{} {prefix}", three_digits(value)) }
+}
+
+/// `0.125`, `12.3`, `1234`.
+pub fn ratio(value: f64) -> String {
+    match value {
+        f64::INFINITY => "∞".into(),
+        0.0 => "0".into(),
+        0.9995.. => three_digits(value),
+        0.0005.. => format!("{value:.3}"),
+        _ => "<0.001".into(),
+    }
 }
 
 /// `1,234,567`: counts stay exact.
@@ -85,6 +106,14 @@ mod tests {
         assert_eq!(
             [0, 999, 1000, 123_456, 1_234_567].map(count),
             ["0", "999", "1,000", "123,456", "1,234,567"]
+        );
+    }
+
+    #[test]
+    fn a_small_ratio_does_not_read_as_zero() {
+        assert_eq!(
+            [0.0, 1e-9, 0.125, 0.9999, 1234.4, f64::INFINITY].map(ratio),
+            ["0", "<0.001", "0.125", "1.00", "1234", "∞"]
         );
     }
 

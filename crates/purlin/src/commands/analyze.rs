@@ -8,10 +8,11 @@ use anyhow::{Result, bail};
 use clap::ValueHint;
 use indicatif::ProgressBar;
 use purlin_analysis::roofs::Peaks;
+use purlin_analysis::tables::roofline;
 use purlin_analysis::tables::warnings::{self, NO_DEBUG_INFO};
 use purlin_analysis::{Analysis, Progress};
 use purlin_format::read::Run;
-use purlin_report::text::warning_sentences;
+use purlin_report::text::{missing_roofs, warning_sentences};
 
 use crate::{roofs, runs, terminal};
 
@@ -24,9 +25,9 @@ Examples:
   purlin analyze app.purlin                            before rebuilding, or copying the run away
   PURLIN_DEBUG_PATH=~/debug purlin analyze app.purlin  with separate debug files from ~/debug";
 
-/// Resolve a run's symbols and store them, so that its directory stands alone
+/// Store a run's symbols and roofs, so that its directory stands alone
 ///
-/// Every command that reads a run does this in passing, if the directory can be written.
+/// Every command that reads a run stores its symbols in passing, if the directory can be written.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -45,6 +46,7 @@ pub fn execute(args: Args) -> Result<()> {
             directory.display()
         );
     }
+    roofs::store_copy(&analysis)?;
     print_sentences(warning_sentences(&warnings::rows(&analysis)));
     if analysis.stacks.modules.iter().any(|module| module.trouble.is_some())
         || !functions.troubles.is_empty()
@@ -84,6 +86,14 @@ pub fn print_doubts(analysis: &Analysis) {
     let mut rows = warnings::about_totals(analysis);
     rows.retain(|row| row.kind != NO_DEBUG_INFO);
     print_sentences(warning_sentences(&rows));
+}
+
+/// For results that have no room for the hint: says why their verdicts are empty.
+pub fn print_missing_roofs(analysis: &Analysis) {
+    let basis = roofline::basis(analysis).filter(|basis| !basis.precisions.is_empty());
+    if let Some(hint) = basis.as_ref().and_then(missing_roofs) {
+        terminal::note(hint);
+    }
 }
 
 fn print_sentences(sentences: Vec<String>) {

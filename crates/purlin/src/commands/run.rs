@@ -325,9 +325,17 @@ impl Run {
         if !status.success() {
             await_dying_ranks(&self.directory);
         }
-        let analysis = analyze::open(&self.directory)?;
+        let mut analysis = analyze::open(&self.directory)?;
         let written = finish::write_due_files(&analysis, None);
         if !self.is_quiet {
+            // Whoever interrupts a job does not want to wait.
+            let signal = status.signal().or(status.code().map(|code| code - 128));
+            if !matches!(signal, Some(libc::SIGHUP | libc::SIGINT | libc::SIGTERM)) {
+                roofs::measure_if_missing(&mut analysis);
+            }
+            if let Err(error) = roofs::store_copy(&analysis) {
+                terminal::warning(format_args!("{error:#}"));
+            }
             report::print_summary(&analysis);
         }
         if self.owes_arithint() {

@@ -58,6 +58,9 @@ pub fn execute(args: Args) -> Result<()> {
     if listing.name != "warnings" {
         analyze::print_doubts(&analysis);
     }
+    if listing.name == "roofline" {
+        analyze::print_missing_roofs(&analysis);
+    }
     let rows = (listing.build)(&analysis);
     if rows.is_empty() {
         terminal::note(format_args!("the table {} is empty: {}", listing.name, listing.when_empty));

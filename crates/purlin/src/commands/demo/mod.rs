@@ -1,6 +1,7 @@
 //! `purlin demo`: real measurements of small workloads, on any machine.
 
 mod built_in;
+mod counted;
 mod with_mpi;
 
 use std::ffi::OsString;
@@ -11,7 +12,7 @@ use purlin_format::directory::EXTENSION;
 use tempfile::TempDir;
 
 use super::{analyze, report, run};
-use crate::{cache, output, terminal};
+use crate::{cache, output, roofs, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,7 +22,8 @@ Examples:
 /// Measure a built-in workload; needs no MPI and no compiler
 ///
 /// The built-in workload runs on a small stand-in for an MPI library. If mpicc is in PATH, the
-/// same workload is then measured on that MPI too, on this host only, into DIR-mpi.
+/// same workload is then measured on that MPI too, on this host only, into DIR-mpi. Two loops
+/// are counted into DIR-roofline; the first time, this machine's roofs are measured for them.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -38,16 +40,29 @@ pub fn execute(args: Args) -> Result<()> {
          carries the messages over a socket. The calls and times are measured as in any job.",
     )?;
     show(&built_in::measure(programs.path(), &args.output)?)?;
+    show_roofline(programs.path(), &sibling(&args.output, "-roofline"))?;
+    show_mpi(programs.path(), &sibling(&args.output, "-mpi"))
+}
 
+fn show_roofline(programs: &Path, wanted: &Path) -> Result<()> {
+    heading(
+        "\nTwo loops over one array, as `purlin roofline` counts them: `rescale` streams through it,\n\
+         and `iterate` computes in registers.",
+    )?;
+    let mut analysis = analyze::open(&counted::measure(programs, wanted)?)?;
+    roofs::measure_if_missing(&mut analysis);
+    roofs::store_copy(&analysis)?;
+    report::write_summary(&analysis)
+}
+
+fn show_mpi(programs: &Path, wanted: &Path) -> Result<()> {
     let Some(compiler) = with_mpi::compiler() else {
-        return heading(
-            "\nWith mpicc in PATH, the demo also measures this workload on a real MPI.",
-        );
+        return heading("\nWith mpicc in PATH, the demo also measures the rod on a real MPI.");
     };
-    match with_mpi::prepare(&compiler, programs.path()) {
+    match with_mpi::prepare(&compiler, programs) {
         Ok(job) => {
-            heading(&format!("\nThe same workload in C, on {}.", job.library_name))?;
-            show(&job.measure(&mpi_directory(&args.output)).context("the MPI demo failed")?)
+            heading(&format!("\nThe rod again, in C, on {}.", job.library_name))?;
+            show(&job.measure(wanted).context("the MPI demo failed")?)
         }
         Err(why) => {
             terminal::warning(format_args!("left out the MPI demo: {why:#}"));
@@ -56,19 +71,19 @@ pub fn execute(args: Args) -> Result<()> {
     }
 }
 
-/// The options of both workloads. Events are kept so that every table has rows.
+/// The options of the workloads. Events are kept so that every table has rows.
 fn run_args(directory: &Path, command: Vec<OsString>) -> run::Args {
     run::Args { output: Some(directory.into()), trace: true, command, ..Default::default() }
 }
 
-/// `demo-mpi.purlin` for `demo.purlin`.
-fn mpi_directory(directory: &Path) -> PathBuf {
+/// `demo-mpi.purlin` for `demo.purlin` and `-mpi`.
+fn sibling(directory: &Path, suffix: &str) -> PathBuf {
     let mut name = directory.components().as_path().as_os_str().to_owned();
     if directory.extension().is_some_and(|end| *end == EXTENSION[1..]) {
         name = directory.with_extension("").into();
-        name.extend(["-mpi", EXTENSION].map(std::ffi::OsStr::new));
+        name.extend([suffix, EXTENSION].map(std::ffi::OsStr::new));
     } else {
-        name.push("-mpi");
+        name.push(suffix);
     }
     name.into()
 }
