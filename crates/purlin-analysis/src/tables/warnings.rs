@@ -241,11 +241,11 @@ fn about_work(analysis: &Analysis) -> Vec<Doubt> {
     doubts.extend(roofs.doubts.iter().map(|text| ("roofs", text.clone())));
 
     let used = roofs.measured.first().and_then(|roof| roof.cpu_model.as_ref());
-    if let Some(used) = used.filter(|_| !roofs.given.are_complete()) {
+    if let Some(used) = used.filter(|_| !roofs.given.are_complete() && work.total().flops > 0) {
         if roofs.were_disturbed {
             doubts.push((
                 "roofs",
-                "the roofs were measured on a busy machine, and may be too low".into(),
+                "the roofs were measured on a busy machine, and may be too low; `purlin machine` measures them anew for later runs".into(),
             ));
         }
         let counted = analysis.run.processes.iter().filter(|process| process.image.counting);

@@ -80,7 +80,13 @@ fn compose(tables: &Tables, directory: &str, length: Length, style: Style, sites
         traffic::trace(&mut page, tables, job);
         ranks::section(&mut page, tables, job, length);
         pending::section(&mut page, tables, job, length);
-        sites::costliest(&mut page, tables, job, length, sites - usize::from(is_counted));
+        sites::costliest(
+            &mut page,
+            tables,
+            job,
+            length,
+            sites - length.pick(usize::from(is_counted), 0),
+        );
         if length == Length::Full {
             sites::by_function(&mut page, tables, job);
             traffic::section(&mut page, tables, job);

@@ -6,12 +6,10 @@ use super::{Length, location, omitted, shorten};
 use crate::Tables;
 use purlin_analysis::tables::roofline::{self, Basis, RooflineRow, ThreadGroup};
 use purlin_analysis::tables::roofs::RoofRow;
-use purlin_analysis::text::printable;
+use purlin_analysis::text::{base_name, printable};
 
-const TRAFFIC: &str = "Bytes are loads and stores at the core, without the stack: cache reuse is \
-    not seen.";
-const CAVEAT: &str = "So compute-bound is certain, while code that is called memory-bound may be \
-    running from a cache.";
+const TRAFFIC: &str = "Bytes are loads and stores at the core, without the stack. As cache reuse \
+    is not seen, memory-bound code may in fact run from a cache.";
 /// The summary leaves out functions with less than this of the FLOPs and instructions together.
 const NEGLIGIBLE: f64 = 0.005;
 
@@ -32,11 +30,18 @@ fn of_scope<'a>(tables: &'a Tables, scope: &str) -> Vec<&'a RooflineRow> {
     tables.roofline.iter().filter(|row| row.scope == scope).collect()
 }
 
+/// Without those that only ran in MPI or in the OpenMP runtime.
+fn threads(tables: &Tables) -> Vec<&RooflineRow> {
+    let mut threads = of_scope(tables, roofline::THREAD);
+    threads.retain(|row| row.instructions > 0);
+    threads
+}
+
 /// For a run without MPI, which has no job to head its report.
 pub fn title(page: &mut Page, tables: &Tables) {
     let Some(program) = tables.roofline.first() else { return };
     page.heading(Ink::Strong, &shorten::middle(&printable(&program.name), page.width()), "");
-    let threads = counted(of_scope(tables, roofline::THREAD).len() as u64, "thread");
+    let threads = counted(threads(tables).len() as u64, "thread");
     let mut facts =
         format!("{} wall time, {threads}", program.time_s.map_or(MISSING.into(), duration));
     if tables.processes.len() > 1 {
@@ -58,7 +63,7 @@ pub fn section(page: &mut Page, tables: &Tables, length: Length, limit: usize) {
         false => page.heading(Ink::Strong, &title, &mix(basis)),
     }
 
-    let threads = of_scope(tables, roofline::THREAD);
+    let threads = threads(tables);
     let is_crowded = threads.len() > length.pick(limit.min(5) - 1, 32);
     let groups = if is_crowded { roofline::grouped(&threads) } else { Vec::new() };
     let mut lines = vec![Line::of("program", program)];
@@ -68,8 +73,8 @@ pub fn section(page: &mut Page, tables: &Tables, length: Length, limit: usize) {
         lines.extend(threads.iter().map(|row| Line::of(&*row.name, row)));
     }
     let functions = of_scope(tables, roofline::FUNCTION);
-    let top = notable(&functions, program, length).into_iter().take(limit);
-    let mut top: Vec<_> = top.map(|row| Line::of(shorten::bare_function(&row.name), row)).collect();
+    let top = notable(&functions, program, length, limit).into_iter();
+    let mut top: Vec<_> = top.map(|row| Line::of(function_name(row), row)).collect();
     if length == Length::Summary {
         lines.append(&mut top);
     }
@@ -78,11 +83,10 @@ pub fn section(page: &mut Page, tables: &Tables, length: Length, limit: usize) {
     if program.partial || mix(basis).len() + title.len() + 2 > page.width() {
         page.paragraph(Ink::Plain, "", &mix(basis));
     }
-    page.paragraph(Ink::Plain, "", &roofs(basis, program, length));
-    let left_out = runtimes(program);
-    let notes = [TRAFFIC, length.pick("", CAVEAT), &left_out];
-    let notes: Vec<_> = notes.into_iter().filter(|note| !note.is_empty()).collect();
-    page.paragraph(Ink::Faint, "", &notes.join(" "));
+    if program.flops > 0 {
+        page.paragraph(Ink::Plain, "", &roofs(basis, program, &functions, length));
+    }
+    page.paragraph(Ink::Faint, "", format!("{TRAFFIC} {}", runtimes(program)).trim_end());
 
     if !top.is_empty() {
         page.heading(Ink::Strong, "Work by function", "summed over threads, without callees");
@@ -96,6 +100,7 @@ fn notable<'a>(
     functions: &[&'a RooflineRow],
     program: &RooflineRow,
     length: Length,
+    limit: usize,
 ) -> Vec<&'a RooflineRow> {
     // In a program that hardly computes, a share of the FLOPs says little.
     let whole = program.flops.saturating_add(program.instructions);
@@ -103,7 +108,29 @@ fn notable<'a>(
     let least = (whole as f64 * length.pick(NEGLIGIBLE, 0.0)) as u128;
     let mut rows: Vec<_> = functions.iter().copied().filter(|row| weight(row) >= least).collect();
     rows.sort_by_key(|row| std::cmp::Reverse(weight(row)));
+    rows.truncate(limit);
+    rows.sort_by_key(|row| std::cmp::Reverse(row.flops));
     rows
+}
+
+/// `libblas` for `/lib/libblas.so.3`, `_umath` for `_umath.cpython-311-x86_64-linux-gnu.so`.
+fn short_module(row: &RooflineRow) -> Option<&str> {
+    let name = base_name(row.module.as_deref()?);
+    Some(if name.contains(".so") { name.split('.').next().unwrap_or(name) } else { name })
+}
+
+/// The module's part of `module+0xSTART`, if that is the name, comes off.
+fn offset_of(row: &RooflineRow) -> Option<&str> {
+    let rest = row.name.strip_prefix(base_name(row.module.as_deref()?))?;
+    rest.starts_with("+0x").then_some(rest)
+}
+
+fn function_name(row: &RooflineRow) -> String {
+    match (short_module(row), offset_of(row)) {
+        (Some(module), Some(offset)) => format!("{module}{offset}"),
+        (Some(module), None) if row.name.starts_with('[') => format!("{} {module}", row.name),
+        _ => shorten::bare_function(&row.name),
+    }
 }
 
 fn group_line<'a>(group: &'a ThreadGroup) -> Line<'a> {
@@ -120,21 +147,28 @@ fn group_line<'a>(group: &'a ThreadGroup) -> Line<'a> {
 }
 
 fn grid(page: &mut Page, lines: &[Line], length: Length) {
-    let is_wide = page.width() >= 100;
-    let shows_instructions = page.width() >= length.pick(100, 120);
+    let page_width = page.width();
+    let is_wide = page_width >= 100;
+    let has_places =
+        length == Length::Full && is_wide && lines.iter().any(|line| line.row.module.is_some());
+    let shows_instructions = page_width >= length.pick(100, 120);
     let rows = lines.iter().map(|Line { name, row, intensity }| {
         let mostly = row.precision.zip(row.width).map(|(bits, width)| format!("{bits} {width}"));
-        let place = location(Some(&row.name), row.file.as_deref(), row.line, row.module.as_deref());
+        let place = location(Some(name), row.file.as_deref(), row.line, short_module(row));
         [
             percent(row.flops_share),
             quantity(row.flops),
-            large_bytes(row.data_bytes()),
+            if has_places && page_width < 120 {
+                String::new()
+            } else {
+                large_bytes(row.data_bytes())
+            },
             if shows_instructions { quantity(row.instructions) } else { String::new() },
             intensity.clone(),
             format!("{}{}", row.verdict.unwrap_or(MISSING), if row.partial { "*" } else { "" }),
             mostly.filter(|_| is_wide).unwrap_or_default(),
             name.clone(),
-            if length == Length::Full && is_wide { place } else { String::new() },
+            if has_places { place } else { String::new() },
         ]
     });
     let columns = [
@@ -176,12 +210,16 @@ pub fn missing_roofs(basis: &Basis) -> Option<String> {
     Some(format!("No verdict without roofs: run `purlin machine` on {model}, or give {flags}."))
 }
 
-fn roofs(basis: &Basis, program: &RooflineRow, length: Length) -> String {
+fn roofs(
+    basis: &Basis,
+    program: &RooflineRow,
+    functions: &[&RooflineRow],
+    length: Length,
+) -> String {
     let (Some(compute), Some(bandwidth), Some(ridge)) =
         (&basis.compute, &basis.bandwidth, program.ridge)
     else {
-        let hint = missing_roofs(basis).filter(|_| program.flops > 0);
-        return hint.unwrap_or("Without FLOPs, no roof applies.".into());
+        return missing_roofs(basis).unwrap_or_default();
     };
     let height = |roof: &RoofRow| format!("{} {} {}", roof.name, ratio(roof.value), roof.unit);
     let source = |roof: &RoofRow| match roof.threads {
@@ -194,7 +232,11 @@ fn roofs(basis: &Basis, program: &RooflineRow, length: Length) -> String {
             .map(|roof| format!("{} ({})", height(roof), source(roof)))
             .join(" and "),
     };
-    text = format!("Roofs: {text} meet at {} FLOP/B.", ratio(ridge));
+    let is_notable = |row: &&&RooflineRow| row.flops_share >= Some(NEGLIGIBLE);
+    let other = functions.iter().filter(is_notable).find(|row| row.ridge != Some(ridge));
+    let other =
+        other.and_then(|row| Some(format!("; {} at {}", row.precision?, ratio(row.ridge?))));
+    text = format!("Roofs: {text} meet at {} FLOP/B{}.", ratio(ridge), other.unwrap_or_default());
     let measured_on = compute.threads.or(bandwidth.threads);
     if measured_on.is_some_and(|threads| threads != basis.workers) {
         text +=
@@ -207,10 +249,11 @@ fn roofs(basis: &Basis, program: &RooflineRow, length: Length) -> String {
 }
 
 fn runtimes(program: &RooflineRow) -> String {
-    let parts =
-        [(program.mpi_instructions, "MPI"), (program.openmp_instructions, "the OpenMP runtime")];
+    let parts = [(program.mpi_instructions, "MPI"), (program.openmp_instructions, "OpenMP")];
     let parts = parts.into_iter().filter_map(|(count, name)| {
-        Some(format!("{} instructions in {name}", quantity(count.filter(|&count| count > 0)?)))
+        // Without the space, no line ends within the figure.
+        let count = quantity(count.filter(|&count| count > 0)?).replace(' ', "");
+        Some(format!("{count} instructions in {name}"))
     });
     match parts.collect::<Vec<_>>().join(" and ") {
         list if list.is_empty() => list,
