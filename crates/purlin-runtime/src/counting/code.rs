@@ -58,15 +58,21 @@ struct Mapping {
 
 struct File {
     path: Vec<u8>,
-    /// Readable ones, each with its offset in the file. The first has the file's header.
+    /// Readable ones, each with its offset in the file. One of the first has the file's header.
     parts: Vec<(Range<usize>, usize)>,
 }
 
 impl Mapping {
     /// `None` for generated code, and for a file that no loader has laid out.
     fn object(&self) -> Option<Object<'_>> {
+        // Small segments share the file's first page, and the program may have mapped that too.
+        let parts = &self.file.as_ref()?.parts;
+        let headers = parts
+            .iter()
+            .take_while(|(part, offset)| *offset == 0 && part.start <= self.range.start);
         // SAFETY: these parts are mapped: the translator has them forgotten when that ends.
-        unsafe { Object::from_mappings(&self.file.as_ref()?.parts) }
+        let object = |header| unsafe { Object::from_mappings(&parts[header..]) };
+        (0..headers.count()).rev().filter_map(object).find(|object| object.has_code_in(&self.range))
     }
 }
 
@@ -100,9 +106,12 @@ impl CodeMap {
         let mappings = executable.map(|(index, line)| {
             let same_file = |other: &&Line| (other.file, other.path) == (line.file, line.path);
             let file = (!line.path.is_empty()).then(|| {
-                let header = lines[..=index]
+                let last = lines[..=index]
                     .iter()
                     .rposition(|other| same_file(&other) && other.offset == 0)?;
+                let may_come_first =
+                    |other: &&Line| same_file(other) && (other.offset == 0 || !other.has(b'r'));
+                let header = last - lines[..last].iter().rev().take_while(may_come_first).count();
                 let parts =
                     lines[header..].iter().take_while(same_file).filter(|part| part.has(b'r'));
                 Some(File {

@@ -107,6 +107,9 @@ impl Host for Counting {
         if self.process.note(PARTIAL, &text) {
             say(text);
         }
+        if stopped {
+            allocator::release_reserve();
+        }
     }
 
     fn forked(&mut self) -> Option<Box<dyn Host>> {

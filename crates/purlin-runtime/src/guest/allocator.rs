@@ -87,7 +87,17 @@ pub fn keep_reserve() -> bool {
     !is_running_out()
 }
 
-/// Whether the kernel has refused memory.
+/// Gives the program most of what is left of the reserve.
+pub fn release_reserve() {
+    let size = RESERVE_BYTES.saturating_sub(RESERVE_USED.load(Relaxed) + 4 * ARENA);
+    let piece = from_reserve(size);
+    if !piece.is_null() {
+        // SAFETY: nobody else has been given these pages.
+        _ = unsafe { rustix::mm::munmap(piece.cast(), size) };
+    }
+}
+
+/// Whether the kernel has refused memory, or the reserve has been released.
 pub fn is_running_out() -> bool {
     RESERVE_USED.load(Relaxed) != 0
 }

@@ -69,6 +69,15 @@ impl Object<'_> {
 
     /// Whether `address` is in a segment that the file asks to have writable.
     pub fn is_writable_at_load(&self, address: usize) -> bool {
+        self.loads_with(libc::PF_W).any(|range| range.contains(&address))
+    }
+
+    /// Whether some of `range` is in a segment that the file asks to have executable.
+    pub fn has_code_in(&self, range: &Range<usize>) -> bool {
+        self.loads_with(libc::PF_X).any(|code| code.start < range.end && range.start < code.end)
+    }
+
+    fn loads_with(&self, flag: u32) -> impl Iterator<Item = Range<usize>> {
         let flags = self
             .headers
             .iter()
@@ -76,7 +85,7 @@ impl Object<'_> {
             .map(|header| header.p_flags);
         self.segments(libc::PT_LOAD)
             .zip(flags)
-            .any(|(range, flags)| range.contains(&address) && flags & libc::PF_W != 0)
+            .filter_map(move |(range, flags)| (flags & flag != 0).then_some(range))
     }
 
     /// From its first address to its last.

@@ -50,6 +50,15 @@ fn libraries_at_one_address_keep_their_own_code_and_names() {
     assert_eq!(counted, [20, 40, 20, 20]);
 }
 
+/// As lld lays out every small file.
+#[test]
+fn code_that_shares_a_page_of_its_file_with_the_header_keeps_its_names() {
+    let layout = "-Wl,-z,noseparate-code,--section-start=.init=0x2800";
+    let library = build("plugin.c", &["-shared", "-fPIC", layout]);
+    let work = check(&build("start_to_exit.c", &[library.to_str().unwrap()]));
+    assert_eq!(["on_load", "alpha", "on_unload"].map(|name| flops(&work, name)), [1, 1, 1]);
+}
+
 #[test]
 fn constructors_and_exit_handlers_are_counted() {
     let work = check(&build("start_to_exit.c", &[&plugin("alpha", 1).0]));
