@@ -9,7 +9,7 @@ use purlin_analysis::tables::roofs::RoofRow;
 use purlin_analysis::text::{base_name, printable};
 
 const TRAFFIC: &str = "Bytes are loads and stores at the core, without the stack. As cache reuse \
-    is not seen, memory-bound code may in fact run from a cache.";
+    is not seen, memory-bound code may run from a cache.";
 /// The summary leaves out functions with less than this of the FLOPs and instructions together.
 const NEGLIGIBLE: f64 = 0.005;
 
@@ -249,14 +249,14 @@ fn roofs(
 }
 
 fn runtimes(program: &RooflineRow) -> String {
-    let parts = [(program.mpi_instructions, "MPI"), (program.openmp_instructions, "OpenMP")];
-    let parts = parts.into_iter().filter_map(|(count, name)| {
-        // Without the space, no line ends within the figure.
-        let count = quantity(count.filter(|&count| count > 0)?).replace(' ', "");
-        Some(format!("{count} instructions in {name}"))
-    });
-    match parts.collect::<Vec<_>>().join(" and ") {
-        list if list.is_empty() => list,
-        list => format!("Left out: {list}."),
+    // Without the space, no line ends within a figure.
+    let figure = |count: Option<u128>| Some(quantity(count.filter(|&n| n > 0)?).replace(' ', ""));
+    match (figure(program.mpi_instructions), figure(program.openmp_instructions)) {
+        (Some(mpi), Some(openmp)) => {
+            format!("Left out: {mpi} instructions in MPI, {openmp} in OpenMP.")
+        }
+        (Some(mpi), None) => format!("Left out: {mpi} instructions in MPI."),
+        (None, Some(openmp)) => format!("Left out: {openmp} instructions in OpenMP."),
+        (None, None) => String::new(),
     }
 }

@@ -15,10 +15,10 @@ const CACHE_SIM: &str = "PURLIN_CACHE_SIM";
 
 const EXAMPLES: &str = "\
 Examples:
-  purlin roofline -- ./app                               count, and judge by this machine's roofs
-  purlin roofline -- mpirun -n 4 ./app                   each rank, with its MPI profile too
-  srun -n 512 purlin roofline -- ./app                   then: purlin report app.purlin
-  purlin roofline --peak-gflops 80 --peak-bw 20 -- ./app judge by other roofs
+  purlin roofline -- ./app                                count, and judge by this machine's roofs
+  purlin roofline -- mpirun -n 4 ./app                    each rank, with its MPI profile too
+  srun -n 512 purlin roofline -- ./app                    then: purlin report app.purlin
+  purlin roofline --peak-gflops 80 --peak-bw 20 -- ./app  judge by other roofs
 
 ArithInt's spellings -peak_gflops and -peak_bw work too, and also write ArithInt_<program>.out.";
 
