@@ -7,6 +7,7 @@ cannot_tell! {
     branches_keep_all_state_without_pie: "state_across_branches.c" "-fno-pie" "-no-pie",
     system_calls_keep_registers: "system_call_registers.c",
     data_among_code_is_never_run: "data_among_code.c",
+    uncountable_code_that_never_runs: "uncountable_never_runs.c",
     exceptions_and_longjmp: "exceptions.cc" "-fnon-call-exceptions",
     backtrace: "backtrace.c" "-rdynamic",
     coroutines: "coroutines.c",

@@ -1,0 +1,127 @@
+//! Translating a block's other instructions, with the code that counts them.
+
+use super::Builder;
+use crate::cost::{Units, Work};
+use crate::host::{Host, Mode, Region};
+use crate::x86_64::block::{Decoded, Obstacle, Source, kills_flags};
+use crate::x86_64::probes;
+use iced_x86::{Code, FlowControl};
+use purlin_format::work::{Counter, Flops};
+
+impl Builder<'_> {
+    fn add_counter(&mut self, counter: Counter<'static>) -> u32 {
+        self.work.counters.push(Counter { within_mpi: self.mode == Mode::Apart, ..counter });
+        self.first_counter + self.work.counters.len() as u32 - 1
+    }
+
+    pub(super) fn block_counter(&mut self, host: &mut dyn Host, block: &[Decoded]) -> u32 {
+        let address = block.first().map_or(0, Decoded::address) as u64;
+        let mut counter =
+            Counter { address, instructions: block.len() as u32, ..Counter::default() };
+        let mut has_frame = None;
+        for decoded in block {
+            add_work(&mut counter, &decoded.cost.fixed, || {
+                *has_frame.get_or_insert_with(|| host.is_frame_pointer(decoded.address()))
+            });
+            has_frame.take_if(|_| decoded.writes_rbp);
+            self.work.incomplete |= decoded.cost.incomplete;
+        }
+        self.add_counter(counter)
+    }
+
+    /// Translates a block up to its branch. Gives the counter back if that is left to the branch.
+    pub(super) fn body(
+        &mut self,
+        host: &mut dyn Host,
+        region: &Region,
+        source: &Source,
+        block: &[Decoded],
+        mut counter: Option<u32>,
+    ) -> Result<Option<u32>, Obstacle> {
+        let cheap = block.iter().position(|decoded| kills_flags(&decoded.instruction));
+
+        for (index, decoded) in block.iter().enumerate() {
+            let (instruction, is_last) = (&decoded.instruction, index + 1 == block.len());
+            self.point(decoded.address());
+            let spills = matches!(
+                instruction.flow_control(),
+                FlowControl::Return | FlowControl::IndirectBranch
+            );
+            let flags_are_dead = || {
+                let is_direct = matches!(
+                    instruction.code(),
+                    Code::Call_rel32_64 | Code::Jmp_rel8_64 | Code::Jmp_rel32_64
+                );
+                is_direct
+                    && !region.volatile
+                    && source.flags_are_dead(instruction.near_branch64() as usize)
+            };
+            match (
+                counter,
+                counter.filter(|_| cheap.is_none()).and_then(|_| decoded.dead_register()),
+            ) {
+                (Some(number), Some(register)) => {
+                    // No point follows: a handler would see the count in the register.
+                    self.work.code.increment_through(register, number);
+                    counter = None;
+                }
+                (Some(number), _) if cheap == Some(index) || is_last && !spills => {
+                    match cheap.is_some() || flags_are_dead() {
+                        true => self.work.code.increment(number),
+                        false => self.work.code.increment_by_spill(number),
+                    }
+                    counter = None;
+                    self.point(decoded.address());
+                }
+                _ => {}
+            }
+            if instruction.flow_control() == FlowControl::Next {
+                self.plain(host, decoded, region.counted)?;
+            }
+        }
+        Ok(counter)
+    }
+
+    /// An instruction that goes on to the next, with its probe if it needs one.
+    fn plain(
+        &mut self,
+        host: &mut dyn Host,
+        decoded: &Decoded,
+        counted: bool,
+    ) -> Result<(), Obstacle> {
+        if let Some((units, work)) = decoded.cost.variable.filter(|_| counted) {
+            let mut counter = Counter { address: decoded.address() as u64, ..Counter::default() };
+            add_work(&mut counter, &work, || host.is_frame_pointer(decoded.address()));
+            let counter = self.add_counter(counter);
+            if units == Units::Repetitions
+                && probes::needs_loop(&decoded.instruction, decoded.bytes())
+            {
+                self.work.code.string_loop(&decoded.instruction, decoded.bytes(), counter);
+                return Ok(());
+            }
+            self.work.code.probe(units, counter);
+            self.point(decoded.address());
+        }
+        if let Some(register) = self.work.code.copy(decoded).ok_or(Obstacle::Unsupported)? {
+            self.cache.set_spilled(register);
+        }
+        Ok(())
+    }
+}
+
+fn add_work(counter: &mut Counter, work: &Work, has_frame: impl FnOnce() -> bool) {
+    counter.bytes += work.bytes;
+    counter.stack_bytes += work.stack_bytes;
+    if work.frame_bytes > 0 && has_frame() {
+        counter.stack_bytes += work.frame_bytes;
+    }
+    if let Some(flops) = work.flops {
+        let list = counter.flops.to_mut();
+        let same_kind =
+            |known: &&mut Flops| (known.precision, known.width) == (flops.precision, flops.width);
+        match list.iter_mut().find(same_kind) {
+            Some(known) => known.count += flops.count,
+            None => list.push(flops),
+        }
+    }
+}
