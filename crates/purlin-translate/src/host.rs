@@ -72,6 +72,9 @@ pub trait Host: Send {
     /// Says that the counts lack some work, and why. If `stopped`, the program runs on natively.
     fn incomplete(&mut self, why: &str, stopped: bool);
 
+    /// Says that the program is about to try `execve` on this file.
+    fn executing(&mut self, path: &[u8]);
+
     /// In a forked child: the child's host. This one is not used again.
     fn forked(&mut self) -> Option<Box<dyn Host>>;
 }

@@ -34,6 +34,7 @@ pub const FILTER: [bool; 256] = {
         CLONE3,
         FORK,
         VFORK,
+        EXECVE,
         EXIT,
         EXIT_GROUP,
         ARCH_PRCTL,
@@ -86,6 +87,13 @@ pub fn intercept(thread: &mut Thread, plain: usize, after: Place, had_signal: bo
             Some([flags]) => threads::clone(thread, flags, after),
             None => Some(kernel::EFAULT),
         },
+        EXECVE => {
+            let mut engine = engine::lock();
+            if let Some(path) = kernel::read_path(first) {
+                engine.host.executing(&path);
+            }
+            return Next::At(plain);
+        }
         MMAP if fourth & MAP_FIXED == 0 && third != PROT_EXEC => return Next::At(plain),
         MREMAP if fourth & MREMAP_FIXED != 0 => {
             Some(remap(number, arguments, &[(first, second), (fifth, third)]))

@@ -2,6 +2,7 @@
 //! live file.
 
 mod code;
+mod exec;
 
 use crate::guest::allocator;
 use crate::guest::hash::Map;
@@ -14,6 +15,7 @@ use alloc::vec::Vec;
 use code::CodeMap;
 use core::ops::Range;
 use purlin_format::records::ThreadId;
+use purlin_format::system;
 use purlin_format::work::{Count, Counter, CounterPages, Counters, PARTIAL, Tally, TallyEnd};
 use purlin_translate::{Code, Host};
 
@@ -39,7 +41,7 @@ pub fn start(process: &'static Process) {
     let has_rseq = Scope::GLOBAL
         .find(c"__rseq_size")
         .is_some_and(|size| unsafe { *(size as *const u32) } != 0);
-    match purlin_format::system::Task::of("self").map(|task| task.threads) {
+    match system::Task::of("self").map(|task| task.threads) {
         Some(1) if !allocator::keep_reserve() => host.incomplete(NO_MEMORY, true),
         Some(1) => purlin_translate::start(host, has_rseq),
         Some(_) => {
@@ -109,6 +111,13 @@ impl Host for Counting {
         }
         if stopped {
             allocator::release_reserve();
+        }
+    }
+
+    fn executing(&mut self, path: &[u8]) {
+        if exec::is_static(path) {
+            let name = system::base_name(path).escape_ascii();
+            self.incomplete(&format!("{name} is statically linked, and runs uncounted"), false);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Linux's interface on x86-64, as far as the translator stands between it and the program.
 
+use alloc::vec::Vec;
 use core::arch::asm;
 
 pub mod number {
@@ -13,6 +14,7 @@ pub mod number {
     pub const CLONE: usize = 56;
     pub const FORK: usize = 57;
     pub const VFORK: usize = 58;
+    pub const EXECVE: usize = 59;
     pub const EXIT: usize = 60;
     pub const SIGSUSPEND: usize = 130;
     pub const ARCH_PRCTL: usize = 158;
@@ -87,6 +89,23 @@ pub fn read_words<const N: usize>(address: usize) -> Option<[usize; N]> {
     let valid = address != 0 && readable(address) && readable(address.checked_add(8 * (N - 1))?);
     // SAFETY: both ends can be read, and they are less than a page apart.
     valid.then(|| unsafe { (address as *const [usize; N]).read_unaligned() })
+}
+
+/// Reads a path that the program has passed to a system call, unless the kernel could not.
+pub fn read_path(address: usize) -> Option<Vec<u8>> {
+    const PATH_MAX: usize = 4096;
+    let mut path = Vec::new();
+    // An aligned word never reaches into the next page.
+    for word in (address & !7..address.checked_add(PATH_MAX)?).step_by(8) {
+        let bytes = read_words::<1>(word)?[0].to_le_bytes();
+        for &byte in &bytes[address.saturating_sub(word)..] {
+            if byte == 0 {
+                return Some(path);
+            }
+            path.push(byte);
+        }
+    }
+    None
 }
 
 /// `siginfo_t`.

@@ -58,7 +58,7 @@ fn lammps_melt_gives_the_same_physics() {
     let input = require_file("/usr/share/lammps/examples/melt/in.melt", "lammps-examples");
     let mut command = Mpi::open_mpi().launch(2, require_program("lmp", "lammps"));
     command.extend(words!["-in", input]);
-    let Pair { native, counted, .. } = &Pair::run(&command);
+    let Pair { native, counted, .. } = &Pair::run(command);
     let thermodynamics = |output: &str| -> Vec<String> {
         let table = output.lines().skip_while(|line| !line.trim_start().starts_with("Step"));
         table.take_while(|line| !line.starts_with("Loop time")).map(Into::into).collect()
@@ -82,7 +82,7 @@ fn numpy_on_openblas_gives_the_same_bits() {
     let openblas =
         require_file("/usr/lib/x86_64-linux-gnu/openblas-pthread", "libopenblas0-pthread");
     let command = words!["/usr/bin/python3", source("translator/linear_algebra.py")];
-    let pair = Pair::run_with(&command, |job| {
+    let pair = Pair::run_with(command, |job| {
         job.env("LD_LIBRARY_PATH", &openblas).env("OPENBLAS_NUM_THREADS", "2")
     });
     assert_eq!(pair.native.stdout.lines().count(), 3, "{}", pair.native);
@@ -97,7 +97,7 @@ fn numpy_on_openblas_gives_the_same_bits() {
 #[test]
 fn a_fortran_openmp_program_gives_the_same_numbers() {
     let program = build("relaxation.f90", &["-fopenmp"]);
-    let pair = Pair::run_with(&words![program], |job| job.env("OMP_NUM_THREADS", "4"));
+    let pair = Pair::run_with(words![program], |job| job.env("OMP_NUM_THREADS", "4"));
     assert!(pair.native.status.success(), "{}", pair.native);
     let work = pair.assert_unnoticed();
     let loops = work.filter(|row| row.text("function").contains("_omp_fn"));

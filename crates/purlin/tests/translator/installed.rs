@@ -8,7 +8,7 @@ use crate::words;
 #[track_caller]
 fn compare(interpreter: &[&str], script: &str, code: i32, modules: &[&str]) {
     let command: Vec<_> = interpreter.iter().chain([&script]).map(Into::into).collect();
-    let pair = Pair::run_with(&command, |job| job.env("LC_ALL", "C.UTF-8"));
+    let pair = Pair::run_with(command, |job| job.env("LC_ALL", "C.UTF-8"));
     assert!(pair.native.status.code() == Some(code), "it fails alone: {}", pair.native);
     let work = pair.assert_unnoticed();
     for module in modules {
@@ -143,7 +143,7 @@ fn node() {
 
 #[test]
 fn a_fatal_signal_is_passed_on() {
-    let pair = Pair::run(&words!["bash", "-c", "echo dying; kill -TERM $$"]);
+    let pair = Pair::run(words!["bash", "-c", "echo dying; kill -TERM $$"]);
     assert_eq!(pair.native.status.code(), None, "{}", pair.native);
     pair.assert_unnoticed();
 }

@@ -11,7 +11,7 @@ cannot_tell! {
 
 #[track_caller]
 fn counting_stops(file: &str, cause: &str) {
-    let pair = Pair::run(&words![build(file, &[])]);
+    let pair = Pair::run(words![build(file, &[])]);
     assert_eq!(pair.native.stdout, "ok\n", "{}", pair.native);
     pair.assert_same_result();
     assert!(pair.counted.output.stderr.contains(cause), "{}", pair.counted.output);

@@ -45,12 +45,12 @@ struct Pair {
 }
 
 impl Pair {
-    fn run(command: &[OsString]) -> Self {
+    fn run(command: Vec<OsString>) -> Self {
         Self::run_with(command, |job| job)
     }
 
-    fn run_with(command: &[OsString], adjust: impl Fn(Job) -> Job) -> Self {
-        let native = adjust(Scratch::new().job(command).limit(LIMIT)).run();
+    fn run_with(command: Vec<OsString>, adjust: impl Fn(Job) -> Job) -> Self {
+        let native = adjust(Scratch::new().job(&command).limit(LIMIT)).run();
         let (folder, records) = (Scratch::new(), Scratch::new());
         let directory = records.join("run.purlin");
         let purlin = folder.job(words![PURLIN, "roofline", "-q", "-o", directory, "--"]);
@@ -95,7 +95,7 @@ fn flops(work: &Table, function: &str) -> u64 {
 /// Runs a program that includes `check.h`, and returns its table `work`.
 #[track_caller]
 fn check(program: &Path) -> Table {
-    let pair = Pair::run(&words![program]);
+    let pair = Pair::run(words![program]);
     assert!(pair.native.stdout.ends_with("ok\n"), "it fails alone: {}", pair.native);
     let work = pair.assert_unnoticed();
     assert_eq!(flops(&work, "tick"), pair.ticks(), "FLOPs and calls of `tick`");

@@ -18,7 +18,7 @@ fn assert_explained(pair: &Pair, cause: &str) {
 
 #[track_caller]
 fn runs_on_natively(file: &str, argument: &str, cause: &str) {
-    let pair = Pair::run(&words![build(file, &[]), argument]);
+    let pair = Pair::run(words![build(file, &[]), argument]);
     assert_explained(&pair, cause);
     let work = pair.counted.table("work");
     assert_eq!((flops(&work, "tick"), flops(&work, "ran_last")), (1, 0));
@@ -46,6 +46,11 @@ fn gs_set_while_other_threads_run() {
 }
 
 #[test]
+fn gs_set_in_a_storm_of_signals() {
+    runs_on_natively("gives_up_in_a_storm.c", "", "GS");
+}
+
+#[test]
 fn an_unknown_instruction() {
     runs_on_natively("unknown_instruction.c", "", "instruction");
 }
@@ -57,5 +62,21 @@ fn no_descriptor_is_left_to_look_for_code() {
 
 #[test]
 fn a_static_binary() {
-    assert_explained(&Pair::run(&words![build("coroutines.c", &["-static"])]), "statically linked");
+    assert_explained(&Pair::run(words![build("coroutines.c", &["-static"])]), "statically linked");
+}
+
+#[test]
+fn a_static_binary_that_a_script_starts() {
+    let program = build("coroutines.c", &["-static"]);
+    for script in ["\"$0\"; true", "exec \"$0\""] {
+        let pair = Pair::run(words!["sh", "-c", script, program]);
+        assert_explained(&pair, "coroutines is statically linked");
+    }
+}
+
+#[test]
+fn the_loader_is_no_static_binary() {
+    let script = "/lib64/ld-linux-x86-64.so.2 \"$0\"";
+    let pair = Pair::run(words!["sh", "-c", script, build("coroutines.c", &[])]);
+    assert_eq!(flops(&pair.assert_unnoticed(), "ran_last"), 1);
 }
