@@ -143,7 +143,11 @@ impl Engine {
             Some(region) => {
                 builder.trace(&mut *self.host, region, address, arrival == Arrival::Loop)
             }
-            None => Ok(builder.host(address, table.is_some_and(Table::is_for_returns))),
+            None => {
+                // A retpoline calls by `ret`.
+                let by_ret = table.is_some_and(Table::is_for_returns);
+                Ok(builder.host(address, by_ret && !self.host.starts_function(address)))
+            }
         };
         let built = match built {
             Ok(built) => built,

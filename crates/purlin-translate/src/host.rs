@@ -53,6 +53,9 @@ pub trait Host: Send {
     /// Whether RBP is the frame pointer at an instruction that [`Self::code_at`] has just placed.
     fn is_frame_pointer(&mut self, address: usize) -> bool;
 
+    /// Whether one of the host's functions starts at an address that [`Self::code_at`] has just placed.
+    fn starts_function(&mut self, address: usize) -> bool;
+
     /// Records new counters, of code in one region. Their addresses are those in the process.
     fn describe(&mut self, first: u32, counters: &mut [Counter]) -> Option<()>;
 

@@ -183,6 +183,11 @@ impl CodeMap {
         object.is_some_and(|object| unwind::is_frame_pointer(&object, address, &mut self.context))
     }
 
+    pub fn starts_function(&self, address: usize) -> bool {
+        let object = self.index(address).and_then(|index| self.mappings[index].object());
+        object.is_some_and(|object| unwind::starts_function(&object, address))
+    }
+
     /// The module of an address, and its bias; `None` if recording has failed.
     pub fn module(&mut self, process: &Process, address: usize) -> Option<(ModuleId, usize)> {
         let Some(mapping) = self.index(address).map(|index| &mut self.mappings[index]) else {

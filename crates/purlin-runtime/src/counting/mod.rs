@@ -64,6 +64,10 @@ impl Host for Counting {
         self.code.is_frame_pointer(address)
     }
 
+    fn starts_function(&mut self, address: usize) -> bool {
+        self.code.starts_function(address)
+    }
+
     fn describe(&mut self, first: u32, counters: &mut [Counter]) -> Option<()> {
         let (module, bias) = self.code.module(self.process, counters.first()?.address as usize)?;
         for counter in counters.iter_mut() {

@@ -12,7 +12,7 @@ use core::ops::Range;
 use gimli::{
     BaseAddresses, CfaRule, EhFrame, EhFrameHdr, NativeEndian, Operation, Register, RegisterRule,
 };
-use gimli::{UnwindContext, UnwindExpression, UnwindSection};
+use gimli::{EndianSlice, FrameDescriptionEntry, UnwindContext, UnwindExpression, UnwindSection};
 
 /// The rules that a thread remembers before it starts afresh.
 const MAX_RULES: usize = 3500;
@@ -70,7 +70,13 @@ struct Rule {
 /// Room to work out a rule in.
 pub type Context = UnwindContext<usize>;
 
-fn rule_in(object: &loader::Object, address: usize, context: &mut Context) -> Option<Rule> {
+type Bytes<'a> = EndianSlice<'a, NativeEndian>;
+
+/// The entry for the function that holds `address`, and what it takes to read that.
+fn entry_for<'a>(
+    object: &'a loader::Object,
+    address: usize,
+) -> Option<(FrameDescriptionEntry<Bytes<'a>>, EhFrame<Bytes<'a>>, BaseAddresses)> {
     let index_address = object.segments(libc::PT_GNU_EH_FRAME).next()?.start;
     let bases = BaseAddresses::default().set_eh_frame_hdr(index_address as u64);
     let index =
@@ -82,7 +88,16 @@ fn rule_in(object: &loader::Object, address: usize, context: &mut Context) -> Op
         .table()?
         .fde_for_address(&section, &bases, address as u64, EhFrame::cie_from_offset)
         .ok()?;
+    Some((entry, section, bases))
+}
 
+/// Whether `address` is a function's first.
+pub fn starts_function(object: &loader::Object, address: usize) -> bool {
+    entry_for(object, address).is_some_and(|(entry, ..)| entry.initial_address() == address as u64)
+}
+
+fn rule_in(object: &loader::Object, address: usize, context: &mut Context) -> Option<Rule> {
+    let (entry, section, bases) = entry_for(object, address)?;
     let row = entry.unwind_info_for_address(&section, &bases, context, address as u64).ok()?;
     if entry.is_signal_trampoline()
         || row.register(Register(DWARF_RETURN_ADDRESS)) != Some(RegisterRule::Offset(-8))

@@ -10,6 +10,7 @@ cannot_tell! {
     uncountable_code_that_never_runs: "uncountable_never_runs.c",
     exceptions_and_longjmp: "exceptions.cc" "-fnon-call-exceptions",
     backtrace: "backtrace.c" "-rdynamic",
+    retpolines: "retpoline.c" "-fno-plt" "-mindirect-branch=thunk" "-fcf-protection=none",
     coroutines: "coroutines.c",
     code_in_writable_pages: "code_in_writable_pages.c",
     code_changes_its_next_instruction: "code_changes_next_instruction.c",
