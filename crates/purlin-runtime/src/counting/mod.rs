@@ -42,7 +42,7 @@ pub fn start(process: &'static Process) {
         .find(c"__rseq_size")
         .is_some_and(|size| unsafe { *(size as *const u32) } != 0);
     match system::Task::of("self").map(|task| task.threads) {
-        Some(1) if !allocator::keep_reserve() => host.incomplete(NO_MEMORY, true),
+        Some(1) if allocator::is_running_out() => host.incomplete(NO_MEMORY, true),
         Some(1) => purlin_translate::start(host, has_rseq),
         Some(_) => {
             host.incomplete("the program had started threads before Purlin was loaded", true)

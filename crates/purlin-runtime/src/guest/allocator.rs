@@ -14,11 +14,10 @@ const SMALLEST: usize = 16;
 const LARGEST: usize = 16 << 10;
 const CLASSES: usize = (LARGEST / SMALLEST).ilog2() as usize + 1;
 const ARENA: usize = 256 << 10;
-/// Enough for the translator's largest table to double once more.
-const RESERVE_BYTES: usize = 32 << 20;
 
-/// Memory for when the kernel gives no more, if any is kept, and how much has been asked of it.
+/// Memory for when the kernel gives no more, its size, and how much has been asked of it.
 static RESERVE: AtomicUsize = AtomicUsize::new(0);
+static RESERVE_BYTES: AtomicUsize = AtomicUsize::new(0);
 static RESERVE_USED: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Allocator(Lock<Heap>);
@@ -77,19 +76,25 @@ fn map(size: usize) -> *mut u8 {
 fn from_reserve(size: usize) -> *mut u8 {
     let (start, size) = (RESERVE.load(Relaxed), size.next_multiple_of(PAGE));
     let used = RESERVE_USED.fetch_add(size, Relaxed);
-    if start != 0 && used + size <= RESERVE_BYTES { (start + used) as *mut u8 } else { null_mut() }
+    if start != 0 && used + size <= RESERVE_BYTES.load(Relaxed) {
+        (start + used) as *mut u8
+    } else {
+        null_mut()
+    }
 }
 
 /// Sets memory aside, so that work can be wound up when the program has taken all the rest.
-/// Says whether it could.
-pub fn keep_reserve() -> bool {
-    RESERVE.store(map(RESERVE_BYTES) as usize, Relaxed);
-    !is_running_out()
+/// A forked child has its parent's.
+pub fn keep_reserve(bytes: usize) {
+    if RESERVE.load(Relaxed) == 0 {
+        RESERVE_BYTES.store(bytes, Relaxed);
+        RESERVE.store(map(bytes) as usize, Relaxed);
+    }
 }
 
 /// Gives the program most of what is left of the reserve.
 pub fn release_reserve() {
-    let size = RESERVE_BYTES.saturating_sub(RESERVE_USED.load(Relaxed) + 4 * ARENA);
+    let size = RESERVE_BYTES.load(Relaxed).saturating_sub(RESERVE_USED.load(Relaxed) + 4 * ARENA);
     let piece = from_reserve(size);
     if !piece.is_null() {
         // SAFETY: nobody else has been given these pages.

@@ -4,10 +4,10 @@ use super::clock::Clock;
 use super::control::{self, Control};
 use super::modules::Modules;
 use super::{RegionName, facts};
-use crate::guest::environment;
-use crate::guest::hash::{Map, map};
+use crate::guest::hash::{Map, hash_of, map};
 use crate::guest::lock::{Lock, Locked, Once};
 use crate::guest::message::{describe, printable, say};
+use crate::guest::{allocator, environment};
 use alloc::vec::Vec;
 use core::ops::Range;
 use core::sync::atomic::AtomicBool;
@@ -54,7 +54,8 @@ pub(super) struct Shared {
     announced: Map<u32, (ThreadId, ThreadState)>,
     pub nodes: u32,
     regions: Map<&'static str, RegionId>,
-    noted: Vec<&'static str>,
+    /// The hashes of the notes' texts.
+    noted: Vec<u64>,
     first_reading: ClockReading,
     last_kept: u64,
     next_pulse: u64,
@@ -103,6 +104,8 @@ impl Process {
             Some(parent) => (parent.options.clone(), Vec::new()),
             None => Options::read(&environment::get),
         };
+        // Enough for the largest table, the translator's or the recorder's, to double once more.
+        allocator::keep_reserve(if options.counting { 32 << 20 } else { 4 << 20 });
         let clock = options.clock.map_or_else(Clock::trusted, Clock);
         let first_reading = clock.reading();
         let launched = Launched::detect(&environment::get);
@@ -188,7 +191,9 @@ impl Process {
         if self.stopped.load(Relaxed) {
             return None;
         }
-        let result = write(&mut self.lock());
+        // Counting stops by itself, and must still be able to say so.
+        let starved = allocator::is_running_out() && !self.options.counting;
+        let result = if starved { Err(Errno::NOMEM) } else { write(&mut self.lock()) };
         result.inspect_err(|&error| self.stop(error)).ok()
     }
 
@@ -266,12 +271,12 @@ impl Process {
         self.append(&facts::affinity());
     }
 
-    /// Records a reason to doubt the data, once per kind. Says whether it was the first time.
+    /// Records a reason to doubt the data, once. Says whether it was the first time.
     pub fn note(&self, kind: &'static str, text: &str) -> bool {
         let written = self.write(|shared| {
-            let new = !shared.noted.contains(&kind);
+            let new = !shared.noted.contains(&hash_of(text));
             if new {
-                shared.noted.push(kind);
+                shared.noted.push(hash_of(text));
                 shared.live.append(
                     &Note { kind: kind.as_bytes().into(), text: text.as_bytes().into() },
                     0,

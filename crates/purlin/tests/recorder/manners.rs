@@ -118,6 +118,17 @@ fn a_file_size_limit_ends_the_recording_and_not_the_program() {
     }
 }
 
+#[test]
+fn a_lack_of_memory_ends_the_recording_and_not_the_program() {
+    let program = Mpi::mpich().compile("guest/no_memory_left.c", &[]);
+    let command = words!["env", "UCX_TLS=self,sm", program];
+    let scratch = Scratch::new();
+    let run = scratch.measure(&["--depth", "32"], command);
+    assert_eq!(run.output.stdout, "ok\n");
+    assert!(run.output.stderr.contains("has stopped"), "{}", run.output);
+    assert!(run.table("regions").with("region", "MPI_Error_class").sum("calls") >= 1);
+}
+
 /// Standard error is a file here, so even a warning can raise SIGXFSZ.
 #[test]
 fn a_program_starts_under_any_file_size_limit() {
