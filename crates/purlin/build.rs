@@ -14,10 +14,11 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const SHIM_SOURCE: &str = "#![no_std]\nextern crate purlin_runtime;\n";
 
-const LINK_ARGUMENTS: [&str; 8] = [
+const LINK_ARGUMENTS: [&str; 9] = [
     "-Wl,-soname,libpurlin.so",
     "-Wl,-z,defs",
     "-Wl,-z,initfirst",
+    "-Wl,-z,start-stop-visibility=hidden",
     "-Wl,-z,now",
     "-Wl,-z,nodelete",
     "-lc",

@@ -106,9 +106,7 @@ fn nothing_else_is_exported() {
         ["mpi", "pmpi", "purlin"].iter().any(|prefix| name.to_lowercase().starts_with(prefix))
     };
     let others: Vec<_> = ours.iter().filter(|name| !is_ours(name)).collect();
-    // These tell how processes end, and when addresses lose their meaning.
-    assert_eq!(
-        others,
-        ["_Exit", "_exit", "dlclose", "wait", "wait3", "wait4", "waitid", "waitpid"]
-    );
+    // These tell how processes start and end, and when addresses lose their meaning.
+    let expected = "_Exit __libc_start_main _exit dlclose wait wait3 wait4 waitid waitpid";
+    assert_eq!(others, expected.split(' ').collect::<Vec<_>>());
 }

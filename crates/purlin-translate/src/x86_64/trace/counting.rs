@@ -5,16 +5,54 @@ use crate::cost::{Units, Work};
 use crate::host::{Host, Mode, Region};
 use crate::x86_64::block::{Decoded, Obstacle, Source, kills_flags};
 use crate::x86_64::probes;
-use iced_x86::{Code, FlowControl};
+use iced_x86::{Code, FlowControl, Instruction};
 use purlin_format::work::{Counter, Flops};
 
+/// A way out of an unrolled loop, whose code is still to be written.
+pub(super) struct LoopExit {
+    /// The end of its branch in the cache.
+    end: usize,
+    /// Stands for the rounds since the loop's top.
+    counter: u32,
+    flags_are_dead: bool,
+    target: usize,
+}
+
+/// The work of several runs of a block.
+pub(super) fn times(mut counter: Counter<'static>, runs: usize) -> Counter<'static> {
+    let runs = runs as u32;
+    counter.instructions *= runs;
+    counter.bytes *= runs;
+    counter.stack_bytes *= runs;
+    counter.flops.to_mut().iter_mut().for_each(|flops| flops.count *= runs);
+    counter
+}
+
 impl Builder<'_> {
-    fn add_counter(&mut self, counter: Counter<'static>) -> u32 {
+    /// Stands for a loop's closing branch in all its copies but the last.
+    pub(super) fn leave_loop(&mut self, branch: &Instruction, counter: u32, flags_are_dead: bool) {
+        let opposite = (branch.condition_code() as u8 - 1) ^ 1;
+        self.work.code.put(&[0x0f, 0x80 | opposite, 0, 0, 0, 0]);
+        let (end, target) = (self.work.code.here(), branch.next_ip() as usize);
+        self.loop_exits.push(LoopExit { end, counter, flags_are_dead, target });
+    }
+
+    pub(super) fn count_loop_exit(&mut self, exit: LoopExit) {
+        let code = &mut self.work.code;
+        code.aim(exit.end, code.here());
+        match exit.flags_are_dead {
+            true => code.increment(exit.counter),
+            false => code.increment_by_spill(exit.counter),
+        }
+        self.jump_to(exit.target);
+    }
+
+    pub(super) fn add_counter(&mut self, counter: Counter<'static>) -> u32 {
         self.work.counters.push(Counter { within_mpi: self.mode == Mode::Apart, ..counter });
         self.first_counter + self.work.counters.len() as u32 - 1
     }
 
-    pub(super) fn block_counter(&mut self, host: &mut dyn Host, block: &[Decoded]) -> u32 {
+    pub(super) fn cost_of(&mut self, host: &mut dyn Host, block: &[Decoded]) -> Counter<'static> {
         let address = block.first().map_or(0, Decoded::address) as u64;
         let mut counter =
             Counter { address, instructions: block.len() as u32, ..Counter::default() };
@@ -26,7 +64,7 @@ impl Builder<'_> {
             has_frame.take_if(|_| decoded.writes_rbp);
             self.work.incomplete |= decoded.cost.incomplete;
         }
-        self.add_counter(counter)
+        counter
     }
 
     /// Translates a block up to its branch. Gives the counter back if that is left to the branch.

@@ -15,6 +15,7 @@ use alloc::vec::Vec;
 use branches::Call;
 use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
+use counting::{LoopExit, times};
 use iced_x86::{FlowControl, InstructionInfoFactory};
 use purlin_format::work::Counter;
 
@@ -22,9 +23,9 @@ use purlin_format::work::Counter;
 const MAX_BLOCKS: usize = 4;
 const MAX_BLOCKS_IN_LOOP: usize = 12;
 /// An increment in memory takes longer than a short loop's round, so such a loop is copied to
-/// about this many instructions, with a counter for each copy.
-const UNROLLED_INSTRUCTIONS: usize = 40;
-const MAX_COPIES: usize = 4;
+/// about this many instructions, and counted once for all copies.
+const UNROLLED_INSTRUCTIONS: usize = 64;
+const MAX_COPIES: usize = 8;
 /// A trace ends once it has this many bytes, or covers this many of the program's.
 const SOFT_LIMIT: usize = 2048;
 /// So no trace covers more of the program than this,
@@ -77,6 +78,7 @@ pub struct Builder<'a> {
     mode: Mode,
     first_counter: u32,
     calls: Vec<Call>,
+    loop_exits: Vec<LoopExit>,
     entries: Vec<Entry>,
     blocks: Vec<(Place, usize)>,
 }
@@ -106,6 +108,7 @@ impl<'a> Builder<'a> {
             mode,
             first_counter,
             calls: Vec::new(),
+            loop_exits: Vec::new(),
             entries: Vec::new(),
             blocks: Vec::new(),
         }
@@ -222,15 +225,22 @@ impl<'a> Builder<'a> {
             if region.volatile {
                 self.check_unchanged(range, &block);
             }
-            let copies =
-                if repeats && !region.volatile { UNROLLED_INSTRUCTIONS / block.len() } else { 1 };
-            for _ in 1..copies.min(MAX_COPIES) {
-                let counter = region.counted.then(|| self.block_counter(host, &block));
-                self.body(host, region, &source, &block, counter)?;
-                let opposite = (last.instruction.condition_code() as u8 - 1) ^ 1;
-                self.exit(&[0x0f, 0x80 | opposite], ExitKind::Branch(self.place(end), false));
+            let unrolls = repeats && region.counted && !region.volatile;
+            let copies = if unrolls {
+                (UNROLLED_INSTRUCTIONS / block.len()).clamp(1, MAX_COPIES)
+            } else {
+                1
+            };
+            let once = region.counted.then(|| self.cost_of(host, &block));
+            if let Some(once) = once.as_ref().filter(|_| copies > 1) {
+                let flags_are_dead = source.flags_are_dead(end);
+                for rounds in 1..copies {
+                    self.body(host, region, &source, &block, None)?;
+                    let counter = self.add_counter(times(once.clone(), rounds));
+                    self.leave_loop(&last.instruction, counter, flags_are_dead);
+                }
             }
-            let counter = region.counted.then(|| self.block_counter(host, &block));
+            let counter = once.map(|once| self.add_counter(times(once, copies)));
             let counter = self.body(host, region, &source, &block, counter)?;
             let transfers = last.instruction.flow_control() != FlowControl::Next;
             if transfers && !self.transfer(last, counter, region.volatile)? {
@@ -242,6 +252,9 @@ impl<'a> Builder<'a> {
     }
 
     fn finish(mut self, start: usize, source: Range<usize>) -> Built {
+        for exit in core::mem::take(&mut self.loop_exits) {
+            self.count_loop_exit(exit);
+        }
         for call in core::mem::take(&mut self.calls) {
             self.thunk(call);
         }
