@@ -10,7 +10,7 @@ use crate::words;
 
 fn preload_with_home(scratch: &Scratch, home: impl AsRef<Path>) -> Job {
     let job = scratch.purlin(["config", "--preload"]);
-    job.env_remove("XDG_CACHE_HOME").env("HOME", home.as_ref())
+    job.env_remove("PURLIN_CACHE").env_remove("XDG_CACHE_HOME").env("HOME", home.as_ref())
 }
 
 fn printed_path(job: Job) -> PathBuf {
@@ -76,7 +76,9 @@ fn a_noexec_home_is_passed_over() {
     let mounted = |command: &str| {
         let script = format!("mount -t tmpfs -o noexec tmpfs home && {command}");
         let job = scratch.job(["unshare", "--mount", "sh", "-c", &script, PURLIN]);
-        job.env("XDG_CACHE_HOME", scratch.join("home")).env_remove("HOME")
+        job.env_remove("PURLIN_CACHE")
+            .env("XDG_CACHE_HOME", scratch.join("home"))
+            .env_remove("HOME")
     };
     if !mounted("true").run().status.success() {
         return eprintln!("skipped: needs the right to mount in a namespace of its own");

@@ -32,8 +32,8 @@ impl Job {
                 command.env_remove(&name);
             }
         }
-        // The unpacked runtime stays out of the developer's own cache.
-        command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        // The developer's own cache gets no runtime, and lends no roofs.
+        command.env("PURLIN_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         Self { command, limit: DEFAULT_LIMIT }
     }
 
