@@ -162,6 +162,15 @@ fn run_cargo(shim: &Path, target: &str) -> Result<()> {
 fn build_demo() -> Result<()> {
     println!("cargo::rerun-if-changed=demo");
     let out = variable("OUT_DIR")?;
+    // This script also runs after each change to the runtime, which the demo does not depend on.
+    let mut sources = vec![fs::read("build.rs")?];
+    for entry in fs::read_dir("demo")? {
+        sources.push(fs::read(entry?.path())?);
+    }
+    let (stamp, version) = (Path::new(&out).join("demo.hash"), hash(&sources));
+    if fs::read_to_string(&stamp).is_ok_and(|built| built == version) {
+        return Ok(());
+    }
     for (source, options) in [
         ("demo/standin.rs", "--crate-type=cdylib -Cstrip=debuginfo"),
         ("demo/kernels.rs", "-Cdebuginfo=1"),
@@ -177,7 +186,7 @@ fn build_demo() -> Result<()> {
         }
         succeed(&mut rustc, source)?;
     }
-    Ok(())
+    Ok(fs::write(stamp, version)?)
 }
 
 fn succeed(command: &mut Command, product: &str) -> Result<()> {
