@@ -21,6 +21,7 @@ pub fn tell_children() {
     } else if let Some(process) = Process::running() {
         environment::set(options::RUN, &process.directory);
         environment::set(options::OUTPUT, &process.directory);
+        process.options.paths().for_each(|(name, path)| environment::set(name, path));
     }
 }
 

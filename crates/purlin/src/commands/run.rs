@@ -11,11 +11,12 @@ use std::{io, panic, thread};
 
 use anyhow::{Result, anyhow};
 use clap::ValueHint;
+use clap::builder::NonEmptyStringValueParser;
 use purlin_analysis::text;
 use purlin_analysis::work::UNCOUNTED;
 use purlin_format::job::Launched;
 use purlin_format::live::Ending;
-use purlin_format::options::{self, Options};
+use purlin_format::options::{self, Options, values};
 use purlin_format::read::Process;
 use purlin_format::{directory, write};
 
@@ -34,7 +35,9 @@ Examples:
   purlin run -- mpirun -n 4 ./app              measure a job on this host
   srun -n 512 purlin run -- ./app              on several hosts; then: purlin report app.purlin
   purlin run --depth 3 -- mpirun -n 4 ./app    tell call sites apart by their callers
-  purlin run --trace -q -o big -- srun ./app   keep events, print nothing";
+  purlin run --trace -q -o big -- srun ./app   keep events, print nothing
+  purlin run --heap --io -- ./app              also allocations and file I/O
+  purlin run --functions 'solve*' -- ./app     functions of a binary as it is";
 
 /// Measure a command, then print a one-screen summary
 ///
@@ -57,6 +60,33 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u32).range(..=i64::from(options::MAX_DEPTH)))]
     pub depth: Option<u32>,
+    /// Record allocations: totals, peak and leaks by stack [env: PURLIN_HEAP]
+    #[arg(long)]
+    pub heap: bool,
+    /// Record file I/O: bytes and time per file [env: PURLIN_IO]
+    #[arg(long)]
+    pub io: bool,
+    /// Record matching functions of a binary that was not instrumented; repeatable
+    /// [env: PURLIN_FUNCTIONS, joined by ;]
+    #[arg(long, value_name = "GLOB", value_parser = NonEmptyStringValueParser::new())]
+    pub functions: Vec<String>,
+    /// A VampirTrace filter file: which regions to record [env: PURLIN_FILTER]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub filter: Option<PathBuf>,
+    /// A VampirTrace group file: which group each region is in [env: PURLIN_GROUPS]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub groups: Option<PathBuf>,
+    /// The budget for each process's events, such as 50M; totals stay exact past it
+    /// [env: PURLIN_MAX_SIZE]
+    #[arg(long, value_name = "SIZE", value_parser = checked(values::size, values::SIZE))]
+    pub max_size: Option<String>,
+    /// Keep events for these ranks only, such as 0,4-7; implies --trace [env: PURLIN_RANKS]
+    #[arg(long, value_name = "LIST", value_parser = checked(values::ranks, values::RANKS))]
+    pub ranks: Option<String>,
+    /// Keep events between these seconds only, such as 10:12.5; implies --trace
+    /// [env: PURLIN_WINDOW]
+    #[arg(long, value_name = "FROM:TO", value_parser = checked(values::window, values::WINDOW))]
+    pub window: Option<String>,
     /// Time and trace every call, however tiny; fold nothing [env: PURLIN_NO_THROTTLE]
     #[arg(long)]
     pub no_throttle: bool,
@@ -71,17 +101,35 @@ pub struct Args {
     pub counting: Option<Counting>,
 }
 
+/// Keeps a flag's text, if the runtime will understand it.
+fn checked<T: 'static>(
+    parse: fn(&str) -> Option<T>,
+    wanted: &'static str,
+) -> impl Fn(&str) -> Result<String, String> + Clone {
+    move |text| parse(text).map(|_| text.to_owned()).ok_or_else(|| format!("it must be {wanted}"))
+}
+
 impl Args {
     /// The flags that were given, as the variables that the runtime reads.
-    fn variables(&self) -> Vec<(&'static str, String)> {
-        let switch = |is_on: bool| is_on.then(|| "1".to_owned());
+    fn variables(&self) -> Vec<(&'static str, OsString)> {
+        let switch = |is_on: bool| is_on.then(|| "1".into());
+        let text = |text: &Option<String>| text.as_ref().map(OsString::from);
+        let functions = (!self.functions.is_empty()).then(|| self.functions.join(";"));
         let flags = [
             (options::QUIET, switch(self.quiet)),
-            (options::TRACE, switch(self.trace)),
+            (options::TRACE, switch(self.trace || self.ranks.is_some() || self.window.is_some())),
             (options::ROOFLINE, switch(self.counting.is_some())),
             (options::NO_THROTTLE, switch(self.no_throttle)),
-            (options::DEPTH, self.depth.map(|depth| depth.to_string())),
-            (options::CLOCK, self.clock.clone()),
+            (options::DEPTH, self.depth.map(|depth| depth.to_string().into())),
+            (options::CLOCK, text(&self.clock)),
+            (options::HEAP, switch(self.heap)),
+            (options::IO, switch(self.io)),
+            (options::FUNCTIONS, text(&functions)),
+            (options::FILTER, self.filter.clone().map(OsString::from)),
+            (options::GROUPS, self.groups.clone().map(OsString::from)),
+            (options::MAX_SIZE, text(&self.max_size)),
+            (options::RANKS, text(&self.ranks)),
+            (options::WINDOW, text(&self.window)),
         ];
         flags.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
@@ -90,7 +138,7 @@ impl Args {
     fn options(&self) -> Result<Options, Failure> {
         let flags = self.variables();
         let lookup = |name: &str| match flags.iter().find(|(flag, _)| *flag == name) {
-            Some((_, value)) => Some(value.clone().into_bytes()),
+            Some((_, value)) => Some(value.clone().into_vec()),
             None => variable(name),
         };
         let (options, complaints) = Options::read(&lookup);
@@ -127,7 +175,7 @@ enum Role {
 pub struct Run {
     pub directory: PathBuf,
     role: Role,
-    is_quiet: bool,
+    options: Options,
     library: Library,
     obstacle: Option<Obstacle>,
     program: OsString,
@@ -187,12 +235,12 @@ impl Run {
         let run = Self {
             directory,
             role,
-            is_quiet: options.quiet,
             library,
             obstacle,
             program: program.into(),
             launched: launched.cloned(),
             counting: options.counting.then(|| args.counting.unwrap_or_default()),
+            options,
         };
         if let Err(error) = run.note_counting() {
             terminal::warning(format_args!("cannot write to the run directory: {error:#}"));
@@ -218,11 +266,12 @@ impl Run {
         command
             .args(&args.command[1..])
             .envs(args.variables())
+            .envs(self.options.paths().map(|(name, path)| (name, OsStr::from_bytes(path))))
             .env(options::OUTPUT, &self.directory)
             .env(options::RUN, &self.directory)
             .env(options::EXE, library::own_executable()?);
         environment::preload(&mut command, &self.library.path());
-        if self.counting.is_some() {
+        if self.counting.is_some() || !self.options.functions.is_empty() {
             environment::forgo_rseq(&mut command);
         }
         Ok(command)
@@ -288,7 +337,7 @@ impl Run {
             if let Err(error) = self.report(status) {
                 terminal::warning(format_args!("{error:#}"));
             }
-        } else if !self.is_quiet {
+        } else if !self.options.quiet {
             let directory = text::from_path(runs::shortened(&self.directory));
             let directory = text::shell_word(&directory);
             terminal::note(format_args!("when the job has ended, run: purlin report {directory}"));
@@ -319,7 +368,7 @@ impl Run {
 
     /// Writes the reports that the job still owes, and prints the summary.
     fn report(&self, status: ExitStatus) -> Result<()> {
-        if self.is_quiet && variable(options::MPIP).is_none() && !self.owes_arithint() {
+        if self.options.quiet && variable(options::MPIP).is_none() && !self.owes_arithint() {
             return Ok(());
         }
         if !status.success() {
@@ -327,7 +376,7 @@ impl Run {
         }
         let mut analysis = analyze::open(&self.directory)?;
         let written = finish::write_due_files(&analysis, None);
-        if !self.is_quiet {
+        if !self.options.quiet {
             // Whoever interrupts a job does not want to wait.
             let signal = status.signal().or(status.code().map(|code| code - 128));
             if !matches!(signal, Some(libc::SIGHUP | libc::SIGINT | libc::SIGTERM)) {
