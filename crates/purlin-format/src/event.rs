@@ -3,7 +3,8 @@
 //! All kinds but enter and leave give their fields' length, so a reader can skip one
 //! that it does not know. Peers and roots are world ranks.
 
-use crate::codec::{Decoder, Encoder, Field, fields};
+use crate::annotations::{Marker, Value};
+use crate::codec::{Decoder, Encoder, Field, choices, fields};
 use crate::records::{CommId, Flow, NodeId, RegionId};
 use alloc::borrow::Cow;
 
@@ -39,7 +40,7 @@ impl Payload for Leave {
 }
 
 fields! {
-    /// A node that was open when the chunk began. A chunk starts with these, outermost first.
+    /// A node that is open already. These start a chunk and follow a [`Switch`], outermost first.
     #[derive(Copy)]
     pub struct Open {
         /// The node.
@@ -192,26 +193,41 @@ fields! {
     }
 }
 
-fields! {
-    /// From here to the thread's next event, calls went unrecorded.
-    #[derive(Copy)]
-    pub struct Gap {
-        /// 1 for a pause that the program asked for.
-        pub reason: u32,
+choices! {
+    /// Why there is a [`Gap`].
+    pub enum GapReason {
+        /// `MPI_Pcontrol(0)`.
+        Paused = 0,
+        /// `VT_OFF()`.
+        Off = 1,
+        /// The events have reached their greatest size. The thread has no more.
+        Budget = 2,
+        /// The window of time has ended. The thread has no more events.
+        Window = 3,
     }
 }
 
 fields! {
-    /// The thread moves to another stack.
+    /// From here to the next call that the thread enters, calls went unrecorded.
+    #[derive(Copy)]
+    pub struct Gap {
+        /// Why.
+        pub reason: GapReason,
+    }
+}
+
+fields! {
+    /// The open nodes are set aside, and the [`Open`] events that follow take their place:
+    /// the thread has moved to another stack, or events are missing.
     #[derive(Copy)]
     pub struct Switch {
-        /// The innermost open node there.
+        /// The root of that stack; none for the thread's own, or if it is not known.
         pub node: NodeId,
     }
 }
 
 fields! {
-    /// The thread's events since a position are withdrawn. It is the first event of its chunk,
+    /// The thread's events since a position are withdrawn. It opens its chunk,
     /// whose header has the position, so a reader knows before it decodes the earlier chunks.
     #[derive(Copy)]
     pub struct Rewind {
@@ -274,4 +290,6 @@ events! {
     Gap(Gap, Gap) = 12,
     Switch(Switch, Switch) = 13,
     Rewind(Rewind, Rewind) = 14,
+    Value(Value, Value) = 15,
+    Marker(Marker<'_>, Marker<'static>) = 16,
 }

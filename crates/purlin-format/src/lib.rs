@@ -7,6 +7,8 @@
 
 extern crate alloc;
 
+pub mod annotations;
+pub mod calls;
 pub mod chunk;
 pub mod codec;
 pub mod directory;

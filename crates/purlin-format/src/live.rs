@@ -32,7 +32,7 @@ pub mod header {
 
 /// Indices of a thread's changing words.
 pub mod thread {
-    /// The node entered last, plus [`OPEN`] until it is left. Then its parent is the innermost.
+    /// The MPI site entered last, plus [`OPEN`] until it is left.
     pub const CURRENT: usize = 0;
     /// The flag in [`CURRENT`].
     pub const OPEN: u64 = 1 << 32;
@@ -58,10 +58,6 @@ pub mod thread {
     /// The number of changing words.
     pub const WORDS: usize = CHUNKS + 2;
 }
-
-/// A node's one changing word: when it was entered, while a node within it is open. For the root
-/// of a suspended stack, the innermost open node.
-pub const NODE_WORDS: usize = 1;
 
 /// Indices of an event buffer's changing words. A chunk header and its events follow them.
 pub mod buffer {

@@ -160,6 +160,10 @@ choices! {
         OneSided = 13,
         /// A call on a file.
         File = 14,
+        /// A function of the program's.
+        Function = 15,
+        /// A loop.
+        Loop = 16,
     }
 }
 
@@ -170,17 +174,51 @@ impl Role {
     }
 }
 
+choices! {
+    /// Where a region comes from.
+    pub enum Paradigm {
+        /// The program marked it by hand.
+        User = 0,
+        /// An MPI function.
+        Mpi = 1,
+        /// A function or loop that a compiler or the translator instrumented.
+        Compiler = 2,
+        /// A call that starts or awaits a process.
+        Process = 3,
+        /// A POSIX threads call.
+        Pthread = 4,
+        /// An OpenMP construct.
+        OpenMp = 5,
+        /// An allocation or a release.
+        Heap = 6,
+        /// A POSIX or stdio call on a file.
+        Io = 7,
+        /// The recorder's own work, or a gap in it.
+        Measurement = 8,
+    }
+}
+
 fields! {
     /// Something that can be entered and left, such as an MPI function.
     pub struct Region<'a> {
         /// Its name in this process.
         pub id: RegionId,
-        /// For example `MPI_Send`.
+        /// For example `MPI_Send`. With an address, only a prefix for the symbol there.
         pub name: Text<'a>,
         /// For example `MPI`.
         pub group: Text<'a>,
         /// What it does.
         pub role: Role,
+        /// Where it comes from.
+        pub paradigm: Paradigm,
+        /// Its source file, if the program gave one.
+        pub file: Text<'a>,
+        /// Its line there, or 0.
+        pub line: u32,
+        /// The module that holds `address`; none for generated code.
+        pub module: ModuleId,
+        /// 0, or the code that names it: an address in the module's file, or else in the process.
+        pub address: u64,
     }
 }
 
@@ -209,7 +247,8 @@ fields! {
 }
 
 fields! {
-    /// A node of a thread's call tree. Its one changing word is [`crate::live::NODE_WORDS`].
+    /// A node of a thread's call tree. An MPI site has [`Bucket`]s; any other node has the
+    /// changing words of [`crate::calls`].
     pub struct Node<'a> {
         /// Its name in this process. Parents have lower numbers.
         pub id: NodeId,
@@ -450,6 +489,14 @@ fields! {
     }
 }
 
+fields! {
+    /// The group file that the process was given. Readers apply it.
+    pub struct GroupFile<'a> {
+        /// Its contents.
+        pub text: Text<'a>,
+    }
+}
+
 macro_rules! tags {
     ($($record:ty = $tag:literal,)*) => { $(impl Record for $record { const TAG: u8 = $tag; })* };
 }
@@ -474,4 +521,6 @@ tags! {
     crate::work::CounterPages = 17,
     crate::work::Tally = 18,
     crate::work::TallyEnd<'_> = 19,
+    crate::annotations::Counter<'_> = 20,
+    GroupFile<'_> = 21,
 }

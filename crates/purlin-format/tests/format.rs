@@ -6,7 +6,7 @@ use purlin_format::chunk::Position;
 use purlin_format::codec::{Decoder, Encoder, Field};
 use purlin_format::event::{self, Enter, Event, Leave, Message, Payload, PollSite, Polls};
 use purlin_format::job::{Launched, is_launcher};
-use purlin_format::live::{Ending, NODE_WORDS, thread};
+use purlin_format::live::{Ending, thread};
 use purlin_format::options::Options;
 use purlin_format::read::{OpenError, Run};
 use purlin_format::records::*;
@@ -45,7 +45,7 @@ impl Writer {
         let region = Region { id: RegionId(1), name: b"MPI_Send".into(), ..Region::default() };
         live.append(&region, 0).unwrap();
         let node = Node { id: NODE, thread: THREAD, region: region.id, ..Node::default() };
-        live.append(&node, NODE_WORDS).unwrap();
+        live.append(&node, 0).unwrap();
         let bucket = Bucket { node: NODE, ..Bucket::default() };
         let totals = live.append_bucket(&bucket).unwrap();
         let mut buffer = live.append_buffer(2048).unwrap();

@@ -4,6 +4,8 @@ use super::clock::Clock;
 use super::process::{Awaited, Failure, Pending, Process, ThreadInfo, Traffic};
 use super::window::Window;
 use crate::VERSION;
+use crate::annotations::Counter;
+use crate::calls::{self, Calls};
 use crate::codec::{Decoder, Field};
 use crate::live::{Ending, Endpoint, Framing, cell_words, check, checked_value, extend_check};
 use crate::live::{header, thread, words_of};
@@ -103,6 +105,9 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         regions: Default::default(),
         threads: Vec::new(),
         nodes: Default::default(),
+        calls: Default::default(),
+        counters: Default::default(),
+        group_file: None,
         totals: Vec::new(),
         traffic: Vec::new(),
         marks: Vec::new(),
@@ -199,11 +204,18 @@ fn add(process: &mut Process, record: &Located, cells: &mut Cells) -> Option<()>
             _ = record.decode().map(|module: Module| process.modules.insert(module.id, module))?
         }
         Region::TAG => {
-            _ = record.decode().map(|region: Region| process.regions.insert(region.id, region))?
+            let region: Region = record.decode()?;
+            known(region.module == ModuleId::NONE || process.modules.contains_key(&region.module))?;
+            process.regions.insert(region.id, region);
         }
         Group::TAG => {
             _ = record.decode().map(|group: Group| process.groups.insert(group.id, group))?
         }
+        Counter::TAG => {
+            let counter: Counter = record.decode()?;
+            process.counters.insert(counter.id, counter);
+        }
+        GroupFile::TAG => process.group_file = Some(record.decode::<GroupFile>()?.text.into()),
         Mark::TAG => process.marks.push(record.decode()?),
         Note::TAG => process.notes.push(record.decode()?),
         Rank::TAG => process.rank = Some(record.decode()?),
@@ -237,7 +249,12 @@ fn add(process: &mut Process, record: &Located, cells: &mut Cells) -> Option<()>
                 frame.module == ModuleId::NONE || process.modules.contains_key(&frame.module)
             };
             known(node.frames.iter().all(module_known))?;
-            process.nodes.insert(node.id, node);
+            let id = node.id;
+            process.nodes.insert(id, node);
+            if let Some(place) = record.changing(calls::WORDS) {
+                let calls = |bytes: &[u8]| Calls::from_words(words_of(bytes)?);
+                process.calls.insert(id, cells.window.settled(place, calls)?);
+            }
         }
         Bucket::TAG => {
             let bucket: Bucket = record.decode()?;
@@ -318,6 +335,8 @@ fn finish(process: &mut Process) {
         thread.pending.take_if(|pending| !process.nodes.contains_key(&pending.node));
         process.end = process.end.max(thread.last_entered.unwrap_or(0));
     }
+    let opened = process.calls.values().filter_map(Calls::open_since).max();
+    process.end = process.end.max(opened.unwrap_or(0));
     let entered_mpi = process.regions.values().any(|region| region.role == Role::Startup);
     if let (None, true, Some(rank)) = (&process.rank, entered_mpi, process.image.launcher_rank) {
         let size = process.image.launcher_size.unwrap_or(0);

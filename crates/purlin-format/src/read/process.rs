@@ -1,6 +1,8 @@
 //! What a live file says about one process image.
 
 use super::clock::Clock;
+use crate::annotations::{Counter, CounterId};
+use crate::calls::Calls;
 use crate::live::{Ending, Endpoint};
 use crate::records::*;
 use std::collections::BTreeMap;
@@ -42,7 +44,13 @@ pub struct Process {
     pub threads: Vec<ThreadInfo>,
     /// Its threads' call trees.
     pub nodes: BTreeMap<NodeId, Node<'static>>,
-    /// Its totals, each with at least one call. Several may have equal buckets.
+    /// The calls of the nodes that are not MPI sites.
+    pub calls: BTreeMap<NodeId, Calls>,
+    /// Its counters. Their values are events.
+    pub counters: BTreeMap<CounterId, Counter<'static>>,
+    /// The contents of the group file that it was given.
+    pub group_file: Option<Vec<u8>>,
+    /// Its MPI sites' totals, each with at least one call. Several may have equal buckets.
     pub totals: Vec<(Bucket, Totals)>,
     /// Its point-to-point traffic. Several may have equal peers.
     pub traffic: Vec<(Peer, Traffic)>,

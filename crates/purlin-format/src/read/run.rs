@@ -222,6 +222,7 @@ fn settle_endings(directory: &Path, loaded: &mut [Loaded]) {
 fn close(Loaded { mut process, paused_since, half_written }: Loaded) -> Process {
     let open_pause = paused_since.map_or(0, |since| process.end.saturating_sub(since));
     process.paused_ticks = process.paused_ticks.saturating_add(open_pause);
+    process.calls.values_mut().for_each(|calls| calls.close(process.end));
     // A thread that is stopped within a call may have been changing one cell.
     let explained = process.threads.iter().filter(|thread| thread.pending.is_some()).count();
     let cut_off = !matches!(process.ending, Ending::Exit(_) | Ending::Exec);

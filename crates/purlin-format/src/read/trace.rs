@@ -5,7 +5,7 @@ use super::window::Window;
 use crate::chunk::{ChunkHeader, Position};
 use crate::codec::Decoder;
 use crate::directory::EVENTS;
-use crate::event::{Event, PollSite, Polls};
+use crate::event::{Event, PollSite, Polls, Switch};
 use crate::live::{buffer, words_of};
 use crate::records::{NodeId, ThreadId};
 use std::collections::BTreeMap;
@@ -166,20 +166,23 @@ impl ThreadTrace {
 
     /// Gives every event and its time in ticks, and returns how many chunks were lost or damaged.
     ///
-    /// [`Event::Open`] comes only after such a chunk: it then replaces the open nodes.
+    /// A chunk's leading [`Event::Open`]s are left out if they only repeat what is known. After a
+    /// lost chunk they follow an [`Event::Switch`].
     pub fn for_each(&self, mut visit: impl FnMut(u64, Event)) -> u32 {
-        let (mut bytes, mut lost, mut next) = (Vec::new(), self.missing_chunks, 1);
+        let (mut bytes, mut lost, mut last) = (Vec::new(), self.missing_chunks, None);
         for chunk in &self.chunks {
-            let continues = chunk.header.end.chunk == next;
+            let number = chunk.header.end.chunk;
+            let continues = last == Some(number.wrapping_sub(1));
             let intact = self.read(chunk, &mut bytes).is_some_and(|mut events| {
-                let wanted = events
-                    .by_ref()
-                    .filter(|(_, event)| !(continues && matches!(event, Event::Open(_))));
-                wanted.for_each(|(time, event)| visit(time, event));
+                if !continues && number > 1 {
+                    visit(chunk.header.start, Event::Switch(Switch::default()));
+                }
+                let repeats = |(_, event): &_| continues && matches!(event, &Event::Open(_));
+                events.by_ref().skip_while(repeats).for_each(|(time, event)| visit(time, event));
                 events.is_exhausted()
             });
             match intact {
-                true => next = chunk.header.end.chunk.wrapping_add(1),
+                true => last = Some(number),
                 false => lost = lost.saturating_add(1),
             }
         }

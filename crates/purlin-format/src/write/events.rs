@@ -97,6 +97,11 @@ impl EventBuffer {
         self.time
     }
 
+    /// The bytes of events that still fit.
+    pub fn room(&self) -> usize {
+        self.chunk.len() - self.used
+    }
+
     /// Whether less than [`Self::MARGIN`] is left.
     #[inline(always)]
     pub fn is_full(&self) -> bool {

@@ -3,12 +3,14 @@
 //! No descriptor is kept, because the program may close it and reuse its number:
 //! each growth and each chunk opens its file anew.
 
+mod calls;
 mod cell;
 mod ending;
 mod events;
 mod live_file;
 mod thread;
 
+pub use calls::CallWords;
 pub use cell::{Cell, Extremes, TotalsCells, Words};
 pub use ending::note_ending;
 pub use events::{EventBuffer, EventFile};

@@ -294,7 +294,17 @@ impl Process {
             }
             let id = RegionId(shared.regions.len() as u32 + 1);
             let (name, group) = (region.name.as_bytes().into(), region.group.as_bytes().into());
-            shared.live.append(&Region { id, name, group, role: region.role }, 0)?;
+            shared.live.append(
+                &Region {
+                    id,
+                    name,
+                    group,
+                    role: region.role,
+                    paradigm: purlin_format::records::Paradigm::Mpi,
+                    ..Default::default()
+                },
+                0,
+            )?;
             shared.regions.insert(region.name, id);
             Ok(id)
         })

@@ -7,7 +7,7 @@ use crate::arch::CallFrame;
 use crate::guest::hash::{Map, hash_of, mix};
 use alloc::vec::Vec;
 use hashbrown::hash_map::Entry;
-use purlin_format::live::NODE_WORDS;
+
 use purlin_format::options::MAX_DEPTH;
 use purlin_format::records::{Bucket, Flow, Frame, Node, NodeId, RegionId, ThreadId};
 use purlin_format::write::{Extremes, TotalsCells};
@@ -172,7 +172,7 @@ impl Sites {
                     region,
                     frames: frames.into(),
                 };
-                shared.live.append(&node, NODE_WORDS).map(|_| id)
+                shared.live.append(&node, 0).map(|_| id)
             })?),
         };
         self.by_address.insert(key, (node, region));

@@ -16,8 +16,6 @@ use purlin_format::records::{Flow, Peer, RegionId, ThreadId};
 
 use purlin_format::write::{Cell, ThreadState, Waiting};
 
-/// [`Gap::reason`] for a pause.
-const PAUSED: u32 = 1;
 const RECENT_PEERS: usize = 64;
 
 /// The data that a call moved.
@@ -104,7 +102,7 @@ impl Recorder {
             self.stream = stream.or_else(|| Stream::new(process, self.id, self.state));
             if let Some(since) = paused_since {
                 if !was_paused {
-                    self.event(since, &Gap { reason: PAUSED });
+                    self.event(since, &Gap { reason: purlin_format::event::GapReason::Paused });
                 }
                 self.paused_stream = self.stream.take();
             }
