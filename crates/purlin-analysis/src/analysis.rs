@@ -2,6 +2,7 @@
 
 use crate::job::Job;
 use crate::mpi::{Moment, Profile, Sites};
+use crate::regions::{Regions, Tree};
 use crate::roofs::Roofs;
 use crate::stacks::Stacks;
 use crate::tables::traces::{self, TraceRow};
@@ -24,6 +25,7 @@ pub struct Analysis {
     pub sites: Sites,
     /// The roofs that its work is judged by; none until the caller supplies them.
     pub roofs: Roofs,
+    regions: OnceCell<Regions>,
     work: OnceCell<Work>,
     profiles: OnceCell<Vec<Profile>>,
     traces: OnceCell<Vec<TraceRow>>,
@@ -42,6 +44,7 @@ impl Analysis {
             stacks,
             sites,
             roofs: Roofs::default(),
+            regions: OnceCell::new(),
             work: OnceCell::new(),
             profiles: OnceCell::new(),
             traces: OnceCell::new(),
@@ -59,6 +62,16 @@ impl Analysis {
         self.profiles.get_or_init(|| {
             self.jobs.iter().map(|job| Profile::new(self, job, Moment::End)).collect()
         })
+    }
+
+    /// Its regions. The first call names them, and stores the names.
+    pub fn regions(&self) -> &Regions {
+        self.regions.get_or_init(|| Regions::resolve(&self.run, &self.progress))
+    }
+
+    /// The call trees, in order of process and thread. They are built a process at a time.
+    pub fn trees(&self) -> impl Iterator<Item = Tree> {
+        self.processes().flat_map(|(number, process)| Tree::all_of(number, process, self.regions()))
     }
 
     /// The counted work. The first call names its functions, and stores the names.

@@ -7,6 +7,7 @@
 mod analysis;
 pub mod job;
 pub mod mpi;
+pub mod regions;
 pub mod roofs;
 pub mod stacks;
 pub mod symbols;

@@ -67,6 +67,12 @@ fn frame(function: Option<String>, location: Option<addr2line::Location>) -> Fra
     Frame { function, file, line, ..Frame::default() }
 }
 
+/// Whether the function at `address` was written in Fortran.
+pub fn is_fortran_at(address: u64, dwarf: &Loader) -> bool {
+    let language = || dwarf.find_frames(address).ok()?.next().ok()??.function?.language;
+    language().is_some_and(is_fortran)
+}
+
 fn is_fortran(language: gimli::DwLang) -> bool {
     language.static_string().is_some_and(|name| name.starts_with("DW_LANG_Fortran"))
 }

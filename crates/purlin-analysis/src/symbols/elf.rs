@@ -1,7 +1,10 @@
 //! What an ELF file says about itself, read without loading it whole.
 
 use super::extents::Extents;
+use addr2line::gimli::SectionId;
 use object::{Object, ObjectSection, ObjectSymbol, ReadCache, SymbolKind};
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs::{File, Metadata};
 use std::io;
@@ -60,6 +63,26 @@ impl Elf {
 
     pub fn extents(&self) -> Extents {
         object::File::parse(&self.contents).map(|file| Extents::of(&file)).unwrap_or_default()
+    }
+
+    /// A section of DWARF, unless it only tells where variables are.
+    pub fn debug_section(&self, id: SectionId) -> Option<Cow<'_, [u8]>> {
+        use SectionId::{DebugLoc, DebugLocLists, DebugMacinfo, DebugMacro};
+        if matches!(id, DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro) {
+            return None;
+        }
+        let file = object::File::parse(&self.contents).ok()?;
+        file.section_by_name(id.name())?.uncompressed_data().ok()
+    }
+
+    /// Other modules' functions whose address is a stub in this one, as happens in an executable
+    /// that is not position-independent.
+    pub fn imports_with_addresses(&self) -> HashMap<u64, String> {
+        let Ok(file) = object::File::parse(&self.contents) else {
+            return HashMap::new();
+        };
+        let imports = file.dynamic_symbols().filter(|one| one.is_undefined() && one.address() > 0);
+        imports.filter_map(|one| Some((one.address(), one.name().ok()?.to_owned()))).collect()
     }
 
     /// For each of the ascending addresses, the symbol whose extent holds it. The nearest symbol

@@ -5,6 +5,8 @@
 
 mod cache;
 mod debug_file;
+mod declarations;
+mod definitions;
 mod demangle;
 mod dwarf;
 mod elf;
@@ -13,6 +15,7 @@ mod functions;
 mod module;
 
 pub use self::cache::Cache;
+pub use self::definitions::{Definition, DefinitionCache};
 pub use self::functions::{Function, FunctionCache};
 pub use self::module::{ModuleId, Resolved, Trouble, locate, resolve};
 

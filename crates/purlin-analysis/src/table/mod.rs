@@ -2,9 +2,11 @@
 
 mod csv;
 mod json;
+mod streamed;
 
 pub use self::csv::write_csv;
 pub use self::json::write_json;
+pub use self::streamed::{Streamed, Visit};
 
 use std::sync::Arc;
 

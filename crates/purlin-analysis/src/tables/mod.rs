@@ -1,5 +1,6 @@
 //! One module per table. Each has a row type and a function `rows`.
 
+pub mod calltree;
 pub mod jobs;
 pub mod messages;
 pub mod mpi_calls;
@@ -27,11 +28,13 @@ pub struct Listing {
     /// What to tell a user who finds it empty.
     pub when_empty: &'static str,
     /// Computes it.
-    pub build: fn(&Analysis) -> Box<dyn Table>,
+    pub build: fn(&Analysis) -> Box<dyn Table + '_>,
 }
 
 const NO_PROCESS: &str = "no process was recorded";
 const NO_MPI: &str = "no MPI call was recorded";
+const NO_REGIONS: &str = "no region was entered; name functions with `purlin run --functions GLOB`, \
+    or compile with -finstrument-functions";
 const NO_WORK: &str = "work is counted only by `purlin roofline`";
 
 macro_rules! listings {
@@ -49,7 +52,8 @@ macro_rules! listings {
 pub const ALL: &[Listing] = listings! {
     "jobs", jobs, "job", NO_PROCESS;
     "processes", processes, "process image", NO_PROCESS;
-    "regions", regions, "thread and region", NO_MPI;
+    "regions", regions, "thread and region", NO_REGIONS;
+    "calltree", calltree, "thread and call path", NO_REGIONS;
     "mpi-ranks", mpi_ranks, "rank", NO_MPI;
     "mpi-sites", mpi_sites, "rank and call site", NO_MPI;
     "mpi-site-totals", mpi_site_totals, "call site, over all ranks", NO_MPI;

@@ -4,6 +4,7 @@
 
 use crate::job::{Job, rank_of};
 use crate::mpi::Interval;
+use crate::regions::covers_reset;
 use crate::symbols::Trouble;
 use crate::table::row;
 use crate::{Analysis, text};
@@ -60,6 +61,7 @@ pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
     let damage = analysis.run.damage.iter().map(|text| ("damage", text.clone()));
     let mut rows: Vec<_> = damage
         .chain(about_symbols(analysis))
+        .chain(about_regions(analysis))
         .chain(about_work(analysis))
         .map(|doubt| general(None, doubt))
         .collect();
@@ -142,9 +144,10 @@ fn about_process(process: &Process) -> impl Iterator<Item = Doubt> {
         )
     });
     let interval = Interval::whole(process);
-    let reset = interval
-        .was_reset
-        .then(|| ("reset", "MPI_Pcontrol(2) discarded the calls before it".into()));
+    let reset = interval.was_reset.then(|| {
+        let but = if covers_reset(process) { ", except from the regions and the call tree" } else { "" };
+        ("reset", format!("MPI_Pcontrol(2) discarded the calls before it{but}"))
+    });
     damage.chain(profile).chain(trace).chain(about_ending(process, &interval)).chain(reset)
 }
 
@@ -225,6 +228,27 @@ fn about_symbols(analysis: &Analysis) -> Vec<Doubt> {
             NO_DEBUG_INFO,
             format!("no debug information in {}: {advice}", bare.join(", ")),
         ));
+    }
+    doubts
+}
+
+fn about_regions(analysis: &Analysis) -> Vec<Doubt> {
+    let regions = analysis.regions();
+    let troubles = regions.troubles.iter();
+    let mut doubts: Vec<_> =
+        troubles.map(|(path, trouble)| stale_binary(path, trouble, "regions")).collect();
+    if regions.store_was_damaged {
+        let text = "the stored names of regions were damaged, so they were looked up again";
+        doubts.push(("damage", text.into()));
+    }
+    let is_stale = |path: &str| regions.troubles.iter().any(|(stale, _)| **stale == *path);
+    let nameless = regions.list.iter().filter(|region| region.spelling.is_none());
+    let paths = nameless.filter_map(|region| region.module.as_deref());
+    let stripped: BTreeSet<_> = paths.filter(|path| !is_stale(path)).map(text::base_name).collect();
+    if !stripped.is_empty() {
+        let names = Vec::from_iter(stripped).join(", ");
+        let text = format!("regions in {names} have no symbols: keep the binary unstripped");
+        doubts.push((NO_DEBUG_INFO, text));
     }
     doubts
 }

@@ -40,7 +40,9 @@ pub fn execute(args: Args) -> Result<()> {
     let directory = runs::named_or_newest(args.directory)?;
     let analysis = open(&directory)?;
     let functions = &analysis.work().functions;
-    if let Some(error) = analysis.stacks.store_error.as_ref().or(functions.store_error.as_ref()) {
+    let regions = analysis.regions();
+    let errors = [&analysis.stacks.store_error, &functions.store_error, &regions.store_error];
+    if let Some(error) = errors.into_iter().flatten().next() {
         bail!(
             "cannot store the symbols in {}: {error}. Analyze a copy that you can write to.",
             directory.display()
@@ -50,6 +52,7 @@ pub fn execute(args: Args) -> Result<()> {
     print_sentences(warning_sentences(&warnings::rows(&analysis)));
     if analysis.stacks.modules.iter().any(|module| module.trouble.is_some())
         || !functions.troubles.is_empty()
+        || !regions.troubles.is_empty()
     {
         terminal::note(format_args!("{} holds the names that could be found", directory.display()));
     } else {

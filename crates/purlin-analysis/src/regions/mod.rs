@@ -1,0 +1,7 @@
+//! Regions: their names, and each thread's tree of calls.
+
+mod names;
+mod tree;
+
+pub use names::{Region, Regions};
+pub use tree::{Figures, Path, Times, Tree, covers_reset};
