@@ -3,7 +3,7 @@
 use crate::stacks::{Place, Stacks};
 use crate::text;
 use purlin_format::read::Run;
-use purlin_format::records::{NodeId, Role};
+use purlin_format::records::{NodeId, Paradigm, Role};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -75,7 +75,7 @@ impl Sites {
             let mut own = HashMap::new();
             for node in process.nodes.values() {
                 let Some(region) =
-                    process.region_of(node.id).filter(|region| *region.group == *b"MPI")
+                    process.region_of(node.id).filter(|region| region.paradigm == Paradigm::Mpi)
                 else {
                     continue;
                 };
