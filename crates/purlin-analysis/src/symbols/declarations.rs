@@ -15,7 +15,8 @@ type Unit<'a, 'b> = gimli::UnitRef<'a, Slice<'b>>;
 /// For each address, the base name of the file and the line that define its function.
 pub fn declarations(files: &[Elf], addresses: &[u64]) -> Vec<Option<(String, u32)>> {
     let read = |file: &Elf| {
-        let section = |id: gimli::SectionId| Ok::<_, ()>(file.debug_section(id).unwrap_or_default());
+        let section =
+            |id: gimli::SectionId| Ok::<_, ()>(file.debug_section(id).unwrap_or_default());
         let sections = gimli::DwarfSections::load(section).ok()?;
         let dwarf = sections.borrow(|bytes| EndianSlice::new(bytes, LittleEndian));
         let context = Context::from_dwarf(dwarf).ok()?;
@@ -49,7 +50,8 @@ fn attribute<'a>(
             return Some(value);
         }
         let links = [gimli::DW_AT_abstract_origin, gimli::DW_AT_specification];
-        let AttributeValue::UnitRef(next) = links.iter().find_map(|&link| entry.attr_value(link))?
+        let AttributeValue::UnitRef(next) =
+            links.iter().find_map(|&link| entry.attr_value(link))?
         else {
             return None;
         };

@@ -3,10 +3,10 @@
 
 use super::cache::{Store, key};
 use super::declarations::declarations;
-use super::demangle::{demangle, demangle_fortran};
 use super::module::{files_of, line_loader};
 use super::{ModuleId, Trouble, dwarf};
 use crate::text;
+use purlin_format::demangle::{demangle, demangle_fortran};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io;

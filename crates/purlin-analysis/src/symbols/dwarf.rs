@@ -1,9 +1,9 @@
 //! An address's inlined frames, from DWARF where there is some, else from the symbol table.
 
 use super::Frame;
-use super::demangle::{demangle, demangle_fortran};
 use super::elf::Symbol;
 use addr2line::{Loader, gimli};
+use purlin_format::demangle::{demangle, demangle_fortran};
 
 /// The frames at `address`, innermost first; empty if nothing names it.
 pub fn frames_at(address: u64, dwarf: Option<&Loader>, symbol: Option<&Symbol>) -> Vec<Frame> {

@@ -7,7 +7,6 @@ mod cache;
 mod debug_file;
 mod declarations;
 mod definitions;
-mod demangle;
 mod dwarf;
 mod elf;
 mod extents;

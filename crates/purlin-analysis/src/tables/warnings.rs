@@ -145,7 +145,8 @@ fn about_process(process: &Process) -> impl Iterator<Item = Doubt> {
     });
     let interval = Interval::whole(process);
     let reset = interval.was_reset.then(|| {
-        let but = if covers_reset(process) { ", except from the regions and the call tree" } else { "" };
+        let but =
+            if covers_reset(process) { ", except from the regions and the call tree" } else { "" };
         ("reset", format!("MPI_Pcontrol(2) discarded the calls before it{but}"))
     });
     damage.chain(profile).chain(trace).chain(about_ending(process, &interval)).chain(reset)

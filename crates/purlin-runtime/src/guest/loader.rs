@@ -102,19 +102,22 @@ impl Object<'_> {
 
     /// Its GNU build id, or nothing.
     pub fn build_id(&self) -> &[u8] {
-        let find = |notes: Range<usize>| {
-            let mut notes = self.memory_from(notes.start)?.get(..notes.len())?;
-            loop {
-                let words = notes.split_off(..12)?.as_chunks().0.first_chunk()?;
-                let [name, data, kind] = words.map(|word| u32::from_ne_bytes(word) as usize);
-                let name = notes.split_off(..name.next_multiple_of(4))?;
-                if (kind, name) == (3, b"GNU\0") {
-                    return notes.get(..data);
-                }
-                notes.split_off(..data.next_multiple_of(4))?;
-            }
-        };
+        let find =
+            |notes: Range<usize>| build_id_in(self.memory_from(notes.start)?.get(..notes.len())?);
         self.segments(libc::PT_NOTE).find_map(find).unwrap_or_default()
+    }
+}
+
+/// The GNU build id among the notes of one segment.
+pub fn build_id_in(mut notes: &[u8]) -> Option<&[u8]> {
+    loop {
+        let words = notes.split_off(..12)?.as_chunks().0.first_chunk()?;
+        let [name, data, kind] = words.map(|word| u32::from_ne_bytes(word) as usize);
+        let name = notes.split_off(..name.next_multiple_of(4))?;
+        if (kind, name) == (3, b"GNU\0") {
+            return notes.get(..data);
+        }
+        notes.split_off(..data.next_multiple_of(4))?;
     }
 }
 

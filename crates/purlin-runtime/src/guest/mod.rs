@@ -7,6 +7,8 @@ pub mod helper;
 pub mod loader;
 pub mod lock;
 pub mod message;
+pub mod symbol_table;
+pub mod symbols;
 
 /// Puts `errno` back when it is dropped. Take one before calling into the C library.
 pub struct KeepErrno(libc::c_int);

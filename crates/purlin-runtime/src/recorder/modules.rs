@@ -15,7 +15,7 @@ pub(super) struct Modules(Map<u64, ModuleId>);
 /// A loaded object, copied out from under the loader's lock.
 pub struct Loaded {
     name: Vec<u8>,
-    build_id: Vec<u8>,
+    pub build_id: Vec<u8>,
     pub bias: usize,
     span: Range<usize>,
 }
@@ -38,19 +38,30 @@ impl Loaded {
     /// directory that the program has left. The kernel knows both.
     pub fn path(&self) -> Vec<u8> {
         let mapped = || {
-            let maps = system::read(b"/proc/thread-self/maps").ok()?;
-            let start = alloc::format!("{:08x}-", self.span.start & !(crate::arch::PAGE - 1));
-            let line = maps
-                .split(|&byte| byte == b'\n')
-                .find(|line| line.starts_with(start.as_bytes()))?;
-            let path = &line[line.iter().position(|&byte| byte == b'/')?..];
-            Some(Vec::from(path.strip_suffix(b" (deleted)").unwrap_or(path)))
+            let path = self.mapped_path()?;
+            Some(Vec::from(path.strip_suffix(b" (deleted)").unwrap_or(&path)))
         };
         match self.name.first() {
             Some(b'/') => self.name.clone(),
             Some(_) => mapped().unwrap_or_else(|| self.name.clone()),
             None => mapped().unwrap_or_else(crate::guest::environment::executable),
         }
+    }
+
+    /// The kernel's name for its file, which ends in ` (deleted)` once that has been replaced.
+    pub fn mapped_path(&self) -> Option<Vec<u8>> {
+        let maps = system::read(b"/proc/thread-self/maps").ok()?;
+        let start = alloc::format!("{:08x}-", self.span.start & !(crate::arch::PAGE - 1));
+        let line =
+            maps.split(|&byte| byte == b'\n').find(|line| line.starts_with(start.as_bytes()))?;
+        Some(line[line.iter().position(|&byte| byte == b'/')?..].into())
+    }
+
+    /// A hash of its place, name and contents.
+    pub fn key(&self) -> u64 {
+        let reloadable_without_id = self.build_id.is_empty() && !self.name.is_empty();
+        let version = reloadable_without_id.then(|| size_and_time(&self.name));
+        hash_of((&self.span, &self.name, &self.build_id, version))
     }
 }
 
@@ -74,9 +85,7 @@ impl Process {
     }
 
     pub fn module(&self, loaded: &Loaded) -> Option<ModuleId> {
-        let reloadable_without_id = loaded.build_id.is_empty() && !loaded.name.is_empty();
-        let version = reloadable_without_id.then(|| size_and_time(&loaded.name));
-        let key = hash_of((&loaded.span, &loaded.name, &loaded.build_id, version));
+        let key = loaded.key();
         self.write(|shared| {
             if let Some(&id) = shared.modules.0.get(&key) {
                 return Ok(id);

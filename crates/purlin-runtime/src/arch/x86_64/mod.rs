@@ -2,12 +2,14 @@
 
 mod bytes;
 mod entry;
+mod stack;
 mod tls;
 
 #[cfg(guest)]
 pub(crate) use entry::entry_points;
 pub use entry::{CallFrame, Position, Registers, Route};
 pub(crate) use entry::{constructor, dispatcher};
+pub use stack::on_stack;
 pub use tls::{set_thread_word, thread_identity, thread_word};
 
 /// DWARF's number of the stack pointer.

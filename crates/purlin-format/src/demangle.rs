@@ -1,5 +1,9 @@
 //! Linker symbols as their source code spells them.
 
+use alloc::borrow::ToOwned;
+use alloc::format;
+use alloc::string::String;
+
 /// Demangles a Rust, C++ or Fortran module symbol. Any other comes back as it is.
 pub fn demangle(symbol: &str) -> String {
     rust(symbol)
@@ -14,6 +18,35 @@ pub fn demangle_fortran(symbol: &str) -> String {
         Some(name) if !name.is_empty() && symbol != "MAIN__" => name.to_owned(),
         _ => symbol.to_owned(),
     })
+}
+
+/// A demangled C++ name less its parameter list and what follows that. Any other stays whole.
+pub fn without_parameters(name: &[u8]) -> &[u8] {
+    let Some(close) = name.iter().rposition(|&byte| byte == b')') else { return name };
+    let is_qualifier = |word: &[u8]| matches!(word, b"" | b"const" | b"volatile" | b"&" | b"&&");
+    if !name[close + 1..].split(|&byte| byte == b' ').all(is_qualifier) {
+        return name;
+    }
+    let mut depth = 0;
+    let open = name[..=close].iter().rposition(|&byte| {
+        depth += i32::from(byte == b')') - i32::from(byte == b'(');
+        depth == 0
+    });
+    match open.map(|open| &name[..open]) {
+        None | Some([] | [.., b' ']) => name,
+        Some(short) => short,
+    }
+}
+
+/// The symbol of the function of which a compiler made this one as a whole, specialised copy.
+pub fn without_clone_suffix(symbol: &str) -> &str {
+    let Some((original, suffix)) = symbol.split_once('.') else { return symbol };
+    let is_of_a_copy = |word: &str| {
+        word.bytes().all(|byte| byte.is_ascii_digit())
+            || ["constprop", "isra", "llvm", "localalias", "lto_priv", "specialized"]
+                .contains(&word)
+    };
+    if !original.is_empty() && suffix.split('.').all(is_of_a_copy) { original } else { symbol }
 }
 
 fn rust(symbol: &str) -> Option<String> {
@@ -65,6 +98,29 @@ mod tests {
         }
         assert_eq!(demangle_fortran("step_"), "step");
         assert_eq!(demangle_fortran("MAIN__"), "MAIN__");
+    }
+
+    #[test]
+    fn only_the_last_parameter_list_is_left_out() {
+        for (name, short) in [
+            ("a::f(int, void (*)(char)) const &", "a::f"),
+            ("f(int)::{lambda()#1}::operator()() const", "f(int)::{lambda()#1}::operator()"),
+            ("(anonymous namespace)::g()", "(anonymous namespace)::g"),
+            ("<fn() as a::B>::c", "<fn() as a::B>::c"),
+            ("solve (phase 2)", "solve (phase 2)"),
+            ("f)", "f)"),
+        ] {
+            assert_eq!(without_parameters(name.as_bytes()), short.as_bytes());
+        }
+    }
+
+    #[test]
+    fn a_copy_has_its_originals_name_and_a_part_keeps_its_own() {
+        assert_eq!(without_clone_suffix("f.constprop.0.isra.1"), "f");
+        assert_eq!(without_clone_suffix("nested.0"), "nested");
+        for part in ["f.part.0", "f.isra.0.cold", "main._omp_fn.0"] {
+            assert_eq!(without_clone_suffix(part), part);
+        }
     }
 
     #[test]

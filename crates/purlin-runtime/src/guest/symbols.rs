@@ -1,0 +1,166 @@
+//! The names of loaded functions, for filters and `--functions`. Nothing else needs names before
+//! the run is over, so nothing here runs without one of those.
+
+use super::lock::Once;
+use super::symbol_table::{NOT_THAT_BUILD, SymbolTable};
+use super::{BlockSignals, KeepErrno, hash, message};
+use crate::recorder::Loaded;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::cell::OnceCell;
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::{Acquire, Release};
+use purlin_format::demangle::{
+    demangle, demangle_fortran, without_clone_suffix, without_parameters,
+};
+use purlin_format::{Errno, glob, system};
+
+/// Ample for the demanglers, which limit their depth. Only the pages that are used cost memory.
+const STACK_BYTES: usize = 1 << 20;
+
+/// The spellings of one function's name.
+pub struct Names<'a> {
+    symbol: &'a [u8],
+    may_be_fortran: bool,
+    name: OnceCell<String>,
+}
+
+impl<'a> Names<'a> {
+    fn new(table: &'a SymbolTable, symbol: &libc::Elf64_Sym) -> Self {
+        Self {
+            symbol: table.name(symbol),
+            may_be_fortran: table.has_fortran,
+            name: OnceCell::new(),
+        }
+    }
+
+    /// As the tables print it.
+    pub fn name(&self) -> &[u8] {
+        let Ok(symbol) = str::from_utf8(self.symbol) else { return self.symbol };
+        let demangled = || match without_clone_suffix(symbol) {
+            symbol if self.may_be_fortran && !symbol.starts_with('_') => demangle_fortran(symbol),
+            symbol => demangle(symbol),
+        };
+        self.name.get_or_init(demangled).as_bytes()
+    }
+
+    /// The tables' name, that name without its parameter list, and the symbol.
+    pub fn all(&self) -> [&[u8]; 3] {
+        [self.name(), without_parameters(self.name()), self.symbol]
+    }
+
+    /// Whether `pattern` matches any of them.
+    pub fn matches(&self, pattern: &[u8]) -> bool {
+        glob::matches_function(pattern, &[self.name(), self.symbol])
+    }
+}
+
+/// The names of the function that holds `address`. It must stay loaded during the call.
+pub fn names_at(address: usize) -> Option<Names<'static>> {
+    on_spare_stack(|| {
+        let loaded = Loaded::at(address)?;
+        let table = kept_table(&loaded);
+        let names = Names::new(table, table.covering(address.wrapping_sub(loaded.bias) as u64)?);
+        // The caller's stack may have no room to demangle it.
+        names.name();
+        Some(names)
+    })?
+}
+
+/// The name that the tables print for the function that holds `address`.
+pub fn name_at(address: usize) -> Option<Vec<u8>> {
+    names_at(address).map(|names| names.name().into())
+}
+
+/// Visits the address in memory, size and names of each function, by ascending address and once
+/// for each alias. The file is read anew, and nothing is kept. `visit` runs with signals blocked.
+pub fn each_function(loaded: &Loaded, mut visit: impl FnMut(usize, usize, &Names)) {
+    on_spare_stack(|| {
+        let table = table_of(loaded);
+        for symbol in table.defined() {
+            let names = Names::new(&table, symbol);
+            // The unlikely paths of a function are reached by jumps from within it.
+            if !names.symbol.split(|&byte| byte == b'.').skip(1).any(|part| part == b"cold") {
+                let address = loaded.bias.wrapping_add(symbol.st_value as usize);
+                visit(address, symbol.st_size as usize, &names);
+            }
+        }
+    });
+}
+
+/// Runs `work` on a stack of its own: the program's may be tiny. `None` if memory has run out.
+fn on_spare_stack<T>(mut work: impl FnMut() -> T) -> Option<T> {
+    let (_errno, _signals) = (KeepErrno::new(), BlockSignals::new());
+    let (mut stack, mut result) = (Vec::<u128>::new(), None);
+    stack.try_reserve_exact(STACK_BYTES / size_of::<u128>()).ok()?;
+    // SAFETY: the size is ample, and none of the program's handlers can run.
+    unsafe { crate::arch::on_stack(stack.spare_capacity_mut(), || result = Some(work())) };
+    result
+}
+
+/// An empty table, and a message, if the file cannot be read.
+fn table_of(loaded: &Loaded) -> SymbolTable {
+    read_table(loaded).unwrap_or_else(|error| {
+        let path = loaded.path();
+        // The vDSO has no file.
+        if path.starts_with(b"/") {
+            let why = match error {
+                NOT_THAT_BUILD => "it has changed since it was loaded".into(),
+                error => message::describe(error),
+            };
+            let path = message::printable(&path);
+            message::say(format_args!("no pattern can match the functions of {path}: {why}"));
+        }
+        SymbolTable::default()
+    })
+}
+
+fn read_table(loaded: &Loaded) -> Result<SymbolTable, Errno> {
+    if loaded.build_id.is_empty() {
+        // Only the kernel can tell that the path still leads to the file that was loaded.
+        let path = loaded.mapped_path().ok_or(Errno::NOENT)?;
+        if path.ends_with(b" (deleted)") {
+            return Err(NOT_THAT_BUILD);
+        }
+        return SymbolTable::read(&path, &[]);
+    }
+    let read = |path: &[u8]| SymbolTable::read(path, &loaded.build_id);
+    // The executable can be read even after a new build has taken its place.
+    read(&loaded.path()).or_else(|error| read(b"/proc/self/exe").map_err(|_| error))
+}
+
+/// A list that only grows, so that it needs no lock to be read, and lasts across `fork`.
+struct Kept {
+    key: u64,
+    table: SymbolTable,
+    next: Once<Kept>,
+}
+
+fn kept_table(loaded: &Loaded) -> &'static SymbolTable {
+    static FIRST: Once<Kept> = Once::new();
+    /// The process in which a thread is reading a table. A forked child ignores its parent's.
+    static READING: AtomicU32 = AtomicU32::new(0);
+
+    // A plug-in that comes back at another address has the same table.
+    let key =
+        if loaded.build_id.is_empty() { loaded.key() } else { hash::hash_of(&loaded.build_id) };
+    let mut link = &FIRST;
+    loop {
+        match link.get() {
+            Some(kept) if kept.key == key => return &kept.table,
+            Some(kept) => link = &kept.next,
+            None => {
+                let pid = system::pid();
+                if READING.swap(pid, Acquire) == pid {
+                    let pause = rustix::time::Timespec { tv_sec: 0, tv_nsec: 100_000 };
+                    _ = rustix::thread::nanosleep(&pause);
+                    continue;
+                }
+                if link.get().is_none() {
+                    link.set(Kept { key, table: table_of(loaded), next: Once::new() });
+                }
+                READING.store(0, Release);
+            }
+        }
+    }
+}
