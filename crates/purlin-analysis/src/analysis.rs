@@ -1,11 +1,11 @@
 //! A run with its jobs and call sites worked out: what every table starts from.
 
+use crate::events::{self, Scan};
 use crate::job::Job;
 use crate::mpi::{Moment, Profile, Sites};
-use crate::regions::{Regions, Tree};
+use crate::regions::{Regions, Totals, Tree};
 use crate::roofs::Roofs;
 use crate::stacks::Stacks;
-use crate::tables::traces::{self, TraceRow};
 use crate::work::Work;
 use purlin_format::read::{Process, Run};
 use std::cell::OnceCell;
@@ -28,8 +28,9 @@ pub struct Analysis {
     regions: OnceCell<Regions>,
     work: OnceCell<Work>,
     profiles: OnceCell<Vec<Profile>>,
-    traces: OnceCell<Vec<TraceRow>>,
-    progress: Progress,
+    region_totals: OnceCell<Totals>,
+    scans: OnceCell<Vec<Scan>>,
+    pub(crate) progress: Progress,
 }
 
 impl Analysis {
@@ -47,7 +48,8 @@ impl Analysis {
             regions: OnceCell::new(),
             work: OnceCell::new(),
             profiles: OnceCell::new(),
-            traces: OnceCell::new(),
+            region_totals: OnceCell::new(),
+            scans: OnceCell::new(),
             progress,
         }
     }
@@ -74,13 +76,18 @@ impl Analysis {
         self.processes().flat_map(|(number, process)| Tree::all_of(number, process, self.regions()))
     }
 
+    /// The sums of the call trees.
+    pub fn region_totals(&self) -> &Totals {
+        self.region_totals.get_or_init(|| Totals::of(self))
+    }
+
     /// The counted work. The first call names its functions, and stores the names.
     pub fn work(&self) -> &Work {
         self.work.get_or_init(|| Work::of(&self.run, &self.progress))
     }
 
-    /// The first call reads every event.
-    pub(crate) fn traces(&self) -> &[TraceRow] {
-        self.traces.get_or_init(|| traces::scan(&self.run, &self.progress))
+    /// One for each process. The first call reads every event.
+    pub(crate) fn scans(&self) -> &[Scan] {
+        self.scans.get_or_init(|| events::read_all(&self.run, &self.progress, Scan::of))
     }
 }

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
+mod events;
 pub mod job;
 pub mod mpi;
 pub mod regions;

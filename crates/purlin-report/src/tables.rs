@@ -1,16 +1,24 @@
 //! The rows that reports draw on.
 
 use purlin_analysis::Analysis;
+use purlin_analysis::tables::{calltree, counters, markers, region_totals};
 use purlin_analysis::tables::{
     jobs, messages, mpi_calls, mpi_ranks, mpi_site_totals, pending, processes, roofline, traces,
     warnings,
 };
+
+/// No report shows more of the call tree.
+const MOST_PATHS: usize = 40;
 
 /// The tables of one run.
 #[derive(Default)]
 pub struct Tables {
     pub(crate) jobs: Vec<jobs::JobRow>,
     pub(crate) processes: Vec<processes::ProcessRow>,
+    pub(crate) regions: Vec<region_totals::RegionTotalRow>,
+    pub(crate) calltree: calltree::Merged,
+    pub(crate) counters: Vec<counters::CounterTotal>,
+    pub(crate) markers: Vec<markers::MarkerTotal>,
     pub(crate) ranks: Vec<mpi_ranks::RankRow>,
     pub(crate) sites: Vec<mpi_site_totals::SiteTotalRow>,
     pub(crate) calls: Vec<mpi_calls::CallRow>,
@@ -28,6 +36,10 @@ impl Tables {
         Tables {
             jobs: jobs::rows(analysis),
             processes: processes::rows(analysis),
+            regions: region_totals::rows(analysis),
+            calltree: calltree::merged(analysis, MOST_PATHS),
+            counters: counters::totals(analysis),
+            markers: markers::totals(analysis),
             ranks: mpi_ranks::rows(analysis),
             sites: mpi_site_totals::rows(analysis),
             calls: mpi_calls::rows(analysis),

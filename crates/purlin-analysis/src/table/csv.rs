@@ -15,6 +15,9 @@ pub fn write_csv(table: &dyn Table, out: &mut dyn Write) -> io::Result<()> {
             match value {
                 Value::Null => {}
                 Value::Integer(number) => write!(out, "{number}")?,
+                Value::Real(number) if *number != 0.0 && !(1e-15..1e21).contains(&number.abs()) => {
+                    write!(out, "{number:e}")?
+                }
                 Value::Real(number) => write!(out, "{number}")?,
                 Value::Boolean(truth) => write!(out, "{truth}")?,
                 Value::Text(text) => write_text(text, out)?,

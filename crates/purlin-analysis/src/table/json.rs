@@ -3,7 +3,7 @@
 use super::{Table, Value};
 use std::io::{self, Write};
 
-/// Writes the rows, with real numbers and nulls.
+/// Writes the rows, with real numbers and nulls. JSON has no infinity or NaN: those are null.
 pub fn write_json(table: &dyn Table, out: &mut dyn Write) -> io::Result<()> {
     if table.is_empty() {
         return out.write_all(b"[]\n");

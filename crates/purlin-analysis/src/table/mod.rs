@@ -2,10 +2,12 @@
 
 mod csv;
 mod json;
+mod number;
 mod streamed;
 
 pub use self::csv::write_csv;
 pub use self::json::write_json;
+pub use self::number::Number;
 pub use self::streamed::{Streamed, Visit};
 
 use std::sync::Arc;
@@ -17,6 +19,8 @@ pub enum Kind {
     Integer,
     /// A floating-point number.
     Real,
+    /// Either of those, from row to row.
+    Number,
     /// True or false.
     Boolean,
     /// Text.
@@ -39,7 +43,7 @@ pub enum Value<'a> {
     Null,
     /// A whole number, which may need more than 64 bits.
     Integer(i128),
-    /// A finite number.
+    /// A floating-point number. Only a [`Number`] may be infinite or NaN.
     Real(f64),
     /// True or false.
     Boolean(bool),

@@ -2,7 +2,8 @@
 
 use crate::Analysis;
 use crate::job::rank_of;
-use crate::regions::Tree;
+use crate::mpi::share;
+use crate::regions::{PathSum, Sum, Tree};
 use crate::table::{Streamed, Visit, row};
 use std::io;
 use std::sync::Arc;
@@ -71,4 +72,61 @@ fn walk(analysis: &Analysis, tree: &Tree, visit: Visit<PathRow>) -> io::Result<(
         text = row.path;
     }
     Ok(())
+}
+
+/// A path over all threads of the run.
+#[derive(Clone, Debug)]
+pub struct MergedPath {
+    /// Its last region.
+    pub region: Arc<str>,
+    /// How many callers it has.
+    pub depth: usize,
+    /// Its figures.
+    pub sum: Sum,
+    /// Its inclusive time, over all the time that regions account for.
+    pub share: Option<f64>,
+    /// Its place by weight, from 0. A caller's is before its callees'.
+    pub order: usize,
+}
+
+/// The heaviest part of all threads' trees, merged.
+#[derive(Clone, Debug, Default)]
+pub struct Merged {
+    /// Each path before those beneath it, and heavier callees first.
+    pub paths: Vec<MergedPath>,
+    /// How many paths the whole tree has.
+    pub all: usize,
+}
+
+/// At most `limit` paths.
+pub fn merged(analysis: &Analysis, limit: usize) -> Merged {
+    let totals = analysis.region_totals();
+    let all = totals.paths.len();
+    // A muted path weighs what its callees do.
+    let mut weights = vec![0.0_f64; all];
+    for (index, path) in totals.paths.iter().enumerate().rev() {
+        weights[index] += path.sum.exclusive_s.unwrap_or(0.0);
+        if let Some(parent) = path.parent {
+            weights[parent] += weights[index];
+        }
+    }
+    let mut heaviest = Vec::from_iter(0..all);
+    heaviest.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
+    heaviest.truncate(limit);
+
+    let callees = |parent: Option<usize>, depth: usize| {
+        let chosen = heaviest.iter().copied().enumerate().rev();
+        let beneath = chosen.filter(move |&(_, index)| totals.paths[index].parent == parent);
+        beneath.map(move |(order, index)| (order, index, depth))
+    };
+    let (mut paths, whole_s) = (Vec::new(), totals.time_s());
+    let mut waiting = Vec::from_iter(callees(None, 0));
+    while let Some((order, index, depth)) = waiting.pop() {
+        let PathSum { region, sum, .. } = totals.paths[index];
+        let region = analysis.regions()[region].name.clone();
+        let share = sum.inclusive_s.and_then(|time_s| share(time_s, whole_s));
+        paths.push(MergedPath { region, depth, sum, share, order });
+        waiting.extend(callees(Some(index), depth + 1));
+    }
+    Merged { paths, all }
 }

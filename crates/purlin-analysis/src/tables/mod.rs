@@ -1,14 +1,18 @@
 //! One module per table. Each has a row type and a function `rows`.
 
 pub mod calltree;
+pub mod counters;
 pub mod jobs;
+pub mod markers;
 pub mod messages;
 pub mod mpi_calls;
 pub mod mpi_ranks;
 pub mod mpi_site_totals;
 pub mod mpi_sites;
+mod omissions;
 pub mod pending;
 pub mod processes;
+pub mod region_totals;
 pub mod regions;
 pub mod roofline;
 pub mod roofs;
@@ -53,6 +57,7 @@ pub const ALL: &[Listing] = listings! {
     "jobs", jobs, "job", NO_PROCESS;
     "processes", processes, "process image", NO_PROCESS;
     "regions", regions, "thread and region", NO_REGIONS;
+    "region-totals", region_totals, "region, over all threads", NO_REGIONS;
     "calltree", calltree, "thread and call path", NO_REGIONS;
     "mpi-ranks", mpi_ranks, "rank", NO_MPI;
     "mpi-sites", mpi_sites, "rank and call site", NO_MPI;
@@ -60,6 +65,11 @@ pub const ALL: &[Listing] = listings! {
     "mpi-calls", mpi_calls, "MPI function, over all ranks", NO_MPI;
     "messages", messages, "sender and receiver", "no point-to-point message was recorded";
     "pending", pending, "MPI call that has not returned", "every MPI call has returned";
+    "counters", counters, "value of a counter",
+        "no counter has a value; set VT_RUSAGE or VT_METRICS, use --heap with --trace, or call \
+        VT_COUNT_DEF in a program built with -DVTRACE";
+    "markers", markers, "marker or comment",
+        "no marker was set; call VT_MARKER or VT_COMMENT in a program built with -DVTRACE";
     "traces", traces, "traced process", "events are kept only by `purlin run --trace`";
     "work", work, "thread and function", NO_WORK;
     "roofline", roofline, "program, thread or function", NO_WORK;

@@ -2,6 +2,7 @@
 //!
 //! A text never names its own rank, so that a report can group the ranks that share one.
 
+use super::omissions;
 use crate::job::{Job, rank_of};
 use crate::mpi::Interval;
 use crate::regions::covers_reset;
@@ -16,6 +17,8 @@ use std::collections::BTreeSet;
 
 /// The kind of the warning that costs names of lines, and no figure.
 pub const NO_DEBUG_INFO: &str = "no-debug-info";
+/// The kind of the warning about calls that were only counted.
+pub const MUTED: &str = "muted";
 
 row! {
     /// A reason to doubt the data.
@@ -33,17 +36,23 @@ row! {
     }
 }
 
-type Doubt = (&'static str, String);
+pub(super) type Doubt = (&'static str, String);
 
 /// All warnings, the gravest kinds first. This reads every event.
 pub fn rows(analysis: &Analysis) -> Vec<WarningRow> {
     let mut rows = about_totals(analysis);
-    for trace in analysis.traces().iter().filter(|trace| trace.lost_chunks > 0) {
+    for trace in
+        analysis.scans().iter().map(|scan| &scan.trace).filter(|trace| trace.lost_chunks > 0)
+    {
         let text = format!(
             "damaged or missing blocks of events: {}; the totals are not affected",
             trace.lost_chunks
         );
         rows.push(of_process(analysis, trace.process, ("lost-events", text)));
+    }
+    for (number, _) in analysis.processes() {
+        let doubts = omissions::of(analysis, number).into_iter();
+        rows.extend(doubts.map(|doubt| of_process(analysis, number, doubt)));
     }
     rows.sort_by_key(gravity);
     rows
@@ -90,7 +99,7 @@ fn gravity(row: &WarningRow) -> u8 {
         "damage" | "recording-stopped" => 0,
         "aborted" | PARTIAL => 1,
         "killed" | "missing-ranks" => 2,
-        NO_DEBUG_INFO => 4,
+        MUTED | NO_DEBUG_INFO => 4,
         _ => 3,
     }
 }

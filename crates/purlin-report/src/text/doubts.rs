@@ -1,20 +1,27 @@
 //! Reasons to doubt the figures.
 
 use super::page::{Ink, Page};
-use super::{Length, omitted, rank_list};
+use super::room::Room;
+use super::{Length, omitted, rank_list, regions};
 use crate::Tables;
-use purlin_analysis::tables::warnings::{NO_DEBUG_INFO, WarningRow};
+use purlin_analysis::tables::warnings::{MUTED, NO_DEBUG_INFO, WarningRow};
 use std::collections::HashMap;
 
-pub fn section(page: &mut Page, tables: &Tables, length: Length) {
+pub fn section(page: &mut Page, tables: &Tables, room: Room) {
+    let length = room.length;
     // Beside a roofline, the summary has no room for advice on the lines of call sites.
-    let is_crowded = length == Length::Summary && !tables.roofline.is_empty();
-    let shown = tables.warnings.iter().filter(|row| !(is_crowded && row.kind == NO_DEBUG_INFO));
+    let is_crowded = room.is_terse || length == Length::Summary && !tables.roofline.is_empty();
+    let shown = tables.warnings.iter().filter(|row| match &*row.kind {
+        NO_DEBUG_INFO => !is_crowded,
+        // The section on regions names them.
+        MUTED => !regions::are_present(tables),
+        _ => true,
+    });
     let sentences = sentences(&shown.cloned().collect::<Vec<_>>());
     if sentences.is_empty() {
         return;
     }
-    let limit = length.pick(3, 40);
+    let limit = length.pick(room.rows.clamp(2, 3), 40);
     page.heading(Ink::Alarm, "Warnings", "");
     for sentence in sentences.iter().take(limit) {
         page.paragraph(Ink::Plain, "- ", sentence);

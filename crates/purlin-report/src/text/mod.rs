@@ -1,11 +1,16 @@
 //! Reports for a terminal: the one-screen summary, and the full text.
 
+mod annotations;
+mod calltree;
 mod doubts;
+mod next;
 mod overview;
 mod page;
 mod pending;
 mod ranks;
+mod regions;
 mod roofline;
+mod room;
 mod shorten;
 mod sites;
 mod traffic;
@@ -19,10 +24,7 @@ use crate::Tables;
 use page::{Ink, Page};
 use purlin_analysis::tables::jobs::JobRow;
 use purlin_analysis::text::{base_name, number_list};
-
-/// A terminal of 24 lines, less one for the prompt.
-const SCREEN: usize = 23;
-const FEWEST_SITES: usize = 3;
+use room::{Part, Room, SCREEN};
 
 /// How much a report shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,68 +41,93 @@ impl Length {
     }
 }
 
+type Section = fn(&mut Page, &Tables, Room);
+
+/// The sections about the whole run, in their order. Each draws nothing if it has nothing to say.
+const SECTIONS: &[(Part, Section)] = &[
+    (Part::Regions, regions::section),
+    (Part::CallTree, calltree::section),
+    (Part::Threads, regions::threads),
+    (Part::Counters, annotations::counters),
+    (Part::Markers, annotations::markers),
+];
+
 /// Renders a run. `directory` is its path as it should be typed in a shell.
 pub fn render(tables: &Tables, directory: &str, length: Length, style: Style) -> String {
-    // The summary gives the call sites and functions whatever room the rest leaves.
-    let mut sites = length.pick(8, 20);
-    loop {
-        let text = compose(tables, directory, length, style, sites);
-        if length == Length::Full || text.lines().count() <= SCREEN {
-            return text;
-        }
-        if sites == FEWEST_SITES {
-            // Only the gaps between sections are left to give up.
-            return text.split_inclusive('\n').filter(|line| *line != "\n").collect();
-        }
-        sites -= 1;
+    if length == Length::Full {
+        return compose(tables, directory, Room::FULL, style);
     }
+    let mut text = String::new();
+    for room in Room::summaries() {
+        text = compose(tables, directory, room, style);
+        if text.lines().count() <= SCREEN {
+            break;
+        }
+    }
+    // Only on a very narrow terminal is there anything to cut.
+    text.split_inclusive('\n').take(SCREEN).collect()
 }
 
-fn compose(tables: &Tables, directory: &str, length: Length, style: Style, sites: usize) -> String {
-    let mut page = Page::new(style);
+fn compose(tables: &Tables, directory: &str, room: Room, style: Style) -> String {
+    let (mut page, length) = (Page::new(style), room.length);
+    let mut left_out = Vec::new();
+    let mut part = |page: &mut Page, part: Part, draw: &dyn Fn(&mut Page)| match room.holds(part) {
+        true => draw(page),
+        false => left_out.extend(Page::would_show(style, draw).then_some(part)),
+    };
     let mut jobs: Vec<&JobRow> = tables.jobs.iter().filter(|job| job.ranks.is_some()).collect();
+    // The work is the whole run's: it goes under the title only if that stands for the run.
+    let is_one_job = jobs.len() == 1;
+    let is_counted = !tables.roofline.is_empty();
+    let shows = |(_, section): &(Part, Section)| {
+        let room = Room { length: Length::Summary, ..room };
+        Page::would_show(style, &|page| section(page, tables, room))
+    };
+    let is_blank = jobs.is_empty() && !is_counted && !SECTIONS.iter().any(shows);
     if jobs.len() > 1 {
-        overview::jobs(&mut page, &jobs, length);
+        overview::jobs(&mut page, &jobs, room);
     }
     if length == Length::Summary {
         jobs = jobs.into_iter().max_by(|a, b| a.wall_s.total_cmp(&b.wall_s)).into_iter().collect();
     }
-    let is_counted = !tables.roofline.is_empty();
-    // The work is the whole run's: it goes under the title only if that stands for the run.
-    let is_one_job = tables.jobs.iter().filter(|job| job.ranks.is_some()).count() == 1;
-    if !is_one_job {
-        roofline::title(&mut page, tables);
-        roofline::section(&mut page, tables, length, sites);
+    if is_blank {
+        overview::without_mpi(&mut page, tables);
+    } else if !is_one_job {
+        match is_counted {
+            true => roofline::title(&mut page, tables),
+            false if jobs.is_empty() => overview::serial_title(&mut page, tables),
+            false => {}
+        }
+        if jobs.is_empty() {
+            traffic::trace(&mut page, tables, None);
+        }
+        roofline::section(&mut page, tables, room);
     }
     for job in &jobs {
         overview::title(&mut page, tables, job);
+        traffic::trace(&mut page, tables, Some(job));
         if is_one_job {
-            roofline::section(&mut page, tables, length, sites);
+            roofline::section(&mut page, tables, room);
         }
-        traffic::trace(&mut page, tables, job);
-        ranks::section(&mut page, tables, job, length);
-        pending::section(&mut page, tables, job, length);
-        sites::costliest(
-            &mut page,
-            tables,
-            job,
-            length,
-            sites - length.pick(usize::from(is_counted), 0),
-        );
+        part(&mut page, Part::Ranks, &|page| ranks::section(page, tables, job, room));
+        pending::section(&mut page, tables, job, room);
+        let rows = (room.rows - length.pick(usize::from(is_counted), 0)).max(1);
+        part(&mut page, Part::Sites, &|page| sites::costliest(page, tables, job, length, rows));
         if length == Length::Full {
             sites::by_function(&mut page, tables, job);
             traffic::section(&mut page, tables, job);
         }
     }
-    if jobs.is_empty() && !is_counted {
-        overview::without_mpi(&mut page, tables);
+    for (name, section) in SECTIONS {
+        part(&mut page, *name, &|page| section(page, tables, room));
     }
-    if length == Length::Full || (jobs.is_empty() && !is_counted) {
+    if length == Length::Full || is_blank {
         overview::processes(&mut page, tables, length);
     }
-    doubts::section(&mut page, tables, length);
-    overview::next_steps(&mut page, tables, directory, length);
-    page.finish()
+    doubts::section(&mut page, tables, room);
+    next::section(&mut page, tables, directory, room, &left_out);
+    let text = page.finish();
+    text.split_inclusive('\n').filter(|line| room.has_gaps || *line != "\n").collect()
 }
 
 /// `file.c:12`, or the module where there is no line and the function does not name it already.

@@ -1,6 +1,7 @@
-//! What ran, and what to do next.
+//! What ran.
 
 use super::page::{Fit, Ink, Page};
+use super::room::Room;
 use super::units::{MISSING, bytes, counted, duration, percent};
 use super::{Length, omitted, shorten};
 use crate::Tables;
@@ -24,8 +25,20 @@ pub fn title(page: &mut Page, tables: &Tables, job: &JobRow) {
     page.paragraph(Ink::Plain, "", &facts);
 }
 
-pub fn jobs(page: &mut Page, jobs: &[&JobRow], length: Length) {
-    let limit = length.pick(3, usize::MAX);
+/// For a run without MPI.
+pub fn serial_title(page: &mut Page, tables: &Tables) {
+    let Some(job) = tables.jobs.iter().max_by(|a, b| a.wall_s.total_cmp(&b.wall_s)) else { return };
+    page.heading(Ink::Strong, &shorten::middle(&printable(&job.command), page.width()), "");
+    let mut facts = format!("{} wall time", duration(job.wall_s));
+    if tables.processes.len() > 1 {
+        facts += &format!(", {}", counted(tables.processes.len() as u64, "process"));
+    }
+    page.paragraph(Ink::Plain, "", &facts);
+}
+
+pub fn jobs(page: &mut Page, jobs: &[&JobRow], room: Room) {
+    let length = room.length;
+    let limit = length.pick(room.rows.min(3), usize::MAX);
     page.heading(
         Ink::Strong,
         &counted(jobs.len() as u64, "MPI job"),
@@ -100,39 +113,4 @@ pub fn processes(page: &mut Page, tables: &Tables, length: Length) {
         }),
     );
     omitted(page, tables.processes.len(), limit, "processes");
-}
-
-pub fn next_steps(page: &mut Page, tables: &Tables, directory: &str, length: Length) {
-    let mut steps = Vec::new();
-    if !tables.roofline.is_empty() {
-        steps.push(length.pick(
-            (format!("purlin report {directory}"), "more functions, threads and details"),
-            (format!("purlin table {directory} roofline"), "every verdict, as CSV"),
-        ));
-        steps.push((
-            format!("purlin table {directory} work"),
-            "each thread in each function, as CSV",
-        ));
-    } else if !tables.sites.is_empty() {
-        steps.push(length.pick(
-            (format!("purlin report {directory}"), "more sites, functions and messages"),
-            (format!("purlin report {directory} --format mpip"), "mpiP's report"),
-        ));
-        steps.push((
-            format!("purlin table {directory} mpi-sites"),
-            "each rank at each site, as CSV",
-        ));
-        if tables.jobs.iter().all(|job| job.depth <= 1) {
-            steps.push((
-                "purlin run --depth 3 -- COMMAND".into(),
-                "split the sites by their callers",
-            ));
-        }
-    } else if !tables.processes.is_empty() {
-        steps.push((format!("purlin table {directory} processes"), "every process, as CSV"));
-    } else {
-        return;
-    }
-    page.heading(Ink::Strong, "Next", "");
-    page.commands(&steps);
 }

@@ -50,6 +50,13 @@ impl Page {
         Page { style, text: String::new() }
     }
 
+    /// Whether `draw` puts anything on a page.
+    pub fn would_show(style: Style, draw: &dyn Fn(&mut Page)) -> bool {
+        let mut page = Page::new(style);
+        draw(&mut page);
+        !page.text.is_empty()
+    }
+
     pub fn width(&self) -> usize {
         self.style.width
     }
@@ -63,6 +70,11 @@ impl Page {
             self.put(*ink, &printable(piece));
         }
         self.end_line();
+    }
+
+    /// One line, whose end is cut off if it is too long.
+    pub fn clipped_line(&mut self, ink: Ink, text: &str) {
+        self.line(&[(ink, &shorten::end(&printable(text), self.style.width))]);
     }
 
     /// Opens a section, with a remark after its title if there is room.
@@ -147,6 +159,13 @@ impl Page {
                 (Ink::Faint, if fits { purpose } else { "" }),
             ]);
         }
+    }
+
+    /// A command to copy, between a title and as much of a remark as fits.
+    pub fn command_line(&mut self, title: &str, command: &str, remark: &str) {
+        let room = self.style.width.saturating_sub(title.width() + command.width());
+        let remark = if room > GAP { shorten::end(remark, room) } else { String::new() };
+        self.line(&[(Ink::Strong, title), (Ink::Accent, command), (Ink::Faint, &remark)]);
     }
 
     fn column_widths<const N: usize>(

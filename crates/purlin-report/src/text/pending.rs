@@ -1,14 +1,15 @@
 //! The calls in which a job's ranks are, or were when they died.
 
 use super::page::{Fit, Ink, Page};
+use super::room::Room;
 use super::units::{MISSING, duration};
-use super::{Length, location, omitted, rank_list, shorten};
+use super::{location, omitted, rank_list, shorten};
 use crate::Tables;
 use purlin_analysis::tables::jobs::JobRow;
 use purlin_analysis::tables::pending::PendingRow;
 use std::collections::BTreeMap;
 
-pub fn section(page: &mut Page, tables: &Tables, job: &JobRow, length: Length) {
+pub fn section(page: &mut Page, tables: &Tables, job: &JobRow, room: Room) {
     let mut by_place: BTreeMap<_, Vec<&PendingRow>> = BTreeMap::new();
     for call in tables.pending.iter().filter(|call| call.job == job.job) {
         by_place.entry((&call.call, &call.function, &call.file, call.line)).or_default().push(call);
@@ -19,7 +20,7 @@ pub fn section(page: &mut Page, tables: &Tables, job: &JobRow, length: Length) {
     if groups.is_empty() {
         return;
     }
-    let limit = length.pick(4, 32);
+    let limit = room.length.pick(if room.is_terse { room.rows.max(2) } else { 4 }, 32);
     page.heading(Ink::Alarm, "Calls that had not returned", "");
     page.grid(
         [

@@ -1,15 +1,16 @@
 //! The share of MPI in each rank's time.
 
 use super::page::{Fit, Ink, Page, bar};
+use super::rank_list;
+use super::room::Room;
 use super::units::{MISSING, bytes, count, duration, percent};
-use super::{Length, rank_list};
 use crate::Tables;
 use purlin_analysis::tables::jobs::JobRow;
 use purlin_analysis::tables::mpi_ranks::{RankRow, grouped};
 
 const BAR: usize = 20;
 
-pub fn section(page: &mut Page, tables: &Tables, job: &JobRow, length: Length) {
+pub fn section(page: &mut Page, tables: &Tables, job: &JobRow, room: Room) {
     let ranks: Vec<_> = tables.ranks.iter().filter(|rank| rank.job == job.job).collect();
     if ranks.iter().all(|rank| rank.app_s.is_none()) {
         return page.paragraph(Ink::Plain, "", "No rank is known to have finished starting MPI.");
@@ -21,10 +22,11 @@ pub fn section(page: &mut Page, tables: &Tables, job: &JobRow, length: Length) {
         "between MPI_Init and MPI_Finalize"
     };
     page.heading(Ink::Strong, "Time in MPI", span);
-    if ranks.len() <= length.pick(4, 32) {
+    let few = if room.is_terse { room.rows.max(2) } else { 4 };
+    if ranks.len() <= room.length.pick(few, 32) {
         each_rank(page, &ranks);
     } else {
-        in_groups(page, &ranks, length.pick(4, 12));
+        in_groups(page, &ranks, room.length.pick(few, 12));
     }
     if ranks.iter().any(|rank| rank.threads > 1) {
         page.paragraph(

@@ -1,6 +1,7 @@
 //! Counted work, and whether memory or arithmetic limits it.
 
 use super::page::{Fit, Ink, Page};
+use super::room::Room;
 use super::units::{MISSING, counted, duration, large_bytes, percent, quantity, ratio};
 use super::{Length, location, omitted, shorten};
 use crate::Tables;
@@ -54,8 +55,8 @@ pub fn title(page: &mut Page, tables: &Tables) {
     page.paragraph(Ink::Plain, "", &facts);
 }
 
-/// Shows at most `limit` functions.
-pub fn section(page: &mut Page, tables: &Tables, length: Length, limit: usize) {
+pub fn section(page: &mut Page, tables: &Tables, room: Room) {
+    let (length, limit) = (room.length, room.rows.max(2));
     let (Some(program), Some(basis)) = (tables.roofline.first(), &tables.basis) else { return };
     let title = program.verdict.map_or("Roofline".into(), |verdict| format!("Roofline: {verdict}"));
     match program.partial {
@@ -86,7 +87,8 @@ pub fn section(page: &mut Page, tables: &Tables, length: Length, limit: usize) {
     if program.flops > 0 {
         page.paragraph(Ink::Plain, "", &roofs(basis, program, &functions, length));
     }
-    page.paragraph(Ink::Faint, "", format!("{TRAFFIC} {}", runtimes(program)).trim_end());
+    let traffic = if room.is_terse { "Cache reuse is not seen." } else { TRAFFIC };
+    page.paragraph(Ink::Faint, "", format!("{traffic} {}", runtimes(program)).trim_end());
 
     if !top.is_empty() {
         page.heading(Ink::Strong, "Work by function", "summed over threads, without callees");

@@ -30,8 +30,10 @@ pub fn section(page: &mut Page, tables: &Tables, job: &JobRow) {
     omitted(page, pairs.len(), LIMIT, "messages");
 }
 
-pub fn trace(page: &mut Page, tables: &Tables, job: &JobRow) {
-    let rows: Vec<_> = tables.traces.iter().filter(|trace| trace.job == job.job).collect();
+/// The size of a job's trace, or of the whole run's.
+pub fn trace(page: &mut Page, tables: &Tables, job: Option<&JobRow>) {
+    let rows = tables.traces.iter().filter(|trace| job.is_none_or(|job| trace.job == job.job));
+    let rows: Vec<_> = rows.collect();
     let Some(total) = traces::total(&rows) else {
         return;
     };

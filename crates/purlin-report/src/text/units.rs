@@ -1,5 +1,7 @@
 //! Figures as people read them: three significant digits and a unit.
 
+use purlin_analysis::table::Number;
+
 /// What stands in for a value that was not measured.
 pub const MISSING: &str = "-";
 
@@ -61,6 +63,21 @@ pub fn count(number: u64) -> String {
     digits
 }
 
+/// A counter's value: exact if it is whole and not too long to read, else to six digits.
+pub fn number(value: Number) -> String {
+    match value {
+        Number::Integer(whole) if whole.unsigned_abs() < 10_u128.pow(12) => {
+            format!("{}{}", if whole < 0 { "-" } else { "" }, count(whole.unsigned_abs() as u64))
+        }
+        Number::Integer(whole) => number(Number::Real(whole as f64)),
+        Number::Real(real) => {
+            let rounded: f64 = format!("{real:.5e}").parse().unwrap_or(real);
+            let is_plain = rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs());
+            if is_plain { format!("{rounded}") } else { format!("{rounded:e}") }
+        }
+    }
+}
+
 /// `1 rank`, `2 ranks`.
 pub fn counted(number: u64, noun: &str) -> String {
     let ending = if number == 1 {
@@ -107,6 +124,14 @@ mod tests {
             [0, 999, 1000, 123_456, 1_234_567].map(count),
             ["0", "999", "1,000", "123,456", "1,234,567"]
         );
+    }
+
+    #[test]
+    fn a_counters_value_is_short() {
+        let whole = [-1234, u64::MAX.into()].map(Number::Integer).map(number);
+        assert_eq!(whole, ["-1,234", "1.84467e19"]);
+        let real = [0.1 + 0.2, -1e-9, f64::NAN, f64::INFINITY].map(Number::Real).map(number);
+        assert_eq!(real, ["0.3", "-1e-9", "NaN", "inf"]);
     }
 
     #[test]

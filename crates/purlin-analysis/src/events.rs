@@ -1,0 +1,98 @@
+//! Reading a run's events: one by one, or all at once for their sums.
+
+use crate::Progress;
+use crate::tables::counters::CounterSums;
+use crate::tables::markers::MarkerSums;
+use crate::tables::traces::TraceRow;
+use purlin_format::event::{Event, GapReason};
+use purlin_format::read::{Process, Run};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::{io, thread};
+
+/// A login node has many cores, and many users.
+const MOST_THREADS: usize = 8;
+
+/// What one pass over a process's events finds.
+pub(crate) struct Scan {
+    pub trace: TraceRow,
+    pub counters: CounterSums,
+    pub markers: MarkerSums,
+    /// When the first gap of each reason began, in ticks.
+    pub gaps: BTreeMap<GapReason, u64>,
+}
+
+/// Gives each event of a process with its thread's number and its ticks, until `visit` fails.
+pub(crate) fn try_for_each(
+    process: &Process,
+    mut visit: impl FnMut(usize, u64, Event) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut bytes = Vec::new();
+    for (number, thread) in process.trace().threads.iter().enumerate() {
+        for chunk in &thread.chunks {
+            let mut events = thread.read(chunk, &mut bytes).into_iter().flatten();
+            events.try_for_each(|(ticks, event)| visit(number, ticks, event))?;
+        }
+    }
+    Ok(())
+}
+
+/// The outcome of `read` for each process, in order. Several are read at a time.
+pub(crate) fn read_all<T: Send>(
+    run: &Run,
+    progress: &Progress,
+    read: impl Fn(usize, &Process) -> T + Sync,
+) -> Vec<T> {
+    let count = run.processes.len();
+    let workers = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let next = AtomicUsize::new(0);
+    let take = || {
+        let number = next.fetch_add(1, Ordering::Relaxed);
+        run.processes.get(number).map(|process| (number, read(number, process)))
+    };
+    let (sender, receiver) = mpsc::channel();
+    let mut outcomes = Vec::new();
+    let mut keep = |outcome| {
+        outcomes.push(outcome);
+        progress("reading events", outcomes.len(), count);
+    };
+    progress("reading events", 0, count);
+    thread::scope(|scope| {
+        for sender in std::iter::repeat_n(sender, workers.min(count)) {
+            let work = move || std::iter::from_fn(take).try_for_each(|one| sender.send(one));
+            // Where no thread can be started, the work is done below.
+            _ = thread::Builder::new().spawn_scoped(scope, work);
+        }
+        receiver.iter().chain(std::iter::from_fn(take)).for_each(&mut keep);
+    });
+    outcomes.sort_by_key(|(number, _)| *number);
+    outcomes.into_iter().map(|(_, outcome)| outcome).collect()
+}
+
+impl Scan {
+    pub fn of(number: usize, process: &Process) -> Scan {
+        let mut trace = TraceRow::empty(number, process);
+        let (mut counters, mut markers) = (CounterSums::default(), MarkerSums::default());
+        let mut gaps = BTreeMap::new();
+        for thread in process.trace().threads {
+            let lost = thread.for_each(|ticks, event| {
+                trace.count(&event);
+                match event {
+                    Event::Value(value) => counters.add(process, ticks, value),
+                    Event::Marker(marker) => markers.add(process, ticks, &marker),
+                    Event::Gap(gap) => {
+                        let first = gaps.entry(gap.reason).or_insert(ticks);
+                        *first = ticks.min(*first);
+                    }
+                    _ => {}
+                }
+            });
+            counters.end_thread();
+            trace.lost_chunks = trace.lost_chunks.saturating_add(lost);
+            let sizes = thread.chunks.iter().map(|chunk| u64::from(chunk.header.end.offset));
+            trace.bytes += sizes.sum::<u64>();
+        }
+        Scan { trace, counters, markers, gaps }
+    }
+}
