@@ -49,7 +49,7 @@ pub struct Room {
     /// Whether explanations are left out, and advice is cut short.
     pub is_terse: bool,
     /// How many of the parts are given up.
-    dropped: usize,
+    pub dropped: usize,
 }
 
 impl Room {
