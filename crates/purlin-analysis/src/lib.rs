@@ -8,6 +8,7 @@ mod analysis;
 mod events;
 pub mod job;
 pub mod mpi;
+pub mod proposal;
 pub mod regions;
 pub mod roofs;
 pub mod stacks;

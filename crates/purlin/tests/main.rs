@@ -17,6 +17,7 @@ mod install;
 mod machine;
 mod mpip;
 mod recorder;
+mod regions;
 mod symbols;
 mod tables;
 mod translator;

@@ -3,9 +3,12 @@
 use crate::stacks::{identity, without_path};
 use crate::symbols::{Definition, DefinitionCache, ModuleId, Trouble};
 use crate::{Progress, text};
-use purlin_format::read::{Process, Run};
+use purlin_format::demangle::without_clone_suffix;
+use purlin_format::filter::Groups;
+use purlin_format::read::Run;
 use purlin_format::records::{self, Paradigm, RegionId, Role};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::Hash;
 use std::io;
 use std::ops::Index;
 use std::sync::Arc;
@@ -29,6 +32,24 @@ pub struct Region {
     pub module: Option<Arc<str>>,
     /// The name that the program gave, or else the function's symbol; none without a symbol.
     pub spelling: Option<Vec<u8>>,
+}
+
+impl Region {
+    /// What the patterns of filter and group files are matched against.
+    pub fn names(&self) -> [&[u8]; 2] {
+        [self.name.as_bytes(), self.spelling.as_deref().unwrap_or(self.name.as_bytes())]
+    }
+
+    /// A region that the program names is that name. Functions may share one, and a compiler may
+    /// copy one function to several addresses.
+    fn identity(&self, module: Option<usize>, address: u64) -> impl Hash + Eq + use<> {
+        let name = text::from_bytes(self.names()[1]);
+        let name = if address > 0 { without_clone_suffix(&name).to_owned() } else { name };
+        let is_code = address > 0 || self.paradigm == Paradigm::Compiler;
+        let source = is_code.then(|| (self.file.clone(), self.line));
+        let place = (module, self.line.is_none().then_some(address));
+        (name, self.group.clone(), self.paradigm, source, is_code.then_some(place))
+    }
 }
 
 /// The regions of a run. Indexing gives one by its number.
@@ -67,16 +88,26 @@ impl Regions {
         }
         progress("naming regions", count, count);
 
-        let (mut list, mut known) = (Vec::new(), HashMap::new());
+        let (mut list, mut by_record, mut by_identity) =
+            (Vec::new(), HashMap::new(), HashMap::new());
+        let mut group_files = HashMap::new();
         let indices = run.processes.iter().zip(&module_indices).map(|(process, own)| {
+            let (file, next) =
+                (process.group_file.as_deref().unwrap_or_default(), group_files.len());
+            let (file, groups) =
+                &*group_files.entry(file).or_insert_with(|| (next, Groups::parse(file).0));
             let indices = process.regions.values().map(|record| {
                 let module = own.get(&record.module).copied();
-                // Functions may share a name, but any other region is its name.
-                let source = (record.paradigm == Paradigm::Compiler).then_some(&record.file);
-                let key = (&record.name, &record.group, record.paradigm, source);
-                let index = *known.entry((key, module, record.address)).or_insert_with(|| {
-                    list.push(named(process, record, module.map(|index| &modules[index])));
-                    list.len() - 1
+                let texts = [&record.name, &record.group, &record.file];
+                let key = (texts, record.line, record.paradigm, module, record.address, *file);
+                let index = *by_record.entry(key).or_insert_with(|| {
+                    let region = named(record, module.map(|index| &modules[index]), groups);
+                    *by_identity.entry(region.identity(module, record.address)).or_insert_with(
+                        || {
+                            list.push(region);
+                            list.len() - 1
+                        },
+                    )
                 });
                 (record.id, index)
             });
@@ -134,7 +165,7 @@ fn modules_of(run: &Run) -> (Vec<Module>, Vec<HashMap<records::ModuleId, usize>>
     (modules, indices)
 }
 
-fn named(_process: &Process, record: &records::Region, module: Option<&Module>) -> Region {
+fn named(record: &records::Region, module: Option<&Module>, groups: &Groups) -> Region {
     let given = text::from_bytes(&record.name);
     let mut region = Region {
         name: given.as_str().into(),
@@ -156,6 +187,9 @@ fn named(_process: &Process, record: &records::Region, module: Option<&Module>) 
         region.name = (given + &name).into();
         region.spelling = symbol.map(|symbol| [&record.name, symbol.as_bytes()].concat());
         (region.file, region.line) = (file.map(Arc::from), line);
+    }
+    if let Some(group) = groups.group_of(&region.names()) {
+        region.group = text::from_bytes(group).into();
     }
     region
 }

@@ -6,7 +6,7 @@ use super::declarations::declarations;
 use super::module::{files_of, line_loader};
 use super::{ModuleId, Trouble, dwarf};
 use crate::text;
-use purlin_format::demangle::{demangle, demangle_fortran};
+use purlin_format::demangle::{demangle, demangle_fortran, without_clone_suffix};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io;
@@ -94,7 +94,7 @@ fn look_up(module: &ModuleId, addresses: &[u64]) -> Result<Vec<Definition>, Trou
         let declared = declared.filter(|(name, _)| is_start && file == Some(name));
         Definition {
             symbol: symbol.cloned(),
-            name: symbol.map(|symbol| spell(symbol)).or(frame.function),
+            name: symbol.map(|symbol| spell(without_clone_suffix(symbol))).or(frame.function),
             line: declared.map(|(_, line)| line).or(frame.line),
             file: frame.file,
         }

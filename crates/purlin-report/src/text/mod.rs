@@ -3,6 +3,7 @@
 mod annotations;
 mod calltree;
 mod doubts;
+mod filter;
 mod next;
 mod overview;
 mod page;
@@ -17,6 +18,7 @@ mod traffic;
 mod units;
 
 pub use doubts::sentences as warning_sentences;
+pub use filter::filter_file;
 pub use page::Style;
 pub use roofline::missing_roofs;
 

@@ -4,6 +4,7 @@ mod analyze;
 mod arithint;
 mod config;
 mod demo;
+mod filter;
 mod finish;
 mod install;
 mod locate;
@@ -24,6 +25,7 @@ pub enum Command {
     Report(report::Args),
     Table(table::Args),
     Analyze(analyze::Args),
+    Filter(filter::Args),
     Machine(machine::Args),
     Demo(demo::Args),
     Config(config::Args),
@@ -40,6 +42,7 @@ impl Command {
             Self::Report(args) => report::execute(args),
             Self::Table(args) => table::execute(args),
             Self::Analyze(args) => analyze::execute(args),
+            Self::Filter(args) => filter::execute(args),
             Self::Machine(args) => machine::execute(args),
             Self::Demo(args) => demo::execute(args),
             Self::Config(args) => config::execute(args),
