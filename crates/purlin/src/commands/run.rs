@@ -26,7 +26,7 @@ use crate::failure::Failure;
 use crate::launch::child::{self, Child};
 use crate::launch::environment::{self, variable};
 use crate::launch::executable::{self, Obstacle};
-use crate::launch::{Heartbeat, command_line};
+use crate::launch::{Heartbeat, command_line, filter_files};
 use crate::library::{self, Library};
 use crate::{output, roofs, runs, terminal};
 
@@ -204,6 +204,7 @@ impl Run {
 
     fn prepare_for(args: &Args, program: &OsStr, launched: Option<&Launched>) -> Result<Self> {
         let options = args.options()?;
+        filter_files::check(&options)?;
         if executable::find(&args.command[0]).is_none() {
             return Err(executable::not_found(&args.command[0]).into());
         }

@@ -4,6 +4,7 @@ pub mod child;
 pub mod command_line;
 pub mod environment;
 pub mod executable;
+pub mod filter_files;
 mod heartbeat;
 mod signals;
 pub mod witness;
