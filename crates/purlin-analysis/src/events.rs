@@ -4,9 +4,8 @@ use crate::Progress;
 use crate::tables::counters::CounterSums;
 use crate::tables::markers::MarkerSums;
 use crate::tables::traces::TraceRow;
-use purlin_format::event::{Event, GapReason};
+use purlin_format::event::Event;
 use purlin_format::read::{Process, Run};
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::{io, thread};
@@ -19,8 +18,6 @@ pub(crate) struct Scan {
     pub trace: TraceRow,
     pub counters: CounterSums,
     pub markers: MarkerSums,
-    /// When the first gap of each reason began, in ticks.
-    pub gaps: BTreeMap<GapReason, u64>,
 }
 
 /// Gives each event of a process with its thread's number and its ticks, until `visit` fails.
@@ -74,17 +71,12 @@ impl Scan {
     pub fn of(number: usize, process: &Process) -> Scan {
         let mut trace = TraceRow::empty(number, process);
         let (mut counters, mut markers) = (CounterSums::default(), MarkerSums::default());
-        let mut gaps = BTreeMap::new();
         for thread in process.trace().threads {
             let lost = thread.for_each(|ticks, event| {
                 trace.count(&event);
                 match event {
                     Event::Value(value) => counters.add(process, ticks, value),
                     Event::Marker(marker) => markers.add(process, ticks, &marker),
-                    Event::Gap(gap) => {
-                        let first = gaps.entry(gap.reason).or_insert(ticks);
-                        *first = ticks.min(*first);
-                    }
                     _ => {}
                 }
             });
@@ -93,6 +85,6 @@ impl Scan {
             let sizes = thread.chunks.iter().map(|chunk| u64::from(chunk.header.end.offset));
             trace.bytes += sizes.sum::<u64>();
         }
-        Scan { trace, counters, markers, gaps }
+        Scan { trace, counters, markers }
     }
 }

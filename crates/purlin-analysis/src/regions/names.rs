@@ -43,8 +43,12 @@ impl Region {
     /// A region that the program names is that name. Functions may share one, and a compiler may
     /// copy one function to several addresses.
     fn identity(&self, module: Option<usize>, address: u64) -> impl Hash + Eq + use<> {
-        let name = text::from_bytes(self.names()[1]);
-        let name = if address > 0 { without_clone_suffix(&name).to_owned() } else { name };
+        let name = match self.paradigm {
+            Paradigm::Compiler if address > 0 => {
+                without_clone_suffix(&text::from_bytes(self.names()[1])).to_owned()
+            }
+            _ => self.name.to_string(),
+        };
         let is_code = address > 0 || self.paradigm == Paradigm::Compiler;
         let source = is_code.then(|| (self.file.clone(), self.line));
         let place = (module, self.line.is_none().then_some(address));
@@ -180,7 +184,10 @@ fn named(record: &records::Region, module: Option<&Module>, groups: &Groups) -> 
     if let address @ 1.. = record.address {
         let definition = module.and_then(|module| module.definitions.get(&address));
         let Definition { symbol, name, file, line } = definition.cloned().unwrap_or_default();
-        let name = name.unwrap_or_else(|| match module {
+        // A function may hold several of OpenMP's constructs.
+        let place = file.as_deref().zip(line).filter(|_| record.paradigm == Paradigm::OpenMp);
+        let place = place.map(|(file, line)| format!("@{}:{line}", text::base_name(file)));
+        let name = place.or(name).unwrap_or_else(|| match module {
             Some(module) => format!("{}+{address:#x}", text::base_name(&module.path)),
             None => format!("{address:#x}"),
         });

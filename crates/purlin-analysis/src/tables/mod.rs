@@ -9,7 +9,6 @@ pub mod mpi_calls;
 pub mod mpi_ranks;
 pub mod mpi_site_totals;
 pub mod mpi_sites;
-mod omissions;
 pub mod pending;
 pub mod processes;
 pub mod region_totals;

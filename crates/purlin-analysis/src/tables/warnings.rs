@@ -2,7 +2,6 @@
 //!
 //! A text never names its own rank, so that a report can group the ranks that share one.
 
-use super::omissions;
 use crate::job::{Job, rank_of};
 use crate::mpi::Interval;
 use crate::regions::covers_reset;
@@ -11,8 +10,10 @@ use crate::table::row;
 use crate::{Analysis, text};
 use purlin_format::live::Ending;
 use purlin_format::read::{Failure, Process};
+use purlin_format::records::Paradigm;
 use purlin_format::system;
 use purlin_format::work::PARTIAL;
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 /// The kind of the warning that costs names of lines, and no figure.
@@ -36,7 +37,7 @@ row! {
     }
 }
 
-pub(super) type Doubt = (&'static str, String);
+type Doubt = (&'static str, String);
 
 /// All warnings, the gravest kinds first. This reads every event.
 pub fn rows(analysis: &Analysis) -> Vec<WarningRow> {
@@ -50,9 +51,8 @@ pub fn rows(analysis: &Analysis) -> Vec<WarningRow> {
         );
         rows.push(of_process(analysis, trace.process, ("lost-events", text)));
     }
-    for (number, _) in analysis.processes() {
-        let doubts = omissions::of(analysis, number).into_iter();
-        rows.extend(doubts.map(|doubt| of_process(analysis, number, doubt)));
+    for (&number, regions) in &analysis.region_totals().untimed {
+        rows.extend(muted(analysis, regions).map(|doubt| of_process(analysis, number, doubt)));
     }
     rows.sort_by_key(gravity);
     rows
@@ -240,6 +240,21 @@ fn about_symbols(analysis: &Analysis) -> Vec<Doubt> {
         ));
     }
     doubts
+}
+
+fn muted(analysis: &Analysis, untimed: &BTreeSet<usize>) -> Option<Doubt> {
+    const MOST_NAMES: usize = 3;
+    let (regions, sums) = (analysis.regions(), &analysis.region_totals().regions);
+    let mut muted = Vec::from_iter(untimed.iter().copied());
+    muted.retain(|&index| regions[index].paradigm != Paradigm::Mpi);
+    muted.sort_by_key(|index| Reverse(sums[index].untimed));
+    let names = muted.iter().take(MOST_NAMES).map(|&index| &*regions[index].name);
+    let mut names = Vec::from_iter(names).join(", ");
+    if let more @ 1.. = muted.len().saturating_sub(MOST_NAMES) {
+        names += &format!(" and {more} more");
+    }
+    let text = format!("tiny or very deep calls of {names} were counted, but not timed or traced");
+    (!muted.is_empty()).then_some((MUTED, text))
 }
 
 fn about_regions(analysis: &Analysis) -> Vec<Doubt> {

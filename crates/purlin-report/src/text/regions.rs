@@ -139,6 +139,7 @@ pub fn threads(page: &mut Page, tables: &Tables, room: Room) {
         _ => time(seconds, 0),
     };
     let is_wide = page.width() >= 100;
+    let is_in_name = |row: &RegionTotalRow| row.region.ends_with(&place(row));
     page.grid(
         [
             ("time", Fit::Number, Ink::Strong),
@@ -157,7 +158,7 @@ pub fn threads(page: &mut Page, tables: &Tables, room: Room) {
                 extreme(row, row.thread_min_s),
                 extreme(row, row.thread_max_s),
                 row.region.to_string(),
-                if is_wide { place(row) } else { String::new() },
+                if is_wide && !is_in_name(row) { place(row) } else { String::new() },
             ]
         }),
     );

@@ -1,8 +1,12 @@
 //! Reports of runs too large to make in a test.
 
 use super::*;
+use purlin_analysis::regions::Sum;
+use purlin_analysis::tables::calltree::{Merged, MergedPath};
+use purlin_analysis::tables::markers::MarkerTotal;
 use purlin_analysis::tables::mpi_ranks::RankRow;
 use purlin_analysis::tables::pending::PendingRow;
+use purlin_analysis::tables::region_totals::{Paradigm, RegionTotalRow};
 use purlin_analysis::tables::warnings::WarningRow;
 use unicode_width::UnicodeWidthStr;
 
@@ -97,6 +101,63 @@ fn a_crowded_summary_gives_up_its_gaps() {
     }
     let text = render(&tables, "app.purlin", Length::Summary, Style { width: 100, colour: false });
     assert!(text.lines().count() <= super::SCREEN && !text.contains("\n\n"), "{text}");
+}
+
+/// A hung job that also has regions, threads and markers, and many of each.
+fn everything() -> Tables {
+    let region = |index: u32| RegionTotalRow {
+        region: format!("app::Solver<{}>::part{index}(int)", "Cell, ".repeat(50)).into(),
+        group: "Application".into(),
+        paradigm: [Paradigm::Compiler, Paradigm::OpenMp][index as usize % 2],
+        file: Some("/src/a_file_with_a_rather_long_name.cc".into()),
+        line: Some(index),
+        calls: 123_456_789_012,
+        inclusive_s: Some(2.0),
+        exclusive_s: Some(1.0),
+        share: Some(0.01),
+        muted_calls: 1,
+        untimed_calls: 1,
+        threads: RANKS as usize,
+        thread_min_s: Some(0.001),
+        thread_max_s: Some(0.002),
+    };
+    let path = |depth: usize| MergedPath {
+        region: region(0).region,
+        depth,
+        sum: Sum { calls: 1, inclusive_s: Some(1.0), ..Sum::default() },
+        share: Some(1.0),
+        order: depth,
+    };
+    let marker = |index| MarkerTotal {
+        kind: "warning",
+        name: Some(format!("marker {index}")),
+        count: 1,
+        first_s: 1.0,
+        first_text: "text\n".repeat(1000),
+    };
+    Tables {
+        regions: (0..100).map(region).collect(),
+        calltree: Merged { paths: (0..40).map(path).collect(), all: 200_000 },
+        markers: (0..100).map(marker).collect(),
+        ..hung_job()
+    }
+}
+
+#[test]
+fn a_summary_of_everything_fits_and_names_what_it_leaves_out() {
+    for width in [80, 100, 160] {
+        let text = render(&everything(), "d", Length::Summary, Style { width, colour: false });
+        assert!(text.lines().count() <= SCREEN, "{text}");
+        assert!(text.lines().all(|line| line.width() <= width), "{text}");
+        let last = text.lines().last().unwrap();
+        assert!(last.contains("purlin report d") && last.contains("call tree"), "{text}");
+        for kept in ["MPI_Recv", "killed by signal 9", "part0", "Muted"] {
+            assert!(text.contains(kept), "no {kept} in {text}");
+        }
+        for (heading, name) in [("Threads and", "threads"), ("Markers", "markers")] {
+            assert_ne!(text.contains(heading), last.contains(name), "{text}");
+        }
+    }
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn values_stay_exact_with_and_without_a_trace() {
         let [warning, parent, child] = [0, 1, 2].map(|index| markers[index].real("time_s"));
         assert!(warning + 0.05 < child && child < parent, "{markers:?}");
         assert_eq!(run.table("traces").is_empty(), options.is_empty());
-        assert_eq!(run.table("warnings").with("kind", "switched-off").only()["process"], 0);
+        assert_eq!(run.table("warnings").with("kind", "off").only()["process"], 0);
     }
 }
 

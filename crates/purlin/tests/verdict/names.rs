@@ -81,7 +81,7 @@ fn work_in_mpi_stays_out_of_the_programs() {
         {
             assert!(summary.contains(text), "no {text:?} in {summary}");
         }
-        assert!(summary.trim().lines().count() <= 26, "{summary}");
+        assert!(summary.lines().count() <= 24, "{summary}");
     }
 }
 
