@@ -16,12 +16,14 @@
 extern crate alloc;
 
 mod arch;
+mod compiler;
 mod counting;
 mod guest;
 mod mpi;
 mod mpip;
 mod process;
 mod recorder;
+mod regions;
 mod thread;
 
 pub use mpi::table::{FUNCTIONS as MPI_FUNCTIONS, Function as MpiFunction};

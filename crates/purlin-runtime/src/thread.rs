@@ -1,17 +1,26 @@
 //! Each thread's state, and the guard that gives one wrapper at a time the right to use it.
 
-use crate::arch::{CallFrame, set_thread_word, thread_word};
-use crate::guest::KeepErrno;
+use crate::arch::{CallFrame, set_thread_word, stack_pointer, thread_word};
 use crate::guest::lock::Once;
+use crate::guest::{BlockSignals, KeepErrno};
 use crate::mpi;
-use crate::recorder::{Process, Recorder, unwind};
+use crate::recorder::{Pending, Process, Recorder, Rest, Subject, generation};
 use alloc::boxed::Box;
-use core::cell::{Cell, OnceCell, UnsafeCell};
+use core::cell::{Cell, UnsafeCell};
 use core::ffi::c_void;
 use core::ops::Range;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicUsize, compiler_fence};
 
 /// The thread word of a thread that is being registered, or that does not record.
 const REFUSED: usize = 1;
+/// Added to [`Thread::inside`] for a use of the state that calls nothing of the program's.
+const BRIEF: usize = 1;
+/// A generation that never comes.
+const STALE: u64 = u64::MAX;
+
+/// In a forked child: the state of the thread that forked, if it was not in use.
+static FORKED_FROM: AtomicUsize = AtomicUsize::new(0);
 
 /// The recorder, and what each adapter keeps per thread.
 pub struct State {
@@ -20,23 +29,28 @@ pub struct State {
 }
 
 struct Thread {
-    /// The outermost intercepted call that is under way. Calls within it are not recorded.
-    inside: Cell<Option<CallFrame>>,
-    /// Its return address, by which to tell whether it is still under way.
+    /// 0, or the stack address of the call that uses the state. Calls within it are not recorded.
+    inside: Cell<usize>,
+    /// The generation up to which the recorder needs no attention.
+    fresh: Cell<u64>,
+    /// An MPI call's return address, by which to tell whether it is still under way.
     returns_to: Cell<usize>,
+    call: Cell<Option<CallFrame>>,
     /// The one call within it that takes its place.
     delegate: Cell<Option<u16>>,
     exit_rounds: Cell<u8>,
-    stack: OnceCell<Range<usize>>,
+    stack: Range<usize>,
+    /// Functions that were called while the state was in use, and how often.
+    missed: [Cell<(usize, u64)>; 16],
     state: UnsafeCell<State>,
 }
 
-/// The permission to record a call. Dropping it lets the next call in.
+/// The permission to record an MPI call. Dropping it lets the next call in.
 pub struct Guard {
     thread: &'static Thread,
     /// The call as the program made it.
     pub frame: CallFrame,
-    outer: Option<CallFrame>,
+    outer: usize,
 }
 
 #[inline(always)]
@@ -51,19 +65,18 @@ impl Guard {
     #[inline(always)]
     pub fn take(frame: CallFrame, function: Option<u16>) -> Option<Self> {
         let thread = current().or_else(register)?;
-        if let Some(outer) = thread.inside.get() {
-            if function.is_some()
-                && thread.delegate.get() == function
-                && frame.address() < outer.address()
-            {
+        let outer = thread.inside.get();
+        if outer != 0 {
+            if function.is_some() && thread.delegate.get() == function && frame.address() < outer {
                 thread.delegate.set(None);
-                return Some(Self { thread, frame: outer, outer: Some(outer) });
+                return Some(Self { thread, frame: thread.call.get()?, outer });
             }
-            take_over(thread, outer, frame)?;
+            thread.take_over(frame.address())?;
         }
-        thread.inside.set(Some(frame));
         thread.returns_to.set(frame.return_address());
-        Some(Self { thread, frame, outer: None })
+        thread.call.set(Some(frame));
+        thread.set_inside(frame.address());
+        Some(Self { thread, frame, outer: 0 })
     }
 
     #[inline(always)]
@@ -84,24 +97,164 @@ impl Guard {
 impl Drop for Guard {
     #[inline(always)]
     fn drop(&mut self) {
-        self.thread.inside.set(self.outer);
+        self.thread.set_inside(self.outer);
     }
 }
 
-/// Succeeds if an exception or a `longjmp` has left the `outer` call, so that it will never
-/// drop its guard. That can be told only on the thread's own stack.
-#[cold]
-fn take_over(thread: &Thread, outer: CallFrame, frame: CallFrame) -> Option<()> {
-    let deeper = frame.address() < outer.address();
-    let stack = thread.stack.get_or_init(unwind::own_stack);
-    let on_stack = stack.contains(&outer.address()) && stack.contains(&frame.address());
-    if !on_stack || deeper && outer.return_address() == thread.returns_to.get() {
-        return None;
+impl Thread {
+    /// A signal handler sees the word change exactly between the uses of the state.
+    #[inline(always)]
+    fn set_inside(&self, word: usize) {
+        compiler_fence(SeqCst);
+        self.inside.set(word);
+        compiler_fence(SeqCst);
     }
-    thread.delegate.set(None);
-    // SAFETY: the only other user of the state was the call whose frame is gone.
-    unsafe { &mut *thread.state.get() }.recorder.abandon_call();
-    Some(())
+
+    /// Succeeds if an exception or a `longjmp` has left the call that used the state, so that it
+    /// will never give it back. That can be told only on the thread's own stack.
+    #[cold]
+    fn take_over(&self, stack: usize) -> Option<()> {
+        let outer = self.inside.get();
+        let is_brief = outer & BRIEF != 0;
+
+        let still_returns = || self.call.get().map(CallFrame::return_address);
+        if stack < outer && is_brief || !self.stack.contains(&outer) || !self.stack.contains(&stack)
+        {
+            return None;
+        }
+        if stack < outer && still_returns() == Some(self.returns_to.get()) {
+            return None;
+        }
+        self.delegate.set(None);
+        self.set_inside(stack_pointer() | BRIEF);
+        // SAFETY: the only other user of the state was the call whose frame is gone.
+        let recorder = &mut unsafe { &mut *self.state.get() }.recorder;
+        if is_brief {
+            recorder.recover()
+        } else {
+            recorder.abandon_call()
+        }
+        self.set_inside(0);
+        Some(())
+    }
+
+    /// Uses the state, which must be free.
+    #[inline(always)]
+    fn briefly<T>(&self, work: impl FnOnce(&mut State) -> T) -> T {
+        self.set_inside(stack_pointer() | BRIEF);
+        // SAFETY: the state was free, and the word keeps signal handlers away from it.
+        let result = work(unsafe { &mut *self.state.get() });
+        self.set_inside(0);
+        result
+    }
+
+    #[cold]
+    fn refresh(&self, recorder: &mut Recorder) -> Option<()> {
+        self.fresh.set(recorder.catch_up()?.into());
+        for (address, calls) in self.missed.iter().map(Cell::take).filter(|&(_, calls)| calls > 0) {
+            recorder.count_missed(Subject::Function(address), calls);
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn is_fresh(&self) -> bool {
+        self.fresh.get() == generation().into()
+    }
+}
+
+/// Uses this thread's state, for work that calls nothing of the program's and never blocks.
+/// `None` within an MPI call or another use, and without recording.
+#[inline(always)]
+pub fn with<T>(work: impl FnOnce(&mut State) -> T) -> Option<T> {
+    let thread = current().or_else(register)?;
+    if thread.inside.get() != 0 {
+        thread.take_over(stack_pointer())?;
+    }
+    thread.briefly(|state| {
+        if !thread.is_fresh() {
+            thread.refresh(&mut state.recorder)?;
+        }
+        Some(work(state))
+    })
+}
+
+/// The same just before a jump to `stack`, for a thread that records already.
+pub fn before_jump(stack: usize, work: impl FnOnce(&mut Recorder)) {
+    let is_free = |thread: &Thread| {
+        let outer = thread.inside.get();
+        outer == 0 || outer < stack && thread.take_over(stack).is_some()
+    };
+    if current().is_some_and(is_free) {
+        with(|state| work(&mut state.recorder));
+    }
+}
+
+/// Whether this thread is within an MPI call or the recorder, or cannot record.
+#[inline(always)]
+pub fn is_busy() -> bool {
+    thread_word() == REFUSED || current().is_some_and(|thread| thread.inside.get() != 0)
+}
+
+#[inline(always)]
+pub fn is_in_mpi() -> bool {
+    current().is_some_and(|thread| thread.inside.get() != 0 && thread.inside.get() & BRIEF == 0)
+}
+
+/// The thread, if its recorder is free and needs no attention.
+#[inline(always)]
+fn ready() -> Option<(&'static Thread, &'static Recorder)> {
+    let thread = current().filter(|thread| thread.inside.get() == 0 && thread.is_fresh())?;
+    // SAFETY: nothing uses the state. The quick paths change only cells, and a signal handler
+    // that interrupts them leaves every frame that they have read in place.
+    Some((thread, &unsafe { &*thread.state.get() }.recorder))
+}
+
+/// Enters a function by the quickest way. `slowly` must do it where there is none.
+#[inline(always)]
+pub fn enter_function(address: usize, stack: usize, slowly: impl FnOnce()) {
+    let Some((thread, recorder)) = ready() else { return slowly() };
+    match recorder.enter_quickly(address, stack) {
+        Rest::Nothing => {}
+        Rest::Timing(frame) => finish_entering(thread, frame, stack),
+        Rest::Everything => slowly(),
+    }
+}
+
+#[inline(never)]
+fn finish_entering(thread: &Thread, frame: Pending, stack: usize) {
+    thread.briefly(|state| state.recorder.finish_entering(frame, stack));
+}
+
+#[inline(always)]
+pub fn leave_function(address: usize, stack: usize, slowly: impl FnOnce()) {
+    let Some((thread, recorder)) = ready() else { return slowly() };
+    match recorder.leave_quickly(address, stack) {
+        Rest::Nothing => {}
+        Rest::Timing(frame) => finish_leaving(thread, frame),
+        Rest::Everything => slowly(),
+    }
+}
+
+#[inline(never)]
+fn finish_leaving(thread: &Thread, frame: Pending) {
+    thread.briefly(|state| state.recorder.finish_leaving(frame));
+}
+
+/// Counts, for later, a call that came from a signal handler or from within an MPI call.
+#[cold]
+pub fn count_missed(address: usize) {
+    let Some(thread) = current() else { return };
+    let fits = |slot: &&Cell<(usize, u64)>| [0, address].contains(&slot.get().0);
+    match thread.missed.iter().find(fits) {
+        Some(slot) => slot.set((address, slot.get().1 + 1)),
+        None if is_in_mpi() => {
+            let text = "some calls of functions from within MPI calls were not counted";
+            Process::running().map(|process| process.note("uncounted", text));
+        }
+        None => {}
+    }
+    thread.fresh.set(STALE);
 }
 
 #[cold]
@@ -110,18 +263,31 @@ fn register() -> Option<&'static Thread> {
         return None;
     }
     set_thread_word(REFUSED);
-    let _errno = KeepErrno::new();
-    let state = State { recorder: Recorder::new(Process::start()?)?, mpi: Default::default() };
+    let (_errno, _signals) = (KeepErrno::new(), BlockSignals::new());
+    let mut recorder = Recorder::new(Process::start()?)?;
+    // SAFETY: a forked child never frees its parent's states.
+    if let Some(parent) = unsafe { (FORKED_FROM.load(Relaxed) as *const State).as_ref() }
+        && rustix::thread::gettid() == rustix::process::getpid()
+        && recorder.catch_up().is_some()
+    {
+        FORKED_FROM.store(0, Relaxed);
+        recorder.inherit(&parent.recorder);
+    }
+    let state = State { recorder, mpi: Default::default() };
     let thread = Box::into_raw(Box::new(Thread {
-        inside: Cell::new(None),
+        inside: Cell::new(0),
+        fresh: Cell::new(STALE),
         returns_to: Cell::new(0),
+        call: Cell::new(None),
         delegate: Cell::new(None),
         exit_rounds: Cell::new(0),
-        stack: OnceCell::new(),
+        stack: state.recorder.own_stack(),
+        missed: Default::default(),
         state: UnsafeCell::new(state),
     }));
-    set_thread_word(thread as usize);
+    // The C library may allocate for this, so it comes while calls are still refused.
     set_destructor();
+    set_thread_word(thread as usize);
     current()
 }
 
@@ -144,27 +310,34 @@ fn set_destructor() {
 
 extern "C" fn on_thread_exit(_: *mut c_void) {
     let Some(thread) = current() else { return };
+    let round = thread.exit_rounds.replace(thread.exit_rounds.get() + 1);
+    if round == 0 {
+        // No frame of the thread is left, whatever `pthread_exit` or a cancellation has skipped.
+        thread.set_inside(0);
+        with(|state| state.recorder.close_all());
+    }
     // The program's own destructors may still make calls. The C library makes four rounds.
-    if thread.exit_rounds.replace(thread.exit_rounds.get() + 1) < 2 {
+    if round < 2 {
         return set_destructor();
     }
+    with(|_| ());
     let word = thread_word();
-    set_thread_word(0);
+    // The C library still frees memory after this, which must not register the thread anew.
+    set_thread_word(REFUSED);
     // SAFETY: `register` made the box, and no frame of this thread that could use it is left.
-    let mut recorder = unsafe { Box::from_raw(word as *mut Thread) }.state.into_inner().recorder;
-    recorder.abandon_call();
-    recorder.close();
+    unsafe { Box::from_raw(word as *mut Thread) }.state.get_mut().recorder.finish();
 }
 
 /// Writes this thread's newest events out, unless the process exits from within a call.
 pub fn flush() {
-    if let Some(thread) = current().filter(|thread| thread.inside.get().is_none()) {
-        // SAFETY: no guard exists.
-        unsafe { &mut *thread.state.get() }.recorder.flush();
+    if current().is_some_and(|thread| thread.inside.get() == 0) {
+        with(|state| state.recorder.flush());
     }
 }
 
 /// In a forked child: makes the next call register the thread anew.
 pub fn forget() {
+    let free = current().filter(|thread| thread.inside.get() == 0);
+    FORKED_FROM.store(free.map_or(0, |thread| thread.state.get() as usize), Relaxed);
     set_thread_word(0);
 }

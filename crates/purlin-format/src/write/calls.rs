@@ -22,10 +22,15 @@ impl CallWords {
         self.0[index + 1].store(sum, Release);
     }
 
-    /// Counts a call that is not timed.
+    /// Counts calls that are not timed.
     #[inline(always)]
-    pub fn count(self) {
-        self.add(UNTIMED, 1);
+    pub fn count(self, calls: u64) {
+        self.add(UNTIMED, calls);
+    }
+
+    /// Whether a call's time is running.
+    pub fn is_running(self) -> bool {
+        (self.0[TICKS].load(Relaxed) as i64) < 0
     }
 
     /// Counts a call, and starts its time.

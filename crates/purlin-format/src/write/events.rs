@@ -39,6 +39,8 @@ pub struct EventBuffer {
     header: ChunkHeader,
     /// The index in `chunk` after the last event.
     used: usize,
+    /// The index that the chunk should not pass.
+    limit: usize,
     time: u64,
     /// The sites in the open run of polls.
     poll_sites: usize,
@@ -58,6 +60,7 @@ impl EventBuffer {
             chunk,
             header: ChunkHeader::default(),
             used,
+            limit: used,
             time: 0,
             poll_sites: 0,
         })
@@ -97,15 +100,37 @@ impl EventBuffer {
         self.time
     }
 
-    /// The bytes of events that still fit.
+    /// The most bytes that a chunk can take, with its header.
+    pub fn capacity(&self) -> usize {
+        self.chunk.len()
+    }
+
+    /// Makes chunks count as full before they reach this many bytes.
+    pub fn set_limit(&mut self, bytes: usize) {
+        self.limit = bytes.min(self.chunk.len());
+    }
+
+    /// The bytes left before the limit.
     pub fn room(&self) -> usize {
-        self.chunk.len() - self.used
+        self.limit.saturating_sub(self.used)
     }
 
     /// Whether less than [`Self::MARGIN`] is left.
     #[inline(always)]
     pub fn is_full(&self) -> bool {
-        self.used + Self::MARGIN > self.chunk.len()
+        self.used + Self::MARGIN > self.limit
+    }
+
+    /// Withdraws the events after `position`, if that is in this chunk. `time` is the last one's.
+    pub fn go_back(&mut self, position: Position, time: u64) -> bool {
+        let is_here = position.chunk == self.header.end.chunk && position <= self.position();
+        if is_here {
+            (self.used, self.time) = (ChunkHeader::BYTES + position.offset as usize, time);
+            self.poll_sites = 0;
+            self.words[POLLS_AT].store(0, Release);
+            self.words[END].store(position.to_word(), Release);
+        }
+        is_here
     }
 
     /// Appends an event, no earlier than the one before it. Says whether it fitted.
@@ -167,8 +192,12 @@ impl EventBuffer {
         site
     }
 
+    /// Writes the open run of polls as an event.
     #[inline(never)]
-    fn end_polls(&mut self) {
+    pub fn end_polls(&mut self) {
+        if self.poll_sites == 0 {
+            return;
+        }
         let words = self.words.each_ref().map(|word| word.load(Relaxed));
         let sites: [PollSite; MAX_POLL_SITES] = core::array::from_fn(|index| {
             let at = POLL_SITES + 3 * index;
@@ -183,9 +212,7 @@ impl EventBuffer {
     /// Appends the chunk to `file`. It stays readable here too until the next [`Self::begin`],
     /// also if this fails; a reader takes each sequence number once.
     pub fn seal(&mut self, file: &EventFile, now: ClockReading) -> Result<()> {
-        if self.poll_sites != 0 {
-            self.end_polls();
-        }
+        self.end_polls();
         let events = self.chunk.get(ChunkHeader::BYTES..self.used).unwrap_or_default();
         let checksum = ChunkHeader::checksum_of(events);
         self.header = ChunkHeader { end: self.position(), sealed: now, checksum, ..self.header };

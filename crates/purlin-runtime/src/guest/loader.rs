@@ -1,6 +1,8 @@
 //! Asking the dynamic loader about objects and symbols.
 
 use super::KeepErrno;
+use super::hash::{Map, map};
+use super::lock::Lock;
 use alloc::ffi::CString;
 use alloc::vec::Vec;
 use core::ffi::{CStr, c_int, c_void};
@@ -250,6 +252,48 @@ impl<F: Copy> Next<F> {
             self.prepare();
         }
         Some(self.address.load(Relaxed)).filter(|&address| address != 0)
+    }
+
+    /// The function that the code at `caller` would have been bound to, also where its library
+    /// was loaded privately.
+    #[inline]
+    pub fn address_for(&self, caller: usize) -> Option<usize> {
+        match self.address.load(Relaxed) {
+            0 => self.search(caller),
+            address => Some(address),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, caller: usize) -> Option<usize> {
+        static FOUND: Lock<Map<(usize, usize, u32), usize>> = Lock::new(map());
+        let key = (self.name.as_ptr() as usize, caller, crate::recorder::unloads());
+        if let Some(address) = FOUND.try_lock().and_then(|found| found.get(&key).copied()) {
+            return Some(address);
+        }
+        if let Some(address) = Scope::NEXT.find(self.name) {
+            self.address.store(address, Relaxed);
+            Scope::of_library_at(address).into_iter().for_each(Scope::pin);
+            return Some(address);
+        }
+        // A tail call can make the caller one that does not know the function, so look everywhere.
+        let own = Scope::of_library_at(caller).and_then(|scope| scope.find(self.name));
+        let address = own.or_else(|| Scope::of_each_library().find_map(|it| it.find(self.name)))?;
+        if let Some(mut found) = FOUND.try_lock() {
+            found.insert(key, address);
+        }
+        Some(address)
+    }
+
+    /// As [`Self::for_program`], by [`Self::address_for`].
+    ///
+    /// # Safety
+    /// As for [`Self::get`].
+    pub unsafe fn for_caller(&self, caller: usize) -> Option<F> {
+        let address = self.address_for(caller)?;
+        let address = purlin_translate::through(address, purlin_translate::Mode::Program);
+        // SAFETY: the caller vouches for the type.
+        Some(unsafe { core::mem::transmute_copy(&address) })
     }
 
     /// # Safety

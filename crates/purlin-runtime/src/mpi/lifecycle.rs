@@ -61,6 +61,7 @@ fn join_job(process: &Process, library: &Library) -> Option<()> {
     };
     let record = Rank { job: key.into(), rank, size, abi: library.abi.name.as_bytes().into() };
     process.append(&record);
+    process.set_rank(rank);
     job().life.lock().rank = Some(record);
     // The library may have bound the process.
     process.record_affinity();

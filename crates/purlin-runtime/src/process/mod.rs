@@ -33,6 +33,7 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
     message::standard_error_is_unchanged();
     EXIT.prepare();
     wait::prepare();
+    crate::compiler::prepare();
     mpi::hide_missing_functions();
     // SAFETY: both handlers are in this library, which is never unloaded. This one is registered
     // before the loader's own, so it runs after the program's destructors.

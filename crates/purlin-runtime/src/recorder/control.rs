@@ -12,7 +12,7 @@ static GENERATION: AtomicU32 = AtomicU32::new(0);
 static UNLOADS: AtomicU32 = AtomicU32::new(0);
 
 #[inline(always)]
-pub(super) fn generation() -> u32 {
+pub fn generation() -> u32 {
     GENERATION.load(Acquire)
 }
 
@@ -20,7 +20,7 @@ pub(super) fn changed() {
     GENERATION.fetch_add(1, Release);
 }
 
-pub(super) fn unloads() -> u32 {
+pub fn unloads() -> u32 {
     UNLOADS.load(Acquire)
 }
 

@@ -1,24 +1,43 @@
 //! The recorder: what a process and its threads write, whichever adapter saw the call.
 
+mod admission;
+mod annotations;
+mod budget;
+mod calls;
 pub mod clock;
 mod control;
 mod facts;
 mod modules;
+mod mpi_calls;
 mod process;
+mod region;
+mod registry;
+mod screen;
 mod sites;
+mod stacks;
 mod stream;
+mod switches;
 mod thread;
+mod tree;
 pub mod unwind;
 
-pub use control::modules_changed;
+#[allow(unused_imports)]
+pub use annotations::Counter;
+#[allow(unused_imports)]
+pub use calls::{Ended, Pending, Rest};
+pub use control::{generation, modules_changed, unloads};
 pub use modules::Loaded;
+pub use mpi_calls::Moved;
 pub use process::{Process, joined_directory};
+pub use region::{Region, Subject};
 pub use sites::Site;
-pub use thread::{Moved, Recorder};
+#[allow(unused_imports)]
+pub use switches::NoRewind;
+pub use thread::Recorder;
 
-use purlin_format::records::Role;
+use purlin_format::records::{Paradigm, Role};
 
-/// A region that an adapter knows in advance.
+/// An MPI function's region.
 pub struct RegionName {
     /// For example `MPI_Send`.
     pub name: &'static str,
@@ -26,4 +45,10 @@ pub struct RegionName {
     pub group: &'static str,
     /// What it does.
     pub role: Role,
+}
+
+impl RegionName {
+    fn region(&self) -> Region {
+        Region::new(self.name, self.group, self.role, Paradigm::Mpi)
+    }
 }

@@ -77,11 +77,16 @@ fn size_and_time(path: &[u8]) -> (u64, u64) {
 impl Process {
     pub(super) fn frame(&self, return_address: usize) -> Option<Frame> {
         // A call may be the last instruction of its segment.
-        let Some(loaded) = Loaded::at(return_address.wrapping_sub(1)) else {
-            return Some(Frame { module: ModuleId::NONE, return_address: return_address as u64 });
+        let (module, call) = self.place(return_address.wrapping_sub(1))?;
+        Some(Frame { module, return_address: call.wrapping_add(1) })
+    }
+
+    /// The module that holds `address`, and the address in its file.
+    pub fn place(&self, address: usize) -> Option<(ModuleId, u64)> {
+        let Some(loaded) = Loaded::at(address) else {
+            return Some((ModuleId::NONE, address as u64));
         };
-        let module = self.module(&loaded)?;
-        Some(Frame { module, return_address: return_address.wrapping_sub(loaded.bias) as u64 })
+        Some((self.module(&loaded)?, address.wrapping_sub(loaded.bias) as u64))
     }
 
     pub fn module(&self, loaded: &Loaded) -> Option<ModuleId> {

@@ -1,21 +1,23 @@
 //! The process's part of the run: its directory, its live file, and what all threads share.
 
+use super::budget::Budget;
 use super::clock::Clock;
 use super::control::{self, Control};
+use super::facts;
 use super::modules::Modules;
-use super::{RegionName, facts};
 use crate::guest::hash::{Map, hash_of, map};
 use crate::guest::lock::{Lock, Locked, Once};
 use crate::guest::message::{describe, printable, say};
 use crate::guest::{allocator, environment};
 use alloc::vec::Vec;
 use core::ops::Range;
-use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use purlin_format::annotations::CounterId;
 use purlin_format::job::Launched;
 use purlin_format::live::{self, Ending};
 use purlin_format::options::{self, Options};
-use purlin_format::records::{ClockReading, Note, Record, Region, RegionId, Thread, ThreadId};
+use purlin_format::records::{ClockReading, Note, Record, RegionId, Thread, ThreadId};
 use purlin_format::system::Task;
 use purlin_format::write::{EventBuffer, EventFile, Header, LiveFile, ThreadState};
 use purlin_format::{Errno, directory, system};
@@ -38,7 +40,12 @@ pub struct Process {
     pid: u32,
     pub(super) header: Header,
     pub(super) events: EventFile,
+    pub(super) budget: Budget,
+    first_reading: ClockReading,
+    /// The world rank plus one, or 0.
+    rank: AtomicU32,
     pub(super) stopped: AtomicBool,
+    pub(super) stopped_at: AtomicU64,
     pub(super) trace_stopped: AtomicBool,
     shared: Lock<Shared>,
 }
@@ -53,12 +60,20 @@ pub(super) struct Shared {
     threads: u32,
     announced: Map<u32, (ThreadId, ThreadState)>,
     pub nodes: u32,
-    regions: Map<&'static str, RegionId>,
+    /// The nodes that are MPI sites.
+    pub sites: u32,
+    pub buffers: u32,
+    /// By a hash of what makes a region.
+    pub regions: Map<u64, RegionId>,
+    pub counters: Map<CounterId, ()>,
     /// The hashes of the notes' texts.
     noted: Vec<u64>,
-    first_reading: ClockReading,
     last_kept: u64,
     next_pulse: u64,
+}
+
+fn scale(value: u64, times: u64, by: u64) -> u64 {
+    (u128::from(value) * u128::from(times) / u128::from(by.max(1))) as u64
 }
 
 fn own_tid() -> u32 {
@@ -152,13 +167,20 @@ impl Process {
             threads: 0,
             announced: map(),
             nodes: 0,
+            sites: 0,
+            buffers: 0,
             regions: map(),
+            counters: map(),
             noted: Vec::new(),
-            first_reading,
             last_kept: first_reading.monotonic,
             next_pulse: 0,
         };
+        let rank = parent.and_then(Self::rank).or(launched.as_ref().map(|launched| launched.rank));
         let process = Self {
+            budget: Budget::new(&options, &directory, first_reading),
+            first_reading,
+            rank: AtomicU32::new(rank.map_or(0, |rank| rank.wrapping_add(1))),
+            stopped_at: AtomicU64::new(0),
             directory,
             options,
             launched,
@@ -173,6 +195,7 @@ impl Process {
         process.append(&first_reading);
         process.pulse(u64::MAX);
         process.record_affinity();
+        process.note_limits();
         for text in &complaints {
             process.append(&Note { kind: b"option".into(), text: text.as_bytes().into() });
         }
@@ -198,6 +221,7 @@ impl Process {
     }
 
     fn stop(&self, error: Errno) {
+        _ = self.stopped_at.compare_exchange(0, self.clock.now(), Relaxed, Relaxed);
         if !self.stopped.swap(true, Relaxed) {
             self.header.set_profile_failure(error, self.clock.now());
             control::changed();
@@ -287,27 +311,34 @@ impl Process {
         written == Some(true)
     }
 
-    pub fn region(&self, region: &RegionName) -> Option<RegionId> {
-        self.write(|shared| {
-            if let Some(&id) = shared.regions.get(region.name) {
-                return Ok(id);
-            }
-            let id = RegionId(shared.regions.len() as u32 + 1);
-            let (name, group) = (region.name.as_bytes().into(), region.group.as_bytes().into());
-            shared.live.append(
-                &Region {
-                    id,
-                    name,
-                    group,
-                    role: region.role,
-                    paradigm: purlin_format::records::Paradigm::Mpi,
-                    ..Default::default()
-                },
-                0,
-            )?;
-            shared.regions.insert(region.name, id);
-            Ok(id)
-        })
+    /// The same, and says it on standard error.
+    pub fn warn(&self, kind: &'static str, text: &str) {
+        if self.note(kind, text) {
+            say(text);
+        }
+    }
+
+    /// The world rank: the launcher's word for it, until MPI has started.
+    pub fn rank(&self) -> Option<u32> {
+        self.rank.load(Relaxed).checked_sub(1)
+    }
+
+    pub fn set_rank(&self, rank: u32) {
+        self.rank.store(rank.wrapping_add(1), Relaxed);
+        control::changed();
+    }
+
+    /// A duration, by the clock's rate so far.
+    pub fn nanoseconds(&self, ticks: u64) -> u64 {
+        let (first, now) = (self.first_reading, self.clock.reading());
+        scale(ticks, now.monotonic - first.monotonic, now.ticks.saturating_sub(first.ticks))
+    }
+
+    /// The ticks at a monotonic time before `now`, and not before the process's start.
+    pub(super) fn ticks_before(&self, now: ClockReading, monotonic: u64) -> u64 {
+        let first = self.first_reading;
+        let (ticks, age) = (now.ticks.saturating_sub(first.ticks), now.monotonic - first.monotonic);
+        first.ticks + scale(monotonic.saturating_sub(first.monotonic), ticks, age)
     }
 
     /// Reads the clocks and the peak memory if that is due at `now`, and says when it next is.
@@ -316,7 +347,7 @@ impl Process {
     pub fn pulse(&self, now: u64) -> u64 {
         let Some(mut shared) = self.shared.try_lock() else { return now };
         if now >= shared.next_pulse {
-            let (reading, first) = (self.clock.reading(), shared.first_reading);
+            let (reading, first) = (self.clock.reading(), self.first_reading);
             self.header.set_pulse(reading, facts::peak_resident_bytes().unwrap_or(0));
             shared.next_pulse =
                 reading.ticks + reading.ticks.saturating_sub(first.ticks).min(MAX_PULSE_TICKS);

@@ -1,20 +1,24 @@
-//! A thread's call sites: from a return address to a node of its call tree, and its totals.
+//! A thread's MPI call sites: from a return address to a node of its call tree, and its totals.
 
 use super::process::Process;
 use super::unwind::Unwinder;
 use super::{Moved, RegionName};
 use crate::arch::CallFrame;
+use crate::guest::BlockSignals;
 use crate::guest::hash::{Map, hash_of, mix};
 use alloc::vec::Vec;
 use hashbrown::hash_map::Entry;
 
 use purlin_format::options::MAX_DEPTH;
-use purlin_format::records::{Bucket, Flow, Frame, Node, NodeId, RegionId, ThreadId};
-use purlin_format::write::{Extremes, TotalsCells};
+use purlin_format::records::{Bucket, Flow, Frame, Node, NodeId, Peer, RegionId, ThreadId};
+use purlin_format::write::{Cell, Extremes, TotalsCells};
 
 /// Past this many nodes in a process, new call stacks keep one frame. Recursion could else
 /// make them without end.
 const MAX_DEEP_NODES: u32 = 14_000;
+
+const RECENT_SITES: usize = 256;
+const RECENT_PEERS: usize = 64;
 
 /// A call site of this thread, until the next one is looked up.
 #[derive(Clone, Copy)]
@@ -24,8 +28,8 @@ pub struct Site {
     slot: u8,
 }
 
-/// A region's address, and a return address or the hash of several.
-type Key = (usize, usize);
+/// A region's address, a return address or the hash of several, and the enclosing node.
+type Key = (usize, usize, NodeId);
 
 /// All that a call needs if it is like its site's last one, so that it follows no pointers.
 #[derive(Clone, Copy)]
@@ -42,7 +46,7 @@ struct Recent {
 
 impl Recent {
     const NONE: Self = Self {
-        key: (0, 0),
+        key: (0, 0, NodeId::NONE),
         node: NodeId::NONE,
         region: RegionId::NONE,
         kind: (Flow::None, 0),
@@ -58,7 +62,11 @@ pub(super) struct Sites {
     /// `None` during a pause, when calls do not count.
     epoch: Option<u32>,
     unwinder: Option<Unwinder>,
-    recent: [Recent; 256],
+    /// Empty until the thread calls MPI.
+    recent: Vec<Recent>,
+    /// In front of `peers`, and empty during a pause.
+    recent_peers: Vec<Option<(u32, Cell<2>)>>,
+    peers: Map<u32, Cell<2>>,
     by_address: Map<Key, (NodeId, RegionId)>,
     /// By a hash of region, modules and offsets, which outlasts the unloading of a library.
     by_source: Map<u64, NodeId>,
@@ -73,8 +81,10 @@ impl Sites {
             thread,
             depth: process.options.depth.min(MAX_DEPTH) as usize,
             epoch: None,
-            unwinder: (process.options.depth > 1).then(Unwinder::new),
-            recent: [Recent::NONE; _],
+            unwinder: None,
+            recent: Vec::new(),
+            recent_peers: Vec::new(),
+            peers: Map::default(),
             by_address: Map::default(),
             by_source: Map::default(),
             totals: Map::default(),
@@ -89,44 +99,61 @@ impl Sites {
 
     pub fn forget_totals(&mut self) {
         self.totals.clear();
+        self.peers.clear();
     }
 
     pub fn set_epoch(&mut self, epoch: Option<u32>) {
         if core::mem::replace(&mut self.epoch, epoch) != epoch {
             self.recent.iter_mut().for_each(|recent| recent.totals = None);
+            self.recent_peers.fill(None);
         }
     }
 
     /// The site of a call; `None` if recording has failed.
     #[inline(always)]
-    pub fn find(&mut self, region: &'static RegionName, frame: CallFrame) -> Option<Site> {
+    pub fn find(
+        &mut self,
+        region: &'static RegionName,
+        frame: CallFrame,
+        parent: NodeId,
+    ) -> Option<Site> {
         // At other depths the keys are hashes, so this lookup fails.
-        let key = (&raw const *region as usize, frame.return_address());
-        let mut slot = slot_of(key);
-        if self.recent[usize::from(slot)].key != key {
-            slot = self.find_slowly(region, frame)?;
+        let key = (&raw const *region as usize, frame.return_address(), parent);
+        let slot = slot_of(key);
+        match self.recent.get(usize::from(slot)) {
+            Some(recent) if recent.key == key => Some(Site { node: recent.node, slot }),
+            _ => self.find_slowly(region, frame, parent),
         }
-        Some(Site { node: self.recent[usize::from(slot)].node, slot })
     }
 
     #[inline(never)]
-    fn find_slowly(&mut self, region: &'static RegionName, frame: CallFrame) -> Option<u8> {
+    fn find_slowly(
+        &mut self,
+        region: &'static RegionName,
+        frame: CallFrame,
+        parent: NodeId,
+    ) -> Option<Site> {
+        if self.recent.is_empty() {
+            self.recent.resize(RECENT_SITES, Recent::NONE);
+            self.recent_peers.resize(RECENT_PEERS, None);
+            self.unwinder = (self.depth > 1).then(Unwinder::new);
+        }
         let mut place = frame.return_address();
         if self.depth != 1 {
             place = 0;
             self.walk(frame, |address| place = mix(place as u64, address as u64) as usize);
         }
-        let key = (&raw const *region as usize, place);
+        let key = (&raw const *region as usize, place, parent);
         let slot = slot_of(key);
         if self.recent[usize::from(slot)].key != key {
             let (node, region) = self.by_address.get(&key).copied().or_else(|| {
-                let mut addresses = Vec::new();
+                let (_signals, mut addresses) = (BlockSignals::new(), Vec::new());
                 self.walk(frame, |address| addresses.push(address));
                 self.learn(region, key, &addresses)
             })?;
             self.recent[usize::from(slot)] = Recent { key, node, region, ..Recent::NONE };
         }
-        Some(slot)
+        Some(Site { node: self.recent[usize::from(slot)].node, slot })
     }
 
     #[inline(always)]
@@ -146,11 +173,11 @@ impl Sites {
         addresses: &[usize],
     ) -> Option<(NodeId, RegionId)> {
         if let [innermost, _, ..] = *addresses
-            && self.process.lock().nodes >= MAX_DEEP_NODES
+            && self.process.lock().sites >= MAX_DEEP_NODES
         {
             let text = "there were too many different call stacks; later ones have one frame. Lower --depth";
             self.process.note("too-many-stacks", text);
-            let key = (key.0, innermost);
+            let key = (key.0, innermost, key.2);
             return self
                 .by_address
                 .get(&key)
@@ -159,19 +186,15 @@ impl Sites {
         }
         let frames: Vec<Frame> =
             addresses.iter().map(|&address| self.process.frame(address)).collect::<Option<_>>()?;
-        let region = self.process.region(name)?;
-        let node = match self.by_source.entry(hash_of((region, &frames))) {
+        let region = self.process.region(&name.region())?;
+        let node = match self.by_source.entry(hash_of((region, &frames, key.2))) {
             Entry::Occupied(entry) => *entry.get(),
             Entry::Vacant(entry) => *entry.insert(self.process.write(|shared| {
                 shared.nodes += 1;
+                shared.sites += 1;
                 let id = NodeId(shared.nodes);
-                let node = Node {
-                    id,
-                    thread: self.thread,
-                    parent: NodeId::NONE,
-                    region,
-                    frames: frames.into(),
-                };
+                let node =
+                    Node { id, thread: self.thread, parent: key.2, region, frames: frames.into() };
                 shared.live.append(&node, 0).map(|_| id)
             })?),
         };
@@ -210,6 +233,28 @@ impl Sites {
         }
     }
 
+    #[inline(always)]
+    pub fn count_message(&mut self, rank: u32, bytes: u64) {
+        let recent = self.recent_peers.get(rank as usize % RECENT_PEERS).copied().flatten();
+        let known = recent.filter(|&(known, _)| known == rank).map(|(_, cell)| cell);
+        if let Some(cell) = known.or_else(|| self.find_peer(rank)) {
+            cell.update(|[messages, sum]| [messages + 1, sum.wrapping_add(bytes)]);
+        }
+    }
+
+    #[inline(never)]
+    fn find_peer(&mut self, rank: u32) -> Option<Cell<2>> {
+        let peer = Peer { thread: self.thread, epoch: self.epoch?, rank };
+        let cell = match self.peers.entry(rank) {
+            Entry::Occupied(entry) => *entry.get(),
+            Entry::Vacant(entry) => {
+                *entry.insert(self.process.write(|shared| shared.live.append_cell(&peer))?)
+            }
+        };
+        *self.recent_peers.get_mut(rank as usize % RECENT_PEERS)? = Some((rank, cell));
+        Some(cell)
+    }
+
     pub fn count_untimed(&mut self, node: NodeId) {
         if let Some(totals) = self.totals(Bucket { node, untimed: true, ..Bucket::default() }) {
             totals.add(0, 0);
@@ -235,6 +280,6 @@ impl Sites {
 }
 
 #[inline(always)]
-fn slot_of((_, place): Key) -> u8 {
-    (place ^ place >> 8) as u8
+fn slot_of((_, place, parent): Key) -> u8 {
+    (place ^ place >> 8 ^ parent.0 as usize) as u8
 }

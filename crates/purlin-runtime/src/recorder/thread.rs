@@ -1,52 +1,60 @@
-//! One thread's recorder. These are the hot paths: no lock, no allocation, no system call.
+//! One thread's recorder: its state, and what changes it from outside.
 
 use super::clock::Clock;
+use super::control;
 use super::process::Process;
-use super::sites::{Site, Sites};
+use super::sites::Sites;
 use super::stream::Stream;
-use super::{RegionName, control};
-use crate::arch::CallFrame;
+use super::switches::RewindMark;
+use super::tree::{Link, Tree};
+use super::unwind;
+use crate::guest::BlockSignals;
 use crate::guest::hash::Map;
-use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
-use hashbrown::hash_map::Entry;
-use purlin_format::event::{Gap, Payload};
+use purlin_format::annotations::CounterId;
+use purlin_format::event::{Gap, GapReason, Payload};
+use purlin_format::records::ThreadId;
+use purlin_format::write::ThreadState;
 
-use purlin_format::records::{Flow, Peer, RegionId, ThreadId};
-
-use purlin_format::write::{Cell, ThreadState, Waiting};
-
-const RECENT_PEERS: usize = 64;
-
-/// The data that a call moved.
-#[derive(Clone, Copy, Default)]
-pub struct Moved {
-    pub flow: Flow,
-    pub bytes: u64,
-    /// The size of its communicator, or 0.
-    pub members: u32,
-}
-
+/// Its hot paths take no lock, allocate nothing and make no system call.
 pub struct Recorder {
     pub process: &'static Process,
-    clock: Clock,
-    state: ThreadState,
-    generation: u32,
-    epoch: u32,
-    /// Whether calls count: false during a pause.
-    counting: bool,
-    next_pulse: u64,
-    /// Where events go now.
-    stream: Option<Stream>,
-    /// The stream, during a pause.
-    paused_stream: Option<Stream>,
-
-    id: ThreadId,
+    pub(super) clock: Clock,
+    pub(super) id: ThreadId,
+    pub(super) state: ThreadState,
+    pub(super) started: u64,
+    pub(super) generation: u32,
     unloads: u32,
-    /// In front of `peers`, and empty during a pause.
-    recent_peers: [Option<(u32, Cell<2>)>; RECENT_PEERS],
-    peers: Map<u32, Cell<2>>,
-    sites: Sites,
+    epoch: u32,
+    paused: bool,
+    /// Whether calls count: false during a pause, and while the thread is switched off.
+    pub(super) counting: bool,
+    /// Whether calls have events now.
+    pub(super) tracing: bool,
+    /// Whether timed frames have events.
+    pub(super) traces_frames: bool,
+    /// Sends each timed frame's leave through `close`.
+    pub(super) attentive: bool,
+    /// When the clocks or the window next need a look.
+    pub(super) next_check: u64,
+    pub(super) tree: Tree,
+
+    pub(super) stream: Option<Stream>,
+    pub(super) in_window: bool,
+    pub(super) events_ended: bool,
+    pub(super) flushes: u32,
+    pub(super) counters: Map<CounterId, ()>,
+
+    pub(super) off: bool,
+    pub(super) was_off: bool,
+    /// The open region `tracing off`.
+    pub(super) gap: Option<Link>,
+    pub(super) rewind_mark: Option<RewindMark>,
+
+    pub(super) sites: Sites,
+    /// Whether each MPI call must be judged first.
+    pub(super) screens_sites: bool,
+    pub(super) site_is_hidden: bool,
 }
 
 impl Recorder {
@@ -56,29 +64,55 @@ impl Recorder {
         Some(Self {
             process,
             clock: process.clock,
-            state,
-            generation: control::generation().wrapping_sub(1),
-            epoch: 0,
-            counting: false,
-            next_pulse: 0,
-            stream: None,
-            paused_stream: None,
-
             id,
+            state,
+            started: process.clock.now(),
+            generation: control::generation().wrapping_sub(1),
             unloads: control::unloads(),
-            recent_peers: [None; _],
-            peers: Map::default(),
+            epoch: 0,
+            paused: false,
+            counting: false,
+            tracing: false,
+            traces_frames: false,
+            attentive: false,
+            next_check: 0,
+            tree: Tree::new(unwind::own_stack())?,
+            stream: None,
+            in_window: process.options.window.is_none(),
+            events_ended: false,
+            flushes: 0,
+            counters: Map::default(),
+            off: false,
+            was_off: false,
+            gap: None,
+            rewind_mark: None,
             sites: Sites::new(process, id),
+            screens_sites: process.screens() || process.options.window.is_some(),
+            site_is_hidden: false,
         })
     }
 
+    pub fn id(&self) -> ThreadId {
+        self.id
+    }
+
     /// Catches up with what other threads have changed. `None` if recording has stopped.
+    #[inline(always)]
+    pub fn catch_up(&mut self) -> Option<u32> {
+        if self.generation != control::generation() {
+            self.refresh()?;
+        }
+        Some(self.generation)
+    }
+
     #[cold]
     fn refresh(&mut self) -> Option<()> {
         let (process, generation) = (self.process, control::generation());
         if process.stopped.load(Relaxed) {
+            self.stop_frames(process.stopped_at.load(Relaxed));
             return None;
         }
+        let _signals = BlockSignals::new();
         self.generation = generation;
         let (epoch, paused_since) = {
             let control = &process.lock().control;
@@ -86,45 +120,48 @@ impl Recorder {
         };
         if core::mem::replace(&mut self.epoch, epoch) != epoch {
             self.sites.forget_totals();
-            self.peers.clear();
         }
         let unloads = control::unloads();
         if core::mem::replace(&mut self.unloads, unloads) != unloads {
             self.sites.forget_addresses();
+            self.tree.forget_addresses();
         }
-        self.counting = paused_since.is_none();
-        self.sites.set_epoch(self.counting.then_some(epoch));
-        self.recent_peers.fill(None);
-
-        let was_paused = self.paused_stream.is_some();
-        let stream = self.stream.take().or(self.paused_stream.take());
-        if process.options.trace && !process.trace_stopped.load(Relaxed) {
-            self.stream = stream.or_else(|| Stream::new(process, self.id, self.state));
-            if let Some(since) = paused_since {
-                if !was_paused {
-                    self.event(since, &Gap { reason: purlin_format::event::GapReason::Paused });
-                }
-                self.paused_stream = self.stream.take();
-            }
+        if process.trace_stopped.load(Relaxed) {
+            self.drop_stream();
+        } else if process.options.trace {
+            self.start_events(self.now());
         }
+        if let (false, Some(since)) = (self.paused, paused_since)
+            && let Some(stream) = self.frames_stream()
+        {
+            stream.push(since, &Gap { reason: GapReason::Paused });
+        }
+        self.paused = paused_since.is_some();
+        self.update_counting();
         Some(())
     }
 
-    /// Prepares for a call. `None` if recording has stopped.
-    #[inline(always)]
-    pub fn site(&mut self, region: &'static RegionName, frame: CallFrame) -> Option<Site> {
-        if self.generation != control::generation() {
-            self.refresh()?;
+    /// Once recording has stopped, the open frames must not seem to last until the end.
+    fn stop_frames(&mut self, time: u64) {
+        let top = self.tree.top.replace(self.tree.home);
+        for frame in top.outwards().filter(|frame| frame.timed.get()).chain(self.gap.take()) {
+            frame.words.get().stop(time.max(frame.entered.get()));
         }
-        self.sites.find(region, frame)
     }
 
-    /// Writes a full buffer out, so that this is not done while a call is timed.
-    #[inline(always)]
-    pub fn make_room(&mut self) {
-        if let Some(stream) = &mut self.stream {
-            stream.make_room();
+    pub(super) fn update_counting(&mut self) {
+        let counting = !self.paused && !self.off;
+        if core::mem::replace(&mut self.counting, counting) != counting {
+            self.tree.forget_recent();
         }
+        self.attentive = self.off;
+        self.sites.set_epoch(counting.then_some(self.epoch));
+        self.update_tracing();
+    }
+
+    pub(super) fn update_tracing(&mut self) {
+        self.traces_frames = self.process.options.trace && self.stream.is_some();
+        self.tracing = self.traces_frames && self.counting && !self.site_is_hidden;
     }
 
     #[inline(always)]
@@ -132,98 +169,61 @@ impl Recorder {
         self.clock.now()
     }
 
+    /// Whether a trace is being kept now.
     #[inline(always)]
-    pub fn region(&self, site: Site) -> RegionId {
-        self.sites.region(site)
+    pub fn is_tracing(&self) -> bool {
+        self.tracing
     }
 
-    /// Shows the call as pending, also during a pause.
+    /// The stream, if calls have events now.
     #[inline(always)]
-    pub fn begin(&mut self, site: Site, start: u64, waiting: Waiting) {
-        self.state.enter(site.node, start, waiting);
+    pub(super) fn trace(&mut self) -> Option<&mut Stream> {
+        if self.tracing { self.room() } else { None }
     }
 
-    /// Adds the call's enter event. A poll does so only once it has succeeded.
-    #[inline(always)]
-    pub fn trace_enter(&mut self, site: Site, start: u64) {
-        if let Some(stream) = &mut self.stream {
-            stream.enter(start, site.node);
-        }
-    }
-
+    /// Adds an event, if a trace is being kept now.
     #[inline(always)]
     pub fn event(&mut self, time: u64, event: &impl Payload) {
-        if let Some(stream) = &mut self.stream {
+        if let Some(stream) = self.trace() {
             stream.push(time, event);
         }
     }
 
-    #[inline(always)]
-    pub fn trace_leave(&mut self, end: u64) {
-        if let Some(stream) = &mut self.stream {
-            stream.leave(end);
-        }
+    pub fn own_stack(&self) -> core::ops::Range<usize> {
+        self.tree.own_stack.clone()
     }
 
-    /// Traces an unsuccessful poll, which has no enter event.
-    #[inline(always)]
-    pub fn trace_poll(&mut self, site: Site, time: Range<u64>) {
-        if let Some(stream) = &mut self.stream {
-            stream.poll(site.node, time);
-        }
-    }
-
-    /// Counts the call, which is then no longer pending.
-    #[inline(always)]
-    pub fn end(&mut self, site: Site, time: Range<u64>, moved: Moved) {
-        self.sites.count(site, time.end.saturating_sub(time.start), moved);
-        self.state.leave(site.node);
-        if time.end >= self.next_pulse {
-            self.next_pulse = self.process.pulse(time.end);
-        }
-    }
-
-    /// Counts a message to a world rank.
-    #[inline(always)]
-    pub fn count_message(&mut self, rank: u32, bytes: u64) {
-        let recent =
-            self.recent_peers[rank as usize % RECENT_PEERS].filter(|&(known, _)| known == rank);
-        if let Some(cell) = recent.map(|(_, cell)| cell).or_else(|| self.find_peer(rank)) {
-            cell.update(|[messages, sum]| [messages + 1, sum.wrapping_add(bytes)]);
-        }
-    }
-
-    #[inline(never)]
-    fn find_peer(&mut self, rank: u32) -> Option<Cell<2>> {
-        let peer = self.counting.then_some(Peer { thread: self.id, epoch: self.epoch, rank })?;
-        let cell = match self.peers.entry(rank) {
-            Entry::Occupied(entry) => *entry.get(),
-            Entry::Vacant(entry) => {
-                *entry.insert(self.process.write(|shared| shared.live.append_cell(&peer))?)
-            }
-        };
-        self.recent_peers[rank as usize % RECENT_PEERS] = Some((rank, cell));
-        Some(cell)
-    }
-
-    /// Ends a call that an exception or a `longjmp` has left. When that happened is not known,
-    /// so the call is counted without a time.
+    /// After a signal handler has jumped out of the recorder: mends what may be half done.
     #[cold]
-    pub fn abandon_call(&mut self) {
-        if let Some(node) = self.state.open_node() {
-            self.stream.iter_mut().for_each(Stream::abandon_call);
-            self.sites.count_untimed(node);
-            self.state.leave(node);
+    pub fn recover(&mut self) {
+        let now = self.now();
+        for frame in self.tree.top.get().outwards().filter(|frame| frame.timed.get()) {
+            if !frame.words.get().is_running() {
+                frame.words.get().resume(now);
+            }
         }
+        self.restate_frames(now);
     }
 
     /// Writes the newest events out, which gives them a checksum.
     pub fn flush(&mut self) {
-        self.stream.iter_mut().chain(&mut self.paused_stream).for_each(Stream::flush);
+        self.next_chunk();
+    }
+
+    /// Closes every open frame.
+    pub fn close_all(&mut self) {
+        self.abandon_call();
+        let now = self.now();
+        self.set_off(false);
+        self.go_home(now);
+        self.close_within(self.tree.home, now);
     }
 
     /// Ends the thread.
-    pub fn close(self) {
-        self.stream.into_iter().chain(self.paused_stream).for_each(Stream::close);
+    pub fn finish(&mut self) {
+        if self.catch_up().is_some() {
+            self.close_all();
+        }
+        self.end_events(None);
     }
 }

@@ -3,9 +3,11 @@
 //! Each return address's rule is worked out once. Where there is no rule, or one that this
 //! cannot follow, the walk ends: it never guesses a frame.
 
-use crate::arch::{DWARF_BASES, DWARF_RETURN_ADDRESS, DWARF_STACK_POINTER, PAGE, Registers};
+use crate::arch::{
+    DWARF_BASES, DWARF_RETURN_ADDRESS, DWARF_STACK_POINTER, PAGE, Registers, thread_identity,
+};
 use crate::guest::hash::Map;
-use crate::guest::{KeepErrno, loader};
+use crate::guest::{BlockSignals, KeepErrno, loader};
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -140,19 +142,56 @@ pub fn is_frame_pointer(object: &loader::Object, address: usize, context: &mut C
     rule_in(object, address, context).is_some_and(|rule| rule.frame.base == Base::First)
 }
 
-/// This thread's stack; empty if the C library cannot tell.
+/// This thread's stack; empty if that cannot be told. `pthread_getattr_np` would allocate, which a
+/// signal handler must not.
 pub fn own_stack() -> Range<usize> {
-    let _errno = KeepErrno::new();
-    let (mut start, mut size) = (core::ptr::null_mut(), 0);
-    // SAFETY: the attributes are used only after the C library has filled them in.
-    unsafe {
-        let mut attributes = core::mem::zeroed();
-        if libc::pthread_getattr_np(libc::pthread_self(), &mut attributes) == 0 {
-            libc::pthread_attr_getstack(&attributes, &mut start, &mut size);
-            libc::pthread_attr_destroy(&mut attributes);
-        }
+    unsafe extern "C" {
+        static __libc_stack_end: usize;
     }
-    start as usize..start as usize + size
+    /// glibc's descriptor of a thread is longer than this, and lies at the end of its stack.
+    const DESCRIPTOR_WORDS: usize = 256;
+    let descriptor = thread_identity();
+    // SAFETY: these words are the descriptor's, and any value is a valid one.
+    let word = |index| unsafe { (descriptor as *const usize).add(index).read_volatile() };
+    let is_block = |block: &Range<usize>| {
+        (PAGE..descriptor).contains(&block.start)
+            && (8 * DESCRIPTOR_WORDS..=8 * PAGE).contains(&block.end.wrapping_sub(descriptor))
+            && block.len() >= libc::PTHREAD_STACK_MIN
+    };
+    // It holds the stack's start and size side by side, but not in the first thread.
+    let mut pairs =
+        (1..DESCRIPTOR_WORDS).map(|at| word(at - 1)..word(at - 1).wrapping_add(word(at)));
+    if let Some(block) = pairs.find(is_block) {
+        return block;
+    }
+    if rustix::thread::gettid() != rustix::process::getpid() {
+        return 0..0;
+    }
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Stack).current;
+    // SAFETY: the loader sets it once.
+    let end = unsafe { __libc_stack_end }.next_multiple_of(PAGE);
+    end.saturating_sub(limit.unwrap_or(u64::MAX).min(1 << 40) as usize)..end
+}
+
+/// Why a walk cannot go on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum End {
+    /// It has reached the thread's first function.
+    Bottom,
+    /// It has reached the return from a signal handler.
+    Signal,
+    /// There is no rule that it can follow.
+    Unknown,
+}
+
+fn end_in(object: &loader::Object, address: usize, context: &mut Context) -> Option<End> {
+    let (entry, section, bases) = entry_for(object, address)?;
+    if entry.is_signal_trampoline() {
+        return Some(End::Signal);
+    }
+    let row = entry.unwind_info_for_address(&section, &bases, context, address as u64).ok()?;
+    let rule = row.register(Register(DWARF_RETURN_ADDRESS));
+    matches!(rule, None | Some(RegisterRule::Undefined)).then_some(End::Bottom)
 }
 
 /// Whether the kernel can read the word at `address`.
@@ -211,17 +250,56 @@ pub struct Unwinder {
     /// In front of `rules`, because one load is faster than any probe.
     recent: Vec<(usize, Option<Rule>)>,
     rules: Map<usize, Option<Rule>>,
+    ends: Map<usize, End>,
     stack: Range<usize>,
 }
 
 impl Unwinder {
     /// For the calling thread.
     pub fn new() -> Self {
-        Self { recent: vec![(0, None); RECENT], rules: Map::default(), stack: own_stack() }
+        Self::remembering(RECENT)
+    }
+
+    /// One for walks that are few.
+    pub fn small() -> Self {
+        Self::remembering(RECENT / 8)
+    }
+
+    fn remembering(recent: usize) -> Self {
+        let (rules, ends) = Default::default();
+        Self { recent: vec![(0, None); recent], rules, ends, stack: own_stack() }
+    }
+
+    /// The registers of the caller of the function that has these.
+    pub fn step(&mut self, at: &Registers) -> Option<Registers> {
+        // The function's own page is in use, and so readable.
+        let page = at.stack & !(PAGE - 1);
+        let end = if self.stack.contains(&at.stack) { self.stack.end } else { page + PAGE };
+        self.rule(at.return_address)?.caller(at, &mut Readable(at.stack..end))
+    }
+
+    /// Why [`Self::step`] has failed.
+    pub fn end_at(&mut self, at: &Registers) -> End {
+        *self.ends.entry(at.return_address).or_insert_with(|| {
+            let (_signals, call) = (BlockSignals::new(), at.return_address.wrapping_sub(1));
+            let end =
+                loader::with_object_at(call, |object| end_in(object, call, &mut Context::new()));
+            end.flatten().unwrap_or(End::Unknown)
+        })
+    }
+
+    #[inline(always)]
+    fn rule(&mut self, address: usize) -> Option<&Rule> {
+        let slot = (address ^ address >> 10) & (self.recent.len() - 1);
+        if self.recent[slot].0 != address {
+            self.recent[slot] = (address, self.learn(address));
+        }
+        self.recent[slot].1.as_ref()
     }
 
     pub fn forget_rules(&mut self) {
         self.recent.fill((0, None));
+        self.ends.clear();
         self.rules.clear();
     }
 
@@ -230,7 +308,7 @@ impl Unwinder {
         if let Some(&rule) = self.rules.get(&return_address) {
             return rule;
         }
-        let call = return_address.wrapping_sub(1);
+        let (_signals, call) = (BlockSignals::new(), return_address.wrapping_sub(1));
         let rule =
             loader::with_object_at(call, |object| rule_in(object, call, &mut Context::new()))
                 .flatten();
@@ -252,11 +330,7 @@ impl Unwinder {
             if left == 0 {
                 return;
             }
-            let slot = (address ^ address >> 10) % RECENT;
-            if self.recent[slot].0 != address {
-                self.recent[slot] = (address, self.learn(address));
-            }
-            let Some(rule) = &self.recent[slot].1 else { return };
+            let Some(rule) = self.rule(address) else { return };
             let Some(caller) = rule.caller(&at, &mut stack) else { return };
             at = caller;
         }

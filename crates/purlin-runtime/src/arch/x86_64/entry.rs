@@ -35,6 +35,7 @@ impl Position {
 
 /// What unwinding needs of a function that is in the middle of a call.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Registers {
     /// Where it will go on.
     pub return_address: usize,

@@ -2,6 +2,7 @@
 
 mod bytes;
 mod entry;
+mod hooks;
 mod stack;
 mod tls;
 
@@ -9,6 +10,10 @@ mod tls;
 pub(crate) use entry::entry_points;
 pub use entry::{CallFrame, Position, Registers, Route};
 pub(crate) use entry::{constructor, dispatcher};
+#[cfg(guest)]
+#[allow(unused_imports)]
+pub(crate) use hooks::{function_hooks, hook};
+pub use hooks::{jump_target, stack_pointer};
 pub use stack::on_stack;
 pub use tls::{set_thread_word, thread_identity, thread_word};
 
