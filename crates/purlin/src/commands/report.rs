@@ -56,7 +56,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
-    /// Ranks, call sites, MPI functions, messages, counted work and processes
+    /// Ranks, call sites, messages, regions, the call tree, counted work and processes
     Text,
     /// One screen
     Summary,
