@@ -5,6 +5,7 @@ use super::clock::Clock;
 use super::control::{self, Control};
 use super::facts;
 use super::modules::Modules;
+use super::screen::Screen;
 use crate::guest::hash::{Map, hash_of, map};
 use crate::guest::lock::{Lock, Locked, Once};
 use crate::guest::message::{describe, printable, say};
@@ -17,7 +18,7 @@ use purlin_format::annotations::CounterId;
 use purlin_format::job::Launched;
 use purlin_format::live::{self, Ending};
 use purlin_format::options::{self, Options};
-use purlin_format::records::{ClockReading, Note, Record, RegionId, Thread, ThreadId};
+use purlin_format::records::{ClockReading, GroupFile, Note, Record, RegionId, Thread, ThreadId};
 use purlin_format::system::Task;
 use purlin_format::write::{EventBuffer, EventFile, Header, LiveFile, ThreadState};
 use purlin_format::{Errno, directory, system};
@@ -41,6 +42,7 @@ pub struct Process {
     pub(super) header: Header,
     pub(super) events: EventFile,
     pub(super) budget: Budget,
+    pub(super) screen: &'static Screen,
     first_reading: ClockReading,
     /// The world rank plus one, or 0.
     rank: AtomicU32,
@@ -175,9 +177,12 @@ impl Process {
             last_kept: first_reading.monotonic,
             next_pulse: 0,
         };
+        let mut unusable = Vec::new();
+        let screen = parent.map_or_else(|| Screen::read(&options, &mut unusable), |it| it.screen);
         let rank = parent.and_then(Self::rank).or(launched.as_ref().map(|launched| launched.rank));
         let process = Self {
             budget: Budget::new(&options, &directory, first_reading),
+            screen,
             first_reading,
             rank: AtomicU32::new(rank.map_or(0, |rank| rank.wrapping_add(1))),
             stopped_at: AtomicU64::new(0),
@@ -196,6 +201,14 @@ impl Process {
         process.pulse(u64::MAX);
         process.record_affinity();
         process.note_limits();
+        if let Some(text) = &screen.group_file {
+            process.append(&GroupFile { text: text.into() });
+        }
+        for text in &unusable {
+            if process.note("option", text) && speaks && joined_directory().is_none() {
+                say(text);
+            }
+        }
         for text in &complaints {
             process.append(&Note { kind: b"option".into(), text: text.as_bytes().into() });
         }

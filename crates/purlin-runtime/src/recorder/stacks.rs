@@ -146,7 +146,8 @@ impl Recorder {
         let (stack, top, own) = (visitor.stack(), self.tree.top.get(), self.tree.own_stack.clone());
         let home = self.tree.home_top.unwrap_or(top).stack.get();
         let is_blind = caller.is_none();
-        if end == End::Bottom || own.contains(&stack) && (is_blind || home == 0 || stack < home) {
+        let is_home = end == End::Bottom || is_blind || home == 0 || stack < home;
+        if is_home && (own.contains(&stack) || own.is_empty()) {
             self.go_home(now);
             let limit = caller.map_or(stack, |caller| caller.stack);
             self.close_while(now, |frame| {

@@ -13,7 +13,7 @@ use crate::guest::hash::Map;
 use core::sync::atomic::Ordering::Relaxed;
 use purlin_format::annotations::CounterId;
 use purlin_format::event::{Gap, GapReason, Payload};
-use purlin_format::records::ThreadId;
+use purlin_format::records::{RegionId, ThreadId};
 use purlin_format::write::ThreadState;
 
 /// Its hot paths take no lock, allocate nothing and make no system call.
@@ -44,6 +44,8 @@ pub struct Recorder {
     pub(super) events_ended: bool,
     pub(super) flushes: u32,
     pub(super) counters: Map<CounterId, ()>,
+    /// The calls so far of regions with a limit, by region and rule.
+    pub(super) limited_calls: Map<(RegionId, usize), u64>,
 
     pub(super) off: bool,
     pub(super) was_off: bool,
@@ -82,6 +84,7 @@ impl Recorder {
             events_ended: false,
             flushes: 0,
             counters: Map::default(),
+            limited_calls: Map::default(),
             off: false,
             was_off: false,
             gap: None,
@@ -136,7 +139,7 @@ impl Recorder {
         {
             stream.push(since, &Gap { reason: GapReason::Paused });
         }
-        self.paused = paused_since.is_some();
+        self.paused = paused_since.is_some() || process.is_switched_off();
         self.update_counting();
         Some(())
     }

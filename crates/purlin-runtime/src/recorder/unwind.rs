@@ -189,6 +189,10 @@ fn end_in(object: &loader::Object, address: usize, context: &mut Context) -> Opt
     if entry.is_signal_trampoline() {
         return Some(End::Signal);
     }
+    // `makecontext` plants a function's first address as a return address.
+    if starts_function(object, address + 1) {
+        return None;
+    }
     let row = entry.unwind_info_for_address(&section, &bases, context, address as u64).ok()?;
     let rule = row.register(Register(DWARF_RETURN_ADDRESS));
     matches!(rule, None | Some(RegisterRule::Undefined)).then_some(End::Bottom)
