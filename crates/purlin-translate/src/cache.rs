@@ -26,11 +26,12 @@ pub struct Place {
     pub address: usize,
     apart: bool,
     call_site: bool,
+    past_entry: bool,
 }
 
 impl Place {
     pub fn new(address: usize, mode: Mode) -> Self {
-        Self { address, apart: mode == Mode::Apart, call_site: false }
+        Self { address, apart: mode == Mode::Apart, call_site: false, past_entry: false }
     }
 
     pub fn mode(self) -> Mode {
@@ -40,6 +41,15 @@ impl Place {
     /// The name of the call instruction here, as opposed to the counted block that starts with it.
     pub fn call_site(self) -> Self {
         Self { call_site: true, ..self }
+    }
+
+    /// The name of a function's first instruction when its call has been reported already.
+    pub fn past_entry(self, past_entry: bool) -> Self {
+        Self { past_entry, ..self }
+    }
+
+    pub fn is_past_entry(self) -> bool {
+        self.past_entry
     }
 }
 
@@ -57,6 +67,7 @@ pub struct Point {
     address: usize,
     offset: u32,
     apart: bool,
+    past_entry: bool,
     pub kind: PointKind,
     /// A register that the code spills first.
     pub spilled: Option<u8>,
@@ -64,7 +75,8 @@ pub struct Point {
 
 impl Point {
     pub fn place(&self) -> Place {
-        Place { address: self.address, apart: self.apart, call_site: false }
+        let Self { address, apart, past_entry, .. } = *self;
+        Place { address, apart, call_site: false, past_entry }
     }
 }
 
@@ -238,6 +250,7 @@ impl Cache {
             address: place.address,
             offset,
             apart: place.apart,
+            past_entry: place.past_entry,
             kind,
             spilled: None,
         });

@@ -1,10 +1,11 @@
 //! The translator proper: what a thread does when it leaves the cache.
 
 use crate::cache::{Cache, ExitKind, Place};
+use crate::hooks::{self, Hook};
 use crate::host::{Code, Host, Mode, Region};
 use crate::threads::Threads;
 use crate::x86_64::glue::ACTIVE;
-use crate::x86_64::state::{Table, Thread};
+use crate::x86_64::state::{HOOK_EXITS, Table, Thread};
 use crate::x86_64::trace::{Builder, Obstacle, Workspace};
 use crate::x86_64::{kernel, keys};
 use crate::{is_active, signals, syscalls};
@@ -141,7 +142,7 @@ impl Engine {
         }
         let built = match &region {
             Some(region) => {
-                builder.trace(&mut *self.host, region, address, arrival == Arrival::Loop)
+                builder.trace(&mut *self.host, region, place, arrival == Arrival::Loop)
             }
             None => {
                 // A retpoline calls by `ret`.
@@ -205,6 +206,9 @@ impl Thread {
 /// Called by the gate, with the program's registers in `thread`.
 pub extern "C" fn on_exit(thread: &mut Thread) {
     let had_signal = signals::end_deferral(thread);
+    if let Some(number) = thread.exit.checked_sub(HOOK_EXITS) {
+        return hooks::run(thread, [Hook::Entered, Hook::Returned, Hook::Moved][number as usize]);
+    }
     let mut engine = lock();
     let next = match thread.exit.checked_sub(Table::COUNT) {
         None => {

@@ -1,5 +1,6 @@
 //! What the translator asks of the library that it is part of.
 
+use crate::Functions;
 use alloc::boxed::Box;
 use core::ops::Range;
 use purlin_format::work::Counter;
@@ -27,6 +28,8 @@ pub struct Region {
     /// It is the executable's, which always runs in [`Mode::Program`]. That ends
     /// [`Mode::Apart`] when an exception has left the library.
     pub is_executable: bool,
+    /// Those whose calls in [`Mode::Program`] go to the [`crate::Hooks`].
+    pub functions: Functions,
 }
 
 /// What lies at an address that the program jumps to.

@@ -4,7 +4,7 @@
 //! The program runs from a code cache, in which each block of its instructions adds to a counter.
 //! The translator knows nothing of files or MPI: a [`Host`] finds code and keeps the counters.
 //! The host's own code is never translated. It runs natively when the program calls it, and calls
-//! the program's functions [`through`] the translator.
+//! the program's functions [`through`] the translator. Its [`Hooks`] hear of chosen functions' calls.
 #![no_std]
 
 extern crate alloc;
@@ -13,12 +13,16 @@ mod backlog;
 mod cache;
 pub mod cost;
 mod engine;
+mod functions;
+mod hooks;
 mod host;
 mod signals;
 mod syscalls;
 mod threads;
 mod x86_64;
 
+pub use functions::{Function, Functions, Piece};
+pub use hooks::{Hooks, save_all_registers};
 pub use host::{Code, Host, Mode, Region};
 pub use threads::start;
 pub use x86_64::glue::{is_active, resume, through};

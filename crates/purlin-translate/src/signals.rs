@@ -330,6 +330,7 @@ pub extern "C" fn on_signal(signal: u32, info: &mut SignalInfo, context: &mut Co
         }
         context.pc = place.address;
     }
+    thread.alternate_stack = context.alternate_stack();
     let (withdrawals, native) = (engine.cache.withdrawals, core::mem::take(&mut thread.native));
     let context = &raw mut *context as usize;
     // An older record of the same frame is that of a handler which never returned.

@@ -2,6 +2,7 @@
 
 use crate::cache::Place;
 use crate::engine::{self, Arrival, Engine, Next};
+use crate::hooks::{self, Hook, Hooks, Saved};
 use crate::host::{Host, Mode};
 use crate::signals;
 use crate::x86_64::glue::{self, ACTIVE};
@@ -23,6 +24,7 @@ use rustix::process::{Resource, getrlimit};
 pub const CLONE_VM: usize = 0x100;
 pub const CLONE_VFORK: usize = 0x4000;
 const CLONE_SIGHAND: usize = 0x800;
+const CLONE_SETTLS: usize = 0x8_0000;
 const CLONE_CLEAR_SIGHAND: usize = 1 << 32;
 const FIRST_COUNTERS: usize = 4096;
 /// Room for counts is reserved in each thread, and `ulimit -v` takes that from the program.
@@ -114,6 +116,8 @@ impl Engine {
             (*thread).tid.store(0, Relaxed);
             ((*thread).vfork_parent, (*thread).interruptions) = Default::default();
             (*thread).backlog.clear();
+            (*thread).marks.clear();
+            (*thread).saved = Saved::NotInHook;
             Some(&mut *thread)
         }
     }
@@ -208,7 +212,7 @@ impl Engine {
 /// Until then the caller runs natively, as the host. If it fails, the host has been told why.
 ///
 /// Restartable sequences are refused, unless the C library `has_rseq` already.
-pub fn start(mut host: Box<dyn Host>, has_rseq: bool) {
+pub fn start(mut host: Box<dyn Host>, has_rseq: bool, hooks: Option<&'static Hooks>) {
     syscalls::ALLOWS_RSEQ.store(has_rseq, Relaxed);
     if !glue::can_save_registers() {
         return host.incomplete("this processor lacks XSAVE", true);
@@ -217,6 +221,7 @@ pub fn start(mut host: Box<dyn Host>, has_rseq: bool) {
         return host.incomplete("the program uses the GS register", true);
     }
     if let Some(thread) = first_thread(host) {
+        hooks.into_iter().for_each(hooks::install);
         thread.native = true;
         thread.actions = signals::take_over();
         engine::lock().adopt(thread);
@@ -253,6 +258,9 @@ pub fn clone(thread: &mut Thread, flags: usize, after: Place) -> Option<usize> {
     child.registers.clone_from(&thread.registers);
     child.actions = if flags & CLONE_SIGHAND != 0 { thread.actions } else { signals::copy(thread) };
     child.vfork_parent = if flags & CLONE_VFORK != 0 { thread.set } else { 0 };
+    child.alternate_stack = if flags & CLONE_VFORK != 0 { thread.alternate_stack } else { [0; 2] };
+    child.borrows_storage =
+        flags & CLONE_SETTLS == 0 && (flags & CLONE_VFORK == 0 || thread.borrows_storage);
     let (child, actions) = (child.this, child.actions);
     drop(engine);
 
@@ -261,6 +269,9 @@ pub fn clone(thread: &mut Thread, flags: usize, after: Place) -> Option<usize> {
     unsafe {
         let result = glue::clone(thread, child);
         if kernel::failed(result) || flags & CLONE_VFORK != 0 {
+            // The calls that a `vfork` child has left open were made on this thread's behalf.
+            thread.marks.any |= (*child).marks.any;
+            hooks::run(thread, Hook::Moved);
             engine::lock().retire(child);
             if actions != thread.actions {
                 drop(Box::from_raw(actions));
@@ -299,7 +310,8 @@ pub extern "C" fn on_child(
             return thread;
         };
         fresh.registers.clone_from(&thread.registers);
-        fresh.actions = thread.actions;
+        fresh.marks.inherit(&thread.marks);
+        (fresh.actions, fresh.alternate_stack) = (thread.actions, thread.alternate_stack);
         thread = fresh;
     }
     let mut engine = engine::lock();

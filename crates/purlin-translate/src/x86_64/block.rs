@@ -1,5 +1,6 @@
 //! Decoding a block: instructions up to the first that may not go on to the next.
 
+use crate::Functions;
 use crate::cost::{self, Cost};
 use alloc::vec::Vec;
 
@@ -120,6 +121,8 @@ pub struct Source<'a> {
     pub bytes: &'a [u8],
     /// Any store may change it, so a block ends after each, and the next one is checked.
     pub volatile: bool,
+    /// A block ends where one of them starts.
+    pub functions: &'a Functions,
 }
 
 impl Source<'_> {
@@ -137,7 +140,8 @@ impl Source<'_> {
     ) -> Result<(), Obstacle> {
         block.clear();
         let (mut decoder, mut end) = (self.decoder(address), address);
-        while block.len() < MAX_INSTRUCTIONS {
+        let next_function = self.functions.next_start(address);
+        while block.len() < MAX_INSTRUCTIONS && Some(end) != next_function {
             let instruction = decoder.decode();
             match obstacle(&instruction, decoder.last_error()) {
                 Some(obstacle) if block.is_empty() => return Err(obstacle),

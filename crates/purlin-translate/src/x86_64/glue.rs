@@ -3,10 +3,11 @@
 //! The translator runs with all signals blocked, on its own stack. Were one delivered there, the
 //! kernel would take an alternate signal stack for unused, and overwrite a handler's frame.
 
-use super::kernel::number;
+use super::kernel::{TRAP_FLAG, number};
 use super::state::{
-    EXIT, NATIVE, NEXT, Registers, SPILL_A, SPILL_C, TABLE_ENTRIES, TABLES, Table, Thread,
+    EXIT, HOOK_EXITS, MARKS, NATIVE, NEXT, Registers, SPILL_A, SPILL_C, TABLE_ENTRIES, TABLES, Table, Thread,
 };
+use crate::hooks::{self, Hook, Saved};
 use crate::host::Mode;
 use core::arch::{asm, global_asm, naked_asm};
 use core::mem::offset_of;
@@ -20,6 +21,7 @@ static ALL_SIGNALS: u64 = u64::MAX;
 /// The parts of `xsave` that the translator's own code may change: x87, SSE, AVX and AVX-512.
 const SAVED_STATE: u32 = 0xe7;
 const REGISTERS: usize = offset_of!(Thread, registers);
+const _: () = assert!(offset_of!(Thread, saved) == NATIVE + 1, "one store sets both");
 
 global_asm!(
     ".pushsection .text.purlin_glue,\"ax\",@progbits",
@@ -101,6 +103,59 @@ global_asm!(
     "jmp purlin_gate",
     ".endr",
 
+    // The light gate. It calls a hook with the argument in RCX, and then jumps to RAX. It changes
+    // only these two. Legacy SSE instructions leave the upper halves of their registers alone.
+    ".macro each_xmm op",
+    ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15; \\op \\n; .endr",
+    ".endm",
+    ".macro save_xmm n; movaps [rsp + 16 * \\n], xmm\\n; .endm",
+    ".macro load_xmm n; movaps xmm\\n, [rsp + 16 * \\n]; .endm",
+    ".macro load_flags; add al, 127; sahf; .endm",
+    ".macro light_gate number, hook",
+    ".balign 64",
+    "label hook_\\number",
+    "mov gs:[{next}], rax",
+    "lahf; seto al",
+    "cmp rsp, gs:[{alternate_stack} + 8]",
+    "jb 4f",
+    "2: mov word ptr gs:[{native}], 1 + ({light} << 8)",
+    "mov gs:[{stack}], rsp",
+    "mov rsp, gs:[{this}]",
+    "push rax; push rdx; push rsi; push rdi; push r8; push r9; push r10; push r11",
+    "lea rdi, [rsp + 64]",
+    "sub rsp, 256",
+    "each_xmm save_xmm",
+    "mov rsi, gs:[{stack}]",
+    "mov rdx, rbp",
+    "mov r8, rbx",
+    "call \\hook",
+    "cmp byte ptr gs:[{saved}], {light}",
+    "jne 5f",
+    "3: each_xmm load_xmm",
+    "add rsp, 256",
+    "pop r11; pop r10; pop r9; pop r8; pop rdi; pop rsi; pop rdx; pop rax",
+    "mov word ptr gs:[{native}], 0",
+    "cmp byte ptr gs:[{deferring}], 0",
+    "jne 6f",
+    "7: load_flags",
+    "mov rsp, gs:[{stack}]",
+    "jmp qword ptr gs:[{next}]",
+    // The alternate stack may be left only with signals blocked.
+    "4: cmp rsp, gs:[{alternate_stack}]",
+    "jb 2b",
+    "load_flags",
+    "mov dword ptr gs:[{exit}], {hook_exits} + \\number",
+    "jmp purlin_gate",
+    "5: mov eax, {saved_state}; xor edx, edx; xrstor64 gs:[{extended}]",
+    "jmp 3b",
+    // A signal is waiting: step to where the registers are the program's.
+    "6: pushfq; or dword ptr [rsp], {trap_flag}; popfq",
+    "jmp 7b",
+    ".endm",
+    "light_gate 0, {on_entered}",
+    "light_gate 1, {on_returned}",
+    "light_gate 2, {on_moved}",
+
     ".macro native_glue mode, returns",
     // Calls the host's function natively, and then returns for it. Flags are dead on both sides.
     "label call_host_\\mode",
@@ -116,8 +171,16 @@ global_asm!(
     "je 2f",
     "mov gs:[{spill_a}], rax",
     "mov gs:[{spill_c}], rcx",
-    "mov rax, [rsp]",
     "mov byte ptr gs:[{native}], 0",
+    // A reported function may have jumped to the host's.
+    ".if \\mode == 0",
+    "movzx ecx, sp",
+    "cmp qword ptr gs:[rcx + {marks}], 0",
+    "je 4f",
+    "lea rax, [rip + 4f]",
+    "jmp purlin_hook_1",
+    ".endif",
+    "4: mov rax, [rsp]",
     "movzx ecx, ax",
     "mov rcx, gs:[{tables} + \\returns * {table_bytes} + 8 * rcx]",
     "cmp byte ptr gs:[{deferring}], 0",
@@ -181,7 +244,7 @@ global_asm!(
     "call {on_child}",
     "mov rbx, rax",
     "jmp purlin_leave",
-    ".irp name, label, syscall_registers, other_registers, save, load, load_plain, set_mask, extended, native_glue",
+    ".irp name, label, syscall_registers, other_registers, save, load, load_plain, set_mask, extended, native_glue, each_xmm, save_xmm, load_xmm, load_flags, light_gate",
     ".purgem \\name",
     ".endr",
     ".popsection",
@@ -192,6 +255,16 @@ global_asm!(
     native = const NATIVE,
     this = const offset_of!(Thread, this),
     deferring = const offset_of!(Thread, deferring),
+    saved = const offset_of!(Thread, saved),
+    light = const Saved::Light as u8,
+    stack = const offset_of!(Thread, stack),
+    alternate_stack = const offset_of!(Thread, alternate_stack),
+    marks = const MARKS,
+    hook_exits = const HOOK_EXITS,
+    trap_flag = const TRAP_FLAG,
+    on_entered = sym hooks::on_entered,
+    on_returned = sym hooks::on_returned,
+    on_moved = sym hooks::on_moved,
     detached = const offset_of!(Thread, detached),
     extended = const REGISTERS + offset_of!(Registers, extended),
     general = const REGISTERS + offset_of!(Registers, general),
@@ -239,6 +312,22 @@ pub fn call_host(mode: Mode) -> usize {
     [address!("call_host_0"), address!("call_host_1")][mode as usize]
 }
 
+pub fn hook(hook: Hook) -> usize {
+    [address!("hook_0"), address!("hook_1"), address!("hook_2")][hook as usize]
+}
+
+/// Saves what the light gate has not.
+///
+/// # Safety
+/// `thread` must be the caller's state, within a hook.
+pub unsafe fn save_extended(thread: *mut Thread) {
+    // SAFETY: the area is aligned and large enough, and only the translator uses it otherwise.
+    unsafe {
+        let area = &raw mut (*thread).registers.extended;
+        asm!("xsave64 [{}]", in(reg) area, in("eax") SAVED_STATE, in("edx") 0, options(nostack, preserves_flags));
+    }
+}
+
 pub fn signal_handler() -> usize {
     address!("signal")
 }
@@ -274,7 +363,9 @@ pub fn current() -> *mut Thread {
 /// program's, so that it is translated.
 #[inline(always)]
 pub fn through(function: usize, mode: Mode) -> usize {
-    if !is_active() {
+    // A hook is on the translator's stack, so all that it leads to must run natively.
+    // SAFETY: it is this thread's state.
+    if !is_active() || unsafe { (*current()).saved } != Saved::NotInHook {
         return function;
     }
     // SAFETY: GS is ours, and signals wait while the host runs, so the word stays until the call.

@@ -123,7 +123,9 @@ pub struct SignalInfo {
 /// The start of the kernel's `ucontext_t`.
 #[repr(C)]
 pub struct Context {
-    head: [usize; 5],
+    head: [usize; 2],
+    /// The alternate stack's start, flags and size.
+    stack: [usize; 3],
     general: [usize; 16],
     pub pc: usize,
     pub flags: usize,
@@ -132,6 +134,11 @@ pub struct Context {
 }
 
 impl Context {
+    /// The start and end of the alternate stack.
+    pub fn alternate_stack(&self) -> [usize; 2] {
+        [self.stack[0], self.stack[0].saturating_add(self.stack[2])]
+    }
+
     /// A general register, by its number in instructions.
     pub fn register(&mut self, number: usize) -> &mut usize {
         const ORDER: [usize; 16] = [13, 14, 12, 11, 15, 10, 9, 8, 0, 1, 2, 3, 4, 5, 6, 7];

@@ -5,6 +5,7 @@
 
 use super::kernel::SignalInfo;
 use crate::backlog::Backlog;
+use crate::hooks::{Marks, Saved};
 use crate::host::Mode;
 use crate::signals::{Actions, Interruption};
 use core::mem::offset_of;
@@ -18,13 +19,17 @@ pub const TABLES: usize = size_of::<Thread>().next_multiple_of(PAGE);
 pub const TABLES_BYTES: usize = 4 * 8 * TABLE_ENTRIES;
 pub const COUNTS: usize = TABLES + TABLES_BYTES;
 pub const MAX_COUNTERS: usize = 8 << 20;
+/// [`Thread::exit`] is this plus a hook's number if the translator is entered to run that.
+pub const HOOK_EXITS: u32 = u32::MAX - 2;
 
 /// The numbers of the general registers.
 pub mod register {
     pub const RAX: usize = 0;
     pub const RCX: usize = 1;
     pub const RDX: usize = 2;
+    pub const RBX: usize = 3;
     pub const RSP: usize = 4;
+    pub const RBP: usize = 5;
     pub const RSI: usize = 6;
     pub const RDI: usize = 7;
     pub const R8: usize = 8;
@@ -87,9 +92,16 @@ pub struct Thread {
     pub this: *mut Thread,
     /// The host's code is running natively.
     pub native: bool,
+    pub saved: Saved,
     /// A signal is being kept waiting, and `deferred_mask` is the program's own mask.
     pub deferring: bool,
+    /// It shares another running thread's thread-local storage, so its calls are not reported.
+    pub borrows_storage: bool,
     pub deferred_mask: u64,
+    /// The program's stack pointer during a hook.
+    pub stack: usize,
+    /// The start and end of the alternate signal stack, as of the latest handler.
+    pub alternate_stack: [usize; 2],
     /// Whether a system call goes to the translator, by its number's low byte.
     pub filter: [bool; 256],
     pub registers: Registers,
@@ -115,6 +127,7 @@ pub struct Thread {
     pub in_use: AtomicBool,
     /// The state that was made before this one. None is ever freed.
     pub older: *mut Thread,
+    pub marks: Marks,
 }
 
 pub const SPILL_A: usize = offset_of!(Thread, spill);
@@ -123,4 +136,5 @@ pub const NEXT: usize = offset_of!(Thread, next);
 pub const EXIT: usize = offset_of!(Thread, exit);
 pub const LAST_SYSCALL: usize = offset_of!(Thread, last_syscall);
 pub const NATIVE: usize = offset_of!(Thread, native);
+pub const MARKS: usize = offset_of!(Thread, marks);
 pub const FILTER: usize = offset_of!(Thread, filter);

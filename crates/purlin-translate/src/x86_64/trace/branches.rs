@@ -1,7 +1,7 @@
 //! Translating the instruction that ends a block.
 
 use super::Builder;
-use crate::cache::{ExitKind, PointKind};
+use crate::cache::{ExitKind, Place, PointKind};
 use crate::x86_64::assembler::{JMP_SHORT, JRCXZ, distance};
 use crate::x86_64::block::{Decoded, Obstacle};
 use crate::x86_64::state::register::{RAX, RCX};
@@ -14,28 +14,31 @@ pub(super) struct Call {
     end: usize,
     returns_to: usize,
     /// `None` if it is in RAX.
-    target: Option<usize>,
+    target: Option<Place>,
 }
 
 impl Builder<'_> {
     /// The last instruction of a block. An indirect branch may still have the counting to do.
     pub(super) fn transfer(
         &mut self,
-        decoded: &Decoded,
+        block: &[Decoded],
         counter: Option<u32>,
         volatile: bool,
     ) -> Result<bool, Obstacle> {
-        let instruction = &decoded.instruction;
+        let decoded = block.last().ok_or(Obstacle::Unknown)?;
+        let (instruction, from) = (&decoded.instruction, decoded.address());
         let (target, next) = (instruction.near_branch64() as usize, instruction.next_ip() as usize);
         match instruction.code() {
-            Code::Jmp_rel8_64 | Code::Jmp_rel32_64 => self.jump_to(target),
+            Code::Jmp_rel8_64 | Code::Jmp_rel32_64 => self.jump(from, target),
             Code::Call_rel32_64 | Code::Call_rm64 => return Ok(self.call(instruction, volatile)),
             Code::Jmp_rm64 => {
                 self.indirect(instruction, counter);
-                self.work.code.with_table_entry(&[0xff, 0x24], Table::jumps(self.mode).offset());
+                let table = Table::jumps(self.mode).offset();
+                self.unless_loop(block, |this| this.work.code.with_table_entry(&[0xff, 0x24], table));
             }
             Code::Retnq | Code::Retnq_imm16 => {
                 self.indirect(instruction, counter);
+                self.report_return();
                 // mov rcx, entry; mov [rsp], rcx. A real `ret` keeps the processor's predictions paired.
                 self.work
                     .code
@@ -50,13 +53,13 @@ impl Builder<'_> {
             // A transaction may always abort, so it does: mov eax, 0
             Code::Xbegin_rel16 | Code::Xbegin_rel32 => {
                 self.work.code.put(&[0xb8, 0, 0, 0, 0]);
-                self.jump_to(target);
+                self.jump(from, target);
             }
             _ if instruction.is_jcc_short_or_near() => {
                 let condition = instruction.condition_code() as u8 - 1;
                 self.exit(
                     &[0x0f, 0x80 | condition],
-                    ExitKind::Branch(self.place(target), target < next),
+                    ExitKind::Branch(self.destination(from, target, false), target < next),
                 );
                 return Ok(true);
             }
@@ -66,15 +69,14 @@ impl Builder<'_> {
                 self.work.code.put(opcode);
                 self.work.code.put(&[2]);
                 let not_taken = self.work.code.forward(JMP_SHORT);
-                self.jump_to(target);
+                self.jump(from, target);
                 self.work.code.land(not_taken);
                 return Ok(true);
             }
             // Traps, and what only may trap. What follows is seldom code.
             _ => {
                 self.work.code.copy(decoded).ok_or(Obstacle::Unsupported)?;
-                self.point(next);
-                self.jump_to(next);
+                self.fall_to(next);
             }
         }
         Ok(false)
@@ -113,7 +115,7 @@ impl Builder<'_> {
         if !volatile {
             self.blocks.push((place, self.work.code.here()));
         }
-        let target = (call.code() == Code::Call_rel32_64).then(|| call.near_branch64() as usize);
+        let target = (call.code() == Code::Call_rel32_64).then(|| self.destination(place.address, call.near_branch64() as usize, true));
         if target.is_none() {
             self.indirect(call, None);
         }
@@ -144,7 +146,7 @@ impl Builder<'_> {
             code.put(&[0x48, 0x89, 0x0c, 0x24]);
         }
         match target {
-            Some(target) => self.jump_to(target),
+            Some(target) => self.exit(&[0xe9], ExitKind::Branch(target, false)),
             None => code.with_table_entry(&[0xff, 0x24], Table::jumps(self.mode).offset()),
         }
     }

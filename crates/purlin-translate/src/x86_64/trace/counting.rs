@@ -44,7 +44,7 @@ impl Builder<'_> {
             true => code.increment(exit.counter),
             false => code.increment_by_spill(exit.counter),
         }
-        self.jump_to(exit.target);
+        self.jump(exit.target - 1, exit.target);
     }
 
     pub(super) fn add_counter(&mut self, counter: Counter<'static>) -> u32 {

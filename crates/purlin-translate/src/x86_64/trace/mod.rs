@@ -1,6 +1,7 @@
 //! Translating a trace: a block, and those that it falls through to.
 
 mod branches;
+mod calls;
 mod counting;
 
 use super::assembler::{Assembler, JMP_SHORT};
@@ -9,6 +10,7 @@ use super::block::{Decoded, Source};
 use super::state::register::RAX;
 use super::state::{EXIT, NATIVE, NEXT, Table};
 use super::{glue, keys};
+use crate::Functions;
 use crate::cache::{Cache, Entry, ExitKind, Place, PointKind};
 use crate::host::{Host, Mode, Region};
 use alloc::vec::Vec;
@@ -77,6 +79,9 @@ pub struct Builder<'a> {
     work: &'a mut Workspace,
     mode: Mode,
     first_counter: u32,
+    functions: Functions,
+    /// The trace's start, if a reported function starts there.
+    entered: Option<usize>,
     calls: Vec<Call>,
     loop_exits: Vec<LoopExit>,
     entries: Vec<Entry>,
@@ -107,6 +112,8 @@ impl<'a> Builder<'a> {
             work,
             mode,
             first_counter,
+            functions: Functions::default(),
+            entered: None,
             calls: Vec::new(),
             loop_exits: Vec::new(),
             entries: Vec::new(),
@@ -115,7 +122,7 @@ impl<'a> Builder<'a> {
     }
 
     fn place(&self, address: usize) -> Place {
-        Place::new(address, self.mode)
+        Place::new(address, self.mode).past_entry(self.entered == Some(address))
     }
 
     /// From here, the registers are the program's as they are before the instruction at `address`.
@@ -135,8 +142,16 @@ impl<'a> Builder<'a> {
         code.aim(code.here(), target);
     }
 
-    fn jump_to(&mut self, address: usize) {
-        self.exit(&[0xe9], ExitKind::Branch(self.place(address), false));
+    /// Stands for a jump of the instruction at `from`.
+    fn jump(&mut self, from: usize, to: usize) {
+        self.exit(&[0xe9], ExitKind::Branch(self.destination(from, to, false), false));
+    }
+
+    /// Goes on with the instruction after the last one.
+    fn fall_to(&mut self, address: usize) {
+        let place = self.destination(address - 1, address, false);
+        self.cache.add_point(self.work.code.here(), place, PointKind::Clean);
+        self.jump(address - 1, address);
     }
 
     /// The way in for indirect branches, which come with their target in RAX.
@@ -178,12 +193,12 @@ impl<'a> Builder<'a> {
         self.finish(start, 0..0)
     }
 
-    /// Translates the program's code at `address`.
+    /// Translates the program's code at `place`.
     pub fn trace(
         mut self,
         host: &mut dyn Host,
         region: &Region,
-        address: usize,
+        place: Place,
         is_loop: bool,
     ) -> Result<Built, Obstacle> {
         // SAFETY: the host has found the region readable. Volatile code that changes meanwhile
@@ -191,17 +206,24 @@ impl<'a> Builder<'a> {
         let bytes = unsafe {
             core::slice::from_raw_parts(region.range.start as *const u8, region.range.len())
         };
-        let source = Source { start: region.range.start, bytes, volatile: region.volatile };
+        if self.reports_calls() {
+            self.functions = region.functions.clone();
+        }
+        let (address, functions) = (place.address, &self.functions.clone());
+        let source =
+            Source { start: region.range.start, bytes, volatile: region.volatile, functions };
         // Nothing may be left behind by a failure that the program survives.
         source.block(address, &mut self.work.factory, &mut self.work.block)?;
         if is_loop {
             self.work.code.start = self.work.code.start.next_multiple_of(64);
         }
         let start = self.work.code.here();
+        self.report_entry(place);
         let (mut block, mut end) = (core::mem::take(&mut self.work.block), address);
         for index in 0.. {
             let known = !is_loop && self.cache.translation(self.place(end)).is_some();
             let long = known
+                || functions.entered_at(end).is_some()
                 || index == (if is_loop { MAX_BLOCKS_IN_LOOP } else { MAX_BLOCKS })
                 || (end - address).max(self.work.code.code.len()) > SOFT_LIMIT;
             let follows = index == 0
@@ -209,8 +231,7 @@ impl<'a> Builder<'a> {
                     // Such a block marks the counts as partial, so it waits until it runs.
                     && !block.iter().any(|decoded| decoded.cost.incomplete);
             let Some(last) = block.last().filter(|_| follows) else {
-                self.point(end);
-                self.jump_to(end);
+                self.fall_to(end);
                 break;
             };
             let range = end..last.instruction.next_ip() as usize;
@@ -243,7 +264,8 @@ impl<'a> Builder<'a> {
             let counter = once.map(|once| self.add_counter(times(once, copies)));
             let counter = self.body(host, region, &source, &block, counter)?;
             let transfers = last.instruction.flow_control() != FlowControl::Next;
-            if transfers && !self.transfer(last, counter, region.volatile)? {
+            self.report_move(&block);
+            if transfers && !self.transfer(&block, counter, region.volatile)? {
                 break;
             }
         }

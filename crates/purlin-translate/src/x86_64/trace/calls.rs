@@ -1,0 +1,108 @@
+//! The code that reports calls and returns.
+
+use super::Builder;
+use crate::cache::{ExitKind, Place};
+use crate::hooks::{self, Hook};
+use crate::host::Mode;
+use crate::x86_64::assembler::JRCXZ;
+use crate::x86_64::block::Decoded;
+use crate::x86_64::glue;
+use crate::x86_64::state::MARKS;
+use crate::x86_64::state::register::RCX;
+use iced_x86::{Instruction, Mnemonic, Register};
+
+impl Builder<'_> {
+    pub(super) fn reports_calls(&self) -> bool {
+        self.mode == Mode::Program && hooks::installed().is_some()
+    }
+
+    /// Where a branch of the instruction at `from` leads.
+    pub(super) fn destination(&self, from: usize, to: usize, is_call: bool) -> Place {
+        Place::new(to, self.mode).past_entry(self.functions.continues(from, to, is_call))
+    }
+
+    /// RAX and RCX must have been spilled.
+    fn hook(&mut self, hook: Hook) {
+        let code = &mut self.work.code;
+        // lea rax, [the code after the jump]
+        code.put(&[0x48, 0x8d, 0x05, 0, 0, 0, 0]);
+        let end = code.here();
+        code.jump(glue::hook(hook));
+        code.aim(end, code.here());
+    }
+
+    /// Starts a trace. No point lies before the hook, so a signal cannot make it run twice.
+    pub(super) fn report_entry(&mut self, place: Place) {
+        let Some(token) = self.functions.entered_at(place.address).map(|found| found.token) else {
+            return;
+        };
+        self.entered = Some(place.address);
+        if !place.is_past_entry() {
+            self.work.code.spill_both();
+            self.work.code.constant(RCX, token);
+            self.hook(Hook::Entered);
+            self.work.code.restore_both();
+        }
+    }
+
+    /// Within a `ret`, whose target is in RAX.
+    pub(super) fn report_return(&mut self) {
+        if self.reports_calls() {
+            // movzx ecx, sp; mov rcx, gs:[rcx + MARKS]
+            self.work.code.put(&[0x0f, 0xb7, 0xcc, 0x65, 0x48, 0x8b, 0x89]);
+            self.work.code.put32(MARKS);
+            let unmarked = self.work.code.forward(JRCXZ);
+            self.hook(Hook::Returned);
+            // mov rax, [rsp]
+            self.work.code.put(&[0x48, 0x8b, 0x04, 0x24]);
+            self.work.code.land(unmarked);
+        }
+    }
+
+    /// Before a block's branch, by when an unwinder has popped all that it is going to.
+    pub(super) fn report_move(&mut self, block: &[Decoded]) {
+        if self.reports_calls() && block.iter().any(|decoded| loads_stack(&decoded.instruction)) {
+            self.work.code.spill_both();
+            self.hook(Hook::Moved);
+            self.work.code.restore_both();
+        }
+    }
+
+    /// Emits `jump`, the end of an indirect jump to RAX, but keeps a `switch` whose case is its
+    /// function's first instruction from being taken for a call.
+    pub(super) fn unless_loop(&mut self, block: &[Decoded], jump: impl FnOnce(&mut Self)) {
+        let from = block.last().map_or(0, Decoded::address);
+        let start = self.functions.around(from).map(|function| function.range.start);
+        let Some(start) = start.filter(|_| is_switch(block)) else { return jump(self) };
+        let (loops, _) = self.work.code.if_rax_is(start);
+        jump(self);
+        self.work.code.land(loops);
+        self.work.code.restore_both();
+        self.exit(&[0xe9], ExitKind::Branch(self.destination(from, start, false), false));
+    }
+}
+
+/// Whether it may take the stack pointer out of the current frame.
+fn loads_stack(instruction: &Instruction) -> bool {
+    let operands = [instruction.op0_register(), instruction.op1_register()];
+    match instruction.mnemonic() {
+        Mnemonic::Mov | Mnemonic::Pop => {
+            operands[0] == Register::RSP && operands[1] != Register::RBP
+        }
+        Mnemonic::Xchg => operands.contains(&Register::RSP),
+        _ => false,
+    }
+}
+
+/// Whether a block ends with a jump through a table of addresses, or of distances.
+fn is_switch(block: &[Decoded]) -> bool {
+    let Some((jump, before)) = block.split_last() else { return false };
+    let jump = &jump.instruction;
+    let adds_to_target = |Decoded { instruction, .. }: &Decoded| {
+        instruction.mnemonic() == Mnemonic::Add
+            && instruction.op0_register() == jump.op0_register()
+            && instruction.op1_register().is_gpr64()
+    };
+    jump.memory_base() == Register::None && jump.memory_index() != Register::None
+        || before.last().is_some_and(adds_to_target)
+}
