@@ -38,12 +38,13 @@ pub fn without_parameters(name: &[u8]) -> &[u8] {
     }
 }
 
-/// The symbol of the function of which a compiler made this one as a whole, specialised copy.
+/// The symbol of the function of which a compiler made this one: a specialised copy, or all of it
+/// but its first tests.
 pub fn without_clone_suffix(symbol: &str) -> &str {
     let Some((original, suffix)) = symbol.split_once('.') else { return symbol };
     let is_of_a_copy = |word: &str| {
         word.bytes().all(|byte| byte.is_ascii_digit())
-            || ["constprop", "isra", "llvm", "localalias", "lto_priv", "specialized"]
+            || ["constprop", "isra", "llvm", "localalias", "lto_priv", "part", "specialized"]
                 .contains(&word)
     };
     if !original.is_empty() && suffix.split('.').all(is_of_a_copy) { original } else { symbol }
@@ -115,10 +116,10 @@ mod tests {
     }
 
     #[test]
-    fn a_copy_has_its_originals_name_and_a_part_keeps_its_own() {
-        assert_eq!(without_clone_suffix("f.constprop.0.isra.1"), "f");
+    fn a_copy_has_its_originals_name_and_outlined_code_keeps_its_own() {
+        assert_eq!(without_clone_suffix("f.part.0.constprop.0.isra.1"), "f");
         assert_eq!(without_clone_suffix("nested.0"), "nested");
-        for part in ["f.part.0", "f.isra.0.cold", "main._omp_fn.0"] {
+        for part in ["f.part.0.cold", "f.isra.0.cold", "main._omp_fn.0"] {
             assert_eq!(without_clone_suffix(part), part);
         }
     }

@@ -15,6 +15,7 @@ pub mod demangle;
 pub mod directory;
 pub mod event;
 pub mod filter;
+pub mod functions;
 pub mod glob;
 pub mod job;
 pub mod live;

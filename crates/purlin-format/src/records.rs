@@ -523,4 +523,5 @@ tags! {
     crate::work::TallyEnd<'_> = 19,
     crate::annotations::Counter<'_> = 20,
     GroupFile<'_> = 21,
+    crate::functions::Glob<'_> = 48,
 }

@@ -8,6 +8,7 @@ use crate::regions::covers_reset;
 use crate::symbols::Trouble;
 use crate::table::row;
 use crate::{Analysis, text};
+use purlin_format::functions::MISSED;
 use purlin_format::live::Ending;
 use purlin_format::read::{Failure, Process};
 use purlin_format::records::Paradigm;
@@ -72,6 +73,7 @@ pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
         .chain(about_symbols(analysis))
         .chain(about_regions(analysis))
         .chain(about_work(analysis))
+        .chain(unmatched_globs(analysis))
         .map(|doubt| general(None, doubt))
         .collect();
     for job in &analysis.jobs {
@@ -97,7 +99,7 @@ pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
 fn gravity(row: &WarningRow) -> u8 {
     match &*row.kind {
         "damage" | "recording-stopped" => 0,
-        "aborted" | PARTIAL => 1,
+        "aborted" | PARTIAL | MISSED => 1,
         "killed" | "missing-ranks" => 2,
         MUTED | NO_DEBUG_INFO => 4,
         _ => 3,
@@ -276,6 +278,20 @@ fn about_regions(analysis: &Analysis) -> Vec<Doubt> {
         doubts.push((NO_DEBUG_INFO, text));
     }
     doubts
+}
+
+/// A job's scripts and helpers match nothing, so only the whole run can tell.
+fn unmatched_globs(analysis: &Analysis) -> Vec<Doubt> {
+    let globs = || analysis.run.processes.iter().flat_map(|process| &process.globs);
+    let with = |wanted| globs().filter(move |(_, matched)| **matched == wanted).map(|(glob, _)| glob);
+    let [unmatched, matched]: [BTreeSet<_>; 2] = [false, true].map(|wanted| with(wanted).collect());
+    let text = |glob| {
+        format!(
+            "--functions '{}' matched no function; an inlined or stripped one has no symbol, and `nm -C` lists those that have",
+            text::from_bytes(glob)
+        )
+    };
+    unmatched.difference(&matched).map(|glob| ("unmatched-glob", text(glob))).collect()
 }
 
 fn about_work(analysis: &Analysis) -> Vec<Doubt> {

@@ -124,6 +124,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether the program runs under the translator.
+    pub fn translates(&self) -> bool {
+        self.counting || !self.functions.is_empty()
+    }
+
     /// Reads the variables. A bad value gives its default and one of the returned complaints.
     /// Those about `MPIP` are left to [`Flags::parse`]. A `VT_*` variable is not read where its
     /// `PURLIN_*` counterpart is set.

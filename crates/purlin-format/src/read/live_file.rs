@@ -7,6 +7,7 @@ use crate::VERSION;
 use crate::annotations::Counter;
 use crate::calls::{self, Calls};
 use crate::codec::{Decoder, Field};
+use crate::functions::Glob;
 use crate::live::{Ending, Endpoint, Framing, cell_words, check, checked_value, extend_check};
 use crate::live::{header, thread, words_of};
 use crate::records::*;
@@ -114,6 +115,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         groups: Default::default(),
         communicators: Default::default(),
         work: Default::default(),
+        globs: Default::default(),
         notes: Vec::new(),
         profile_failure: failure(header::PROFILE_FAILURE),
         trace_failure: failure(header::TRACE_FAILURE),
@@ -216,6 +218,10 @@ fn add(process: &mut Process, record: &Located, cells: &mut Cells) -> Option<()>
             process.counters.insert(counter.id, counter);
         }
         GroupFile::TAG => process.group_file = Some(record.decode::<GroupFile>()?.text.into()),
+        Glob::TAG => {
+            let glob: Glob = record.decode()?;
+            process.globs.insert(glob.text.into(), glob.matched);
+        }
         Mark::TAG => process.marks.push(record.decode()?),
         Note::TAG => process.notes.push(record.decode()?),
         Rank::TAG => process.rank = Some(record.decode()?),

@@ -62,6 +62,8 @@ pub struct Process {
     pub communicators: BTreeMap<CommId, Communicator>,
     /// What the translator counted; empty unless [`Image::counting`].
     pub work: super::Work,
+    /// The globs of `--functions`, each with whether it matched here.
+    pub globs: BTreeMap<Vec<u8>, bool>,
     /// The runtime's doubts.
     pub notes: Vec<Note<'static>>,
     /// Set if recording stopped early.

@@ -8,7 +8,7 @@ use core::ops::Range;
 use core::str;
 use purlin_format::records::ModuleId;
 use purlin_format::system;
-use purlin_translate::{Code, Region};
+use purlin_translate::{Code, Functions, Region};
 
 /// One line of `/proc/self/maps`.
 struct Line<'a> {
@@ -148,6 +148,7 @@ impl CodeMap {
                 near_stack: false,
                 counted: false,
                 is_executable: false,
+                functions: Functions::default(),
             });
         }
         if self.index(address).is_none() && self.refresh().is_none() {
@@ -169,6 +170,7 @@ impl CodeMap {
                 near_stack,
                 counted: true,
                 is_executable: range.contains(&program_entry),
+                functions: Functions::default(),
             }),
         }
     }
@@ -186,6 +188,13 @@ impl CodeMap {
     pub fn starts_function(&self, address: usize) -> bool {
         let object = self.index(address).and_then(|index| self.mappings[index].object());
         object.is_some_and(|object| unwind::starts_function(&object, address))
+    }
+
+    /// The loaded file that holds an address, and its path.
+    pub fn file(&self, address: usize) -> Option<(Object<'_>, &[u8])> {
+        let mapping = &self.mappings[self.index(address)?];
+        let (object, path) = (mapping.object()?, &mapping.file.as_ref()?.path);
+        path.starts_with(b"/").then_some((object, &path[..]))
     }
 
     /// The module of an address, and its bias; `None` if recording has failed.

@@ -1,8 +1,10 @@
-//! The counting adapter: it runs the program under the translator, and keeps the counts in the
-//! live file.
+//! The translator's adapter: it keeps the counts of `roofline` in the live file, and hands the
+//! calls of `--functions` to the recorder.
 
 mod code;
 mod exec;
+mod functions;
+mod hooks;
 
 use crate::guest::allocator;
 use crate::guest::hash::Map;
@@ -14,6 +16,8 @@ use alloc::format;
 use alloc::vec::Vec;
 use code::CodeMap;
 use core::ops::Range;
+use functions::Selection;
+use purlin_format::functions::MISSED;
 use purlin_format::records::ThreadId;
 use purlin_format::system;
 use purlin_format::work::{Count, Counter, CounterPages, Counters, PARTIAL, Tally, TallyEnd};
@@ -24,26 +28,39 @@ const NO_MEMORY: &str = "there is no memory for the translator";
 struct Counting {
     process: &'static Process,
     code: CodeMap,
+    selection: Selection,
     /// By set: whose counts it holds, and that thread's id if it is the thread's own set.
     users: Map<u32, (ThreadId, Option<u32>)>,
 }
 
 impl Counting {
-    fn host(process: &'static Process) -> Box<dyn Host> {
-        Box::new(Self { process, code: CodeMap::default(), users: Map::default() })
+    fn host(process: &'static Process, selection: Selection) -> Box<dyn Host> {
+        Box::new(Self { process, code: CodeMap::default(), selection, users: Map::default() })
+    }
+
+    fn warn(&self, kind: &'static str, why: &str, consequence: &str) {
+        let text = format!("{why}: {consequence}");
+        if self.process.note(kind, &text) {
+            say(text);
+        }
+    }
+
+    fn has_functions(&self) -> bool {
+        !self.process.options.functions.is_empty()
     }
 }
 
 /// Has the program translated from the constructor's return on.
 pub fn start(process: &'static Process) {
-    let mut host = Counting::host(process);
+    let mut host = Counting::host(process, Selection::new(process));
+    let hooks = (!process.options.functions.is_empty()).then_some(&hooks::HOOKS);
     // SAFETY: the C library's variable is a constant 32-bit number by now.
     let has_rseq = Scope::GLOBAL
         .find(c"__rseq_size")
         .is_some_and(|size| unsafe { *(size as *const u32) } != 0);
     match system::Task::of("self").map(|task| task.threads) {
         Some(1) if allocator::is_running_out() => host.incomplete(NO_MEMORY, true),
-        Some(1) => purlin_translate::start(host, has_rseq),
+        Some(1) => purlin_translate::start(host, has_rseq, hooks),
         Some(_) => {
             host.incomplete("the program had started threads before Purlin was loaded", true)
         }
@@ -53,10 +70,23 @@ pub fn start(process: &'static Process) {
 
 impl Host for Counting {
     fn code_at(&mut self, address: usize) -> Code {
-        if allocator::is_running_out() { Code::Hidden(NO_MEMORY) } else { self.code.at(address) }
+        if allocator::is_running_out() {
+            return Code::Hidden(NO_MEMORY);
+        }
+        let mut code = self.code.at(address);
+        // Our own entry points are the one region that is never counted.
+        if let Code::Program(region) = &mut code
+            && region.counted
+        {
+            region.counted = self.process.options.counting;
+            region.functions =
+                self.selection.at(self.process, address, || self.code.file(address));
+        }
+        code
     }
 
     fn forget(&mut self, range: Range<usize>) {
+        self.selection.forget(&range);
         self.code.forget(range);
     }
 
@@ -82,6 +112,9 @@ impl Host for Counting {
     }
 
     fn begin_tally(&mut self, set: u32, parent: Option<u32>) -> Option<()> {
+        if !self.process.options.counting {
+            return Some(());
+        }
         let user = match parent {
             Some(parent) => (self.users.get(&parent)?.0, None),
             None => self.process.announce_thread().map(|(thread, tid)| (thread, Some(tid)))?,
@@ -91,6 +124,9 @@ impl Host for Counting {
     }
 
     fn end_tally(&mut self, set: u32, counts: &mut dyn Iterator<Item = u64>) -> Option<()> {
+        if !self.process.options.counting {
+            return Some(());
+        }
         if let Some((_, Some(tid))) = self.users.remove(&set) {
             self.process.forget_thread(tid);
         }
@@ -109,9 +145,11 @@ impl Host for Counting {
         } else {
             "the counts are too low"
         };
-        let text = format!("{why}: {consequence}");
-        if self.process.note(PARTIAL, &text) {
-            say(text);
+        if self.process.options.counting {
+            self.warn(PARTIAL, why, consequence);
+        }
+        if stopped && self.has_functions() {
+            self.warn(MISSED, why, "--functions sees no more calls, and no end of the open ones");
         }
         if stopped {
             allocator::release_reserve();
@@ -122,12 +160,17 @@ impl Host for Counting {
         if exec::is_static(path) {
             let name = system::base_name(path).escape_ascii();
             self.incomplete(&format!("{name} is statically linked, and runs uncounted"), false);
+            if self.has_functions() {
+                let why = format!("{name} is statically linked");
+                self.warn(MISSED, &why, "--functions sees none of its calls");
+            }
         }
     }
 
     fn forked(&mut self) -> Option<Box<dyn Host>> {
         // SAFETY: the translator calls this in the child's only thread.
         unsafe { crate::process::leave_parent() };
-        self.process.start_child().map(Counting::host)
+        let selection = core::mem::take(&mut self.selection);
+        self.process.start_child().map(|child| Counting::host(child, selection))
     }
 }

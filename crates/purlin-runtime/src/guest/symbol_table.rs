@@ -21,6 +21,7 @@ pub const NOT_THAT_BUILD: Errno = Errno::NOEXEC;
 #[derive(Default)]
 pub struct SymbolTable {
     symbols: Vec<Elf64_Sym>,
+    imports: Vec<Elf64_Sym>,
     strings: Vec<u8>,
     /// Some of it was compiled from Fortran, whose symbols end in an underscore.
     pub has_fortran: bool,
@@ -43,9 +44,11 @@ impl SymbolTable {
         let mut table = Self {
             symbols: file.contents(symbols)?,
             strings: file.contents(strings)?,
-            has_fortran: false,
+            ..Self::default()
         };
         table.has_fortran = table.symbols.iter().any(|symbol| table.betrays_fortran(symbol));
+        let undefined = table.symbols.iter().filter(|symbol| symbol.st_shndx == 0);
+        table.imports = undefined.copied().collect();
         table.symbols.retain(|symbol| symbol.st_info & 15 == STT_FUNC && symbol.st_value != 0);
         table.symbols.sort_unstable_by_key(|symbol| symbol.st_value);
         Ok(table)
@@ -63,6 +66,11 @@ impl SymbolTable {
     pub fn name(&self, symbol: &Elf64_Sym) -> &[u8] {
         let rest = self.strings.get(symbol.st_name as usize..).unwrap_or_default();
         rest.split(|&byte| byte == 0 || byte == b'@').next().unwrap_or_default()
+    }
+
+    /// Whether the file refers to a symbol that it leaves to another.
+    pub fn imports(&self, name: &[u8]) -> bool {
+        self.imports.iter().any(|symbol| self.name(symbol) == name)
     }
 
     /// The functions that the file defines.

@@ -34,6 +34,16 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// As the linker knows it.
+    pub fn symbol(&self) -> &'a [u8] {
+        self.symbol
+    }
+
+    /// The names of another symbol of the same file.
+    pub fn respelled(&self, symbol: &'a [u8]) -> Self {
+        Self { symbol, may_be_fortran: self.may_be_fortran, name: OnceCell::new() }
+    }
+
     /// As the tables print it.
     pub fn name(&self) -> &[u8] {
         let Ok(symbol) = str::from_utf8(self.symbol) else { return self.symbol };
@@ -74,18 +84,21 @@ pub fn name_at(address: usize) -> Option<Vec<u8>> {
 
 /// Visits the address in memory, size and names of each function, by ascending address and once
 /// for each alias. The file is read anew, and nothing is kept. `visit` runs with signals blocked.
-pub fn each_function(loaded: &Loaded, mut visit: impl FnMut(usize, usize, &Names)) {
-    on_spare_stack(|| {
+/// Says whether the file imports the function `import`.
+pub fn each_function(
+    loaded: &Loaded,
+    import: &[u8],
+    mut visit: impl FnMut(usize, usize, &Names),
+) -> bool {
+    let imports = on_spare_stack(|| {
         let table = table_of(loaded);
         for symbol in table.defined() {
-            let names = Names::new(&table, symbol);
-            // The unlikely paths of a function are reached by jumps from within it.
-            if !names.symbol.split(|&byte| byte == b'.').skip(1).any(|part| part == b"cold") {
-                let address = loaded.bias.wrapping_add(symbol.st_value as usize);
-                visit(address, symbol.st_size as usize, &names);
-            }
+            let address = loaded.bias.wrapping_add(symbol.st_value as usize);
+            visit(address, symbol.st_size as usize, &Names::new(&table, symbol));
         }
+        table.imports(import)
     });
+    imports == Some(true)
 }
 
 /// Runs `work` on a stack of its own: the program's may be tiny. `None` if memory has run out.

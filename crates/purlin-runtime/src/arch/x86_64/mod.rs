@@ -1,6 +1,7 @@
 //! x86-64 under the System V ABI.
 
 mod bytes;
+mod constants;
 mod entry;
 mod hooks;
 mod stack;
@@ -8,6 +9,7 @@ mod tls;
 
 #[cfg(guest)]
 pub(crate) use entry::entry_points;
+pub use constants::{Constant, constants_in};
 pub use entry::{CallFrame, Position, Registers, Route};
 pub(crate) use entry::{constructor, dispatcher};
 #[cfg(guest)]
