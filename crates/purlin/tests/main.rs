@@ -12,6 +12,7 @@ mod cli_signals;
 mod counts;
 mod damage;
 mod demo;
+mod functions;
 mod harness;
 mod install;
 mod machine;

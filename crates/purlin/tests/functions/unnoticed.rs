@@ -1,0 +1,50 @@
+//! The translator's hardest programs pass their own checks, and their calls are counted exactly.
+
+use std::fs;
+
+use super::{ALL, calls};
+use crate::support::{Run, Scratch, compile};
+
+#[track_caller]
+fn check(scratch: &Scratch, file: &str, flags: &[&str]) -> Run {
+    let run = scratch.measure(ALL, [compile(file, &[&["-pthread"], flags].concat())]);
+    assert!(run.output.stdout.ends_with("ok\n") && run.output.stderr.is_empty(), "{}", run.output);
+    let ticks = u64::from_le_bytes(fs::read(scratch.join("ticks")).unwrap().try_into().unwrap());
+    assert_eq!([calls(&run, "tick"), calls(&run, "ran_last")], [ticks, 1]);
+    run
+}
+
+macro_rules! counted_exactly {
+    ($($name:ident $($flag:literal)*,)*) => {$(
+        #[test]
+        fn $name() {
+            check(&Scratch::new(), concat!("translator/", stringify!($name), ".c"), &[$($flag),*]);
+        }
+    )*};
+}
+
+counted_exactly! {
+    state_across_branches,
+    storm_of_calls,
+    storm_on_a_tiny_stack,
+    nested_handlers,
+    preempted_coroutines,
+    stack_overflow,
+    tiny_stacks "-Wl,-z,now",
+    cancel_asynchronous "-fexceptions",
+    fork_in_handler,
+}
+
+#[test]
+fn a_call_keeps_all_registers() {
+    let scratch = Scratch::new();
+    assert_eq!(calls(&check(&scratch, "functions/keeps_state.c", &[]), "callee"), 2000);
+}
+
+#[test]
+fn running_on_natively_is_reported() {
+    let scratch = Scratch::new();
+    let run = scratch.measure(ALL, [compile("translator/uses_gs.c", &["-pthread"])]);
+    assert!(run.output.stdout.ends_with("ok\n"), "{}", run.output);
+    run.table("warnings").with("kind", "missed-functions").only();
+}
