@@ -140,6 +140,7 @@ pub fn each_object<F: FnMut(&Object) -> ControlFlow<()>>(mut visit: F) {
                 .into()
         }
     }
+    purlin_translate::save_all_registers();
     // SAFETY: `step` gets the closure that it expects, which outlives the call.
     unsafe { libc::dl_iterate_phdr(Some(step::<F>), (&raw mut visit).cast()) };
 }

@@ -10,11 +10,13 @@ pub mod message;
 pub mod symbol_table;
 pub mod symbols;
 
-/// Puts `errno` back when it is dropped. Take one before calling into the C library.
+/// Puts `errno` back when it is dropped. Take one before calling into the C library: within a
+/// hook of the translator's, it also saves the vector registers that the library may change.
 pub struct KeepErrno(libc::c_int);
 
 impl KeepErrno {
     pub fn new() -> Self {
+        purlin_translate::save_all_registers();
         // SAFETY: the C library gives each thread a valid address.
         Self(unsafe { *libc::__errno_location() })
     }

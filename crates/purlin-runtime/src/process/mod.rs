@@ -60,7 +60,7 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
         if !early {
             start::tell_children();
         }
-        if process.options.counting {
+        if process.options.translates() {
             counting::start(process);
         }
     }
