@@ -17,6 +17,8 @@ use core::sync::atomic::Ordering::Relaxed;
 
 /// Set from the start of translation until it is given up. While it is, GS is ours in every thread.
 pub static ACTIVE: AtomicBool = AtomicBool::new(false);
+/// Set once an instruction has been translated that may set the direction flag.
+pub static MAY_RUN_DOWNWARDS: AtomicBool = AtomicBool::new(false);
 static ALL_SIGNALS: u64 = u64::MAX;
 /// The parts of `xsave` that the translator's own code may change: x87, SSE, AVX and AVX-512.
 const SAVED_STATE: u32 = 0xe7;
@@ -121,12 +123,9 @@ global_asm!(
     "2: mov word ptr gs:[{native}], 1 + ({light} << 8)",
     "mov gs:[{stack}], rsp",
     "mov rsp, gs:[{this}]",
-    "mov [rsp - 16], rdi",
-    "pushfq; pop rdi",
-    "test edi, {direction_flag}",
-    "mov rdi, [rsp - 16]",
-    "jnz 8f",
-    "push rax; push rdx; push rsi; push rdi; push r8; push r9; push r10; push r11",
+    "cmp byte ptr [rip + {may_run_downwards}], 0",
+    "jne 8f",
+    "22: push rax; push rdx; push rsi; push rdi; push r8; push r9; push r10; push r11",
     "lea rdi, [rsp + 64]",
     "sub rsp, 256",
     "each_xmm save_xmm",
@@ -151,7 +150,10 @@ global_asm!(
     "9: load_flags",
     "mov dword ptr gs:[{exit}], {hook_exits} + \\number",
     "jmp purlin_gate",
-    "8: mov rsp, gs:[{stack}]",
+    // The full gate also sees to the direction flag, which is slow even to read.
+    "8: pushfq; test dword ptr [rsp], {direction_flag}; lea rsp, [rsp + 8]",
+    "jz 22b",
+    "mov rsp, gs:[{stack}]",
     "mov word ptr gs:[{native}], 0",
     "jmp 9b",
     "5: mov eax, {saved_state}; xor edx, edx; xrstor64 gs:[{extended}]",
@@ -286,6 +288,7 @@ global_asm!(
     sigreturn = const number::SIGRETURN,
     all_signals = sym ALL_SIGNALS,
     active = sym ACTIVE,
+    may_run_downwards = sym MAY_RUN_DOWNWARDS,
     on_exit = sym crate::engine::on_exit,
     on_signal = sym crate::signals::on_signal,
     on_child = sym crate::threads::on_child,

@@ -9,6 +9,7 @@ use crate::x86_64::block::Decoded;
 use crate::x86_64::glue;
 use crate::x86_64::state::MARKS;
 use crate::x86_64::state::register::RCX;
+use core::sync::atomic::Ordering::Relaxed;
 use iced_x86::{Instruction, Mnemonic, Register};
 
 impl Builder<'_> {
@@ -61,7 +62,11 @@ impl Builder<'_> {
 
     /// Before a block's branch, by when an unwinder has popped all that it is going to.
     pub(super) fn report_move(&mut self, block: &[Decoded]) {
-        if self.reports_calls() && block.iter().any(|decoded| loads_stack(&decoded.instruction)) {
+        let instructions = || block.iter().map(|decoded| &decoded.instruction);
+        if instructions().any(|one| matches!(one.mnemonic(), Mnemonic::Std | Mnemonic::Popfq)) {
+            glue::MAY_RUN_DOWNWARDS.store(true, Relaxed);
+        }
+        if self.reports_calls() && instructions().any(loads_stack) {
             self.work.code.spill_both();
             self.hook(Hook::Moved);
             self.work.code.restore_both();
