@@ -17,8 +17,10 @@ pub struct Hooks {
     pub entered: fn(usize, usize, [usize; 2]),
     /// At a `ret` that may end a reported call, with the stack pointer.
     pub returned: fn(usize),
-    /// After the stack pointer has been loaded, as by `longjmp` or a change of stacks.
-    pub moved: fn(usize),
+    /// At a jump with a new stack pointer, as in `longjmp` and unwinders, with that.
+    pub jumped: fn(usize),
+    /// After the stack pointer has been loaded in any other way, as for a coroutine.
+    pub switched: fn(),
 }
 
 static HOOKS: AtomicPtr<Hooks> = AtomicPtr::new(core::ptr::null_mut());
@@ -38,6 +40,7 @@ pub fn installed() -> Option<&'static Hooks> {
 pub enum Hook {
     Entered,
     Returned,
+    /// Its argument is 1 before a jump.
     Moved,
 }
 
@@ -55,7 +58,7 @@ pub enum Saved {
 #[repr(C)]
 pub struct Marks {
     words: [u8; (1 << 16) + 8],
-    pub any: bool,
+    any: bool,
 }
 
 impl Marks {
@@ -124,10 +127,10 @@ pub unsafe extern "C" fn on_returned(thread: *mut Thread, stack: usize) {
 
 /// # Safety
 /// As for [`on_entered`].
-pub unsafe extern "C" fn on_moved(thread: *mut Thread, stack: usize) {
+pub unsafe extern "C" fn on_moved(thread: *mut Thread, stack: usize, _: usize, jumps: usize) {
     // SAFETY: the caller vouches for it.
     if let Some(hooks) = installed().filter(|_| unsafe { (*thread).marks.any }) {
-        (hooks.moved)(stack);
+        if jumps == 1 { (hooks.jumped)(stack) } else { (hooks.switched)() }
     }
 }
 
@@ -143,10 +146,19 @@ pub fn run(thread: &mut Thread, hook: Hook) {
                 on_entered(thread, stack, registers[RBP], registers[RCX], registers[RBX])
             }
             Hook::Returned => on_returned(thread, stack),
-            Hook::Moved => on_moved(thread, stack),
+            Hook::Moved => on_moved(thread, stack, 0, registers[RCX]),
         }
     }
     thread.saved = Saved::NotInHook;
+}
+
+/// Ends the calls that a `vfork` child has left open: they were made on its parent's behalf.
+pub fn after_child(parent: &mut Thread, child: &Thread) {
+    if let Some(hooks) = installed().filter(|_| child.marks.any) {
+        parent.saved = Saved::All;
+        (hooks.jumped)(parent.registers.general[RSP]);
+        parent.saved = Saved::NotInHook;
+    }
 }
 
 /// Within one of the [`Hooks`], saves the rest of the program's registers. Elsewhere it does nothing.

@@ -2,7 +2,7 @@
 
 use crate::cache::Place;
 use crate::engine::{self, Arrival, Engine, Next};
-use crate::hooks::{self, Hook, Hooks, Saved};
+use crate::hooks::{self, Hooks, Saved};
 use crate::host::{Host, Mode};
 use crate::signals;
 use crate::x86_64::glue::{self, ACTIVE};
@@ -269,9 +269,7 @@ pub fn clone(thread: &mut Thread, flags: usize, after: Place) -> Option<usize> {
     unsafe {
         let result = glue::clone(thread, child);
         if kernel::failed(result) || flags & CLONE_VFORK != 0 {
-            // The calls that a `vfork` child has left open were made on this thread's behalf.
-            thread.marks.any |= (*child).marks.any;
-            hooks::run(thread, Hook::Moved);
+            hooks::after_child(thread, &*child);
             engine::lock().retire(child);
             if actions != thread.actions {
                 drop(Box::from_raw(actions));

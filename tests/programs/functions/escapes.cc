@@ -10,7 +10,7 @@
 static sigjmp_buf back;
 static void *builtin_back[5];
 static ucontext_t outside, inside;
-static char stack[1 << 16], alternate[1 << 16];
+static char elsewhere[1 << 16], alternate[1 << 16];
 
 OPAQUE void after() {}
 OPAQUE void cleans_up() {}
@@ -51,8 +51,9 @@ OPAQUE void coroutine() {
     gives();
 }
 
-// With an argument, handlers run on the alternate stack.
+// With an argument, handlers run on the alternate stack, and the coroutine's stack is a local array.
 int main(int count, char **) {
+  char local[sizeof elsewhere];
   stack_t signal_stack = {alternate, 0, sizeof alternate};
   sigaltstack(&signal_stack, nullptr);
   struct sigaction action = {};
@@ -62,7 +63,7 @@ int main(int count, char **) {
   action.sa_handler = jumps_from_handler;
   sigaction(SIGUSR2, &action, nullptr);
   getcontext(&inside);
-  inside.uc_stack = {stack, 0, sizeof stack};
+  inside.uc_stack = {count > 1 ? local : elsewhere, 0, sizeof local};
   makecontext(&inside, coroutine, 0);
 
   TEN_TIMES try { guarded(); } catch (int) {}

@@ -1,6 +1,6 @@
 //! Choosing the functions that `--functions` records.
 
-use super::hooks::WRAPPED;
+use super::hooks::{IN_EXECUTABLE, WRAPPED};
 use crate::arch::{Constant, constants_in};
 use crate::guest::hash::{Map, hash_of};
 use crate::guest::loader::{self, Object};
@@ -136,9 +136,13 @@ impl Selection {
                 !addresses_in(object, range).any(|address| families.contains_key(&(*family, address)))
             });
         }
+        // SAFETY: it has no preconditions, and takes no lock.
+        let is_executable = object.contains(unsafe { libc::getauxval(libc::AT_ENTRY) } as usize);
         for function in &mut chosen {
             let start = function.range.start;
-            function.token = start | if wrapped.contains_key(&start) { WRAPPED } else { 0 };
+            function.token = start
+                | if wrapped.contains_key(&start) { WRAPPED } else { 0 }
+                | if is_executable { IN_EXECUTABLE } else { 0 };
         }
         chosen
     }

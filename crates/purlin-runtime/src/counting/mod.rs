@@ -53,7 +53,7 @@ impl Counting {
 /// Has the program translated from the constructor's return on.
 pub fn start(process: &'static Process) {
     let mut host = Counting::host(process, Selection::new(process));
-    let hooks = (!process.options.functions.is_empty()).then_some(&hooks::HOOKS);
+    let hooks = (!process.options.functions.is_empty()).then(hooks::prepare);
     // SAFETY: the C library's variable is a constant 32-bit number by now.
     let has_rseq = Scope::GLOBAL
         .find(c"__rseq_size")

@@ -228,6 +228,11 @@ impl Recorder {
         self.enter_tied(Subject::Function(address), Visitor { at: caller, tie: Tie::Call });
     }
 
+    /// Whether the innermost frame is that of one of our wrappers.
+    pub fn is_in_wrapper(&self) -> bool {
+        self.tree.top.get().tie.get() == Tie::Wrapper
+    }
+
     /// Leaves the called functions that end with a `ret` at this stack pointer.
     #[inline]
     pub fn returned(&mut self, stack: usize) {

@@ -122,7 +122,7 @@ impl Process {
             None => Options::read(&environment::get),
         };
         // Enough for the largest table, the translator's or the recorder's, to double once more.
-        allocator::keep_reserve(if options.counting { 32 << 20 } else { 4 << 20 });
+        allocator::keep_reserve(if options.translates() { 32 << 20 } else { 4 << 20 });
         let clock = options.clock.map_or_else(Clock::trusted, Clock);
         let first_reading = clock.reading();
         let launched = Launched::detect(&environment::get);

@@ -13,6 +13,8 @@ use purlin_format::records::{NodeId, RegionId};
 const MAX_STEPS: usize = 256;
 /// Without a walk, a frame further than this below another is taken to be on another stack.
 const NEAR: usize = 64 << 10;
+/// Functions may jump to each other for ever, so a longer circle of them starts afresh.
+const MAX_TAIL_CALLS: usize = 64;
 
 /// Who has come to the recorder: the function with these registers or, for [`Tie::Call`], the
 /// one that it is calling.
@@ -73,6 +75,8 @@ impl Recorder {
         let at_home = self.tree.home_top.is_none() && own.contains(&stack);
         let is_plain = match top.stack.get() {
             0 => self.tree.suspended.is_empty(),
+            // The translator reports every way out of a frame.
+            above if top.tie.get() == Tie::Call => !self.tree.switches && stack < above,
             above => top.size.get() == 0 && stack < above,
         };
         let is_within = at_home && is_plain || self.tree.is_checked(stack);
@@ -121,11 +125,12 @@ impl Recorder {
     fn close_earlier_visit(&mut self, visitor: &Visitor, key: usize, now: u64) -> bool {
         let top = self.tree.top.get();
         let hook = if visitor.tie == Tie::Hook { visitor.at.return_address } else { 0 };
-        let mut same_place = top.outwards().take_while(|frame| frame.end() == top.end());
+        let kept = if visitor.tie == Tie::Call { MAX_TAIL_CALLS - 1 } else { 0 };
+        let same_place = top.outwards().take_while(|frame| frame.end() == top.end());
         let is_visitor = |frame: &Link| {
             (frame.key.get(), frame.hook.get(), frame.tie.get()) == (key, hook, visitor.tie)
         };
-        let Some(earlier) = same_place.find(is_visitor) else { return true };
+        let Some(earlier) = same_place.skip(kept).find(is_visitor) else { return true };
         let is_last = self.tree.home_top.is_some() && earlier.level.get() == 1;
         self.close_within(earlier, now);
         self.close(now);
@@ -240,6 +245,11 @@ impl Recorder {
             let holds_target = (frame.stack.get()..frame.end()).contains(&stack);
             frame.tie.get() == Tie::Hook && is_inlined && holds_target
         });
+    }
+
+    /// Says that a lower address need no longer be a callee's: a coroutine's stack may be a local array.
+    pub fn expect_other_stacks(&mut self) {
+        self.tree.switches = true;
     }
 
     pub(super) fn go_home(&mut self, now: u64) {

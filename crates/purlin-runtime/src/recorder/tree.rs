@@ -138,6 +138,8 @@ pub(super) struct Tree {
     /// The innermost frames of other stacks that the thread has left, by their outermost's end.
     pub suspended: BTreeMap<usize, Link>,
     pub own_stack: Range<usize>,
+    /// The translator has seen the thread change stacks.
+    pub switches: bool,
     pub unwinder: Option<Unwinder>,
     /// By parent, region, and whether the frame is hidden and hides.
     pub children: Map<(usize, RegionId, u8), Link>,
@@ -204,6 +206,7 @@ impl Tree {
             home_top: None,
             suspended: BTreeMap::new(),
             own_stack,
+            switches: false,
             unwinder: None,
             children: Map::default(),
             overflow: Map::default(),

@@ -10,7 +10,7 @@ use crate::x86_64::glue;
 use crate::x86_64::state::MARKS;
 use crate::x86_64::state::register::RCX;
 use core::sync::atomic::Ordering::Relaxed;
-use iced_x86::{Instruction, Mnemonic, Register};
+use iced_x86::{FlowControl, Instruction, Mnemonic, Register};
 
 impl Builder<'_> {
     pub(super) fn reports_calls(&self) -> bool {
@@ -66,8 +66,17 @@ impl Builder<'_> {
         if instructions().any(|one| matches!(one.mnemonic(), Mnemonic::Std | Mnemonic::Popfq)) {
             glue::MAY_RUN_DOWNWARDS.store(true, Relaxed);
         }
-        if self.reports_calls() && instructions().any(loads_stack) {
+        let end = block.last().map(|last| last.instruction.flow_control());
+        let jumps = end == Some(FlowControl::IndirectBranch);
+        // A function that only gives its arrays back goes on afterwards.
+        let leaves = |one: &Instruction| {
+            jumps
+                || end == Some(FlowControl::Return)
+                || ![Register::None, Register::RBP].contains(&one.memory_base())
+        };
+        if self.reports_calls() && instructions().any(|one| loads_stack(one) && leaves(one)) {
             self.work.code.spill_both();
+            self.work.code.constant(RCX, jumps.into());
             self.hook(Hook::Moved);
             self.work.code.restore_both();
         }
