@@ -156,7 +156,8 @@ pub fn own_stack() -> Range<usize> {
     let is_block = |block: &Range<usize>| {
         (PAGE..descriptor).contains(&block.start)
             && (8 * DESCRIPTOR_WORDS..=8 * PAGE).contains(&block.end.wrapping_sub(descriptor))
-            && block.len() >= libc::PTHREAD_STACK_MIN
+            // The thread's id lies before an address, and may add up with it to such an end.
+            && (libc::PTHREAD_STACK_MIN..1 << 40).contains(&block.len())
     };
     // It holds the stack's start and size side by side, but not in the first thread.
     let mut pairs =
