@@ -141,9 +141,7 @@ impl Engine {
             builder.entry(table, address);
         }
         let built = match &region {
-            Some(region) => {
-                builder.trace(&mut *self.host, region, place, arrival == Arrival::Loop)
-            }
+            Some(region) => builder.trace(&mut *self.host, region, place, arrival == Arrival::Loop),
             None => {
                 // A retpoline calls by `ret`.
                 let by_ret = table.is_some_and(Table::is_for_returns);

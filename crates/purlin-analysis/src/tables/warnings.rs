@@ -283,7 +283,8 @@ fn about_regions(analysis: &Analysis) -> Vec<Doubt> {
 /// A job's scripts and helpers match nothing, so only the whole run can tell.
 fn unmatched_globs(analysis: &Analysis) -> Vec<Doubt> {
     let globs = || analysis.run.processes.iter().flat_map(|process| &process.globs);
-    let with = |wanted| globs().filter(move |(_, matched)| **matched == wanted).map(|(glob, _)| glob);
+    let with =
+        |wanted| globs().filter(move |(_, matched)| **matched == wanted).map(|(glob, _)| glob);
     let [unmatched, matched]: [BTreeSet<_>; 2] = [false, true].map(|wanted| with(wanted).collect());
     let text = |glob| {
         format!(

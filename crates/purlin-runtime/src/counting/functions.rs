@@ -14,9 +14,28 @@ use purlin_translate::{Function, Functions, Piece};
 
 /// The C library and the compilers' own, by their names up to a dot or a dash.
 const SYSTEM_LIBRARIES: [&str; 22] = [
-    "libc", "libm", "libmvec", "libpthread", "libdl", "librt", "libgcc_s", "libstdc++", "libc++",
-    "libc++abi", "libunwind", "libatomic", "libgfortran", "libquadmath", "libgomp", "libomp",
-    "libiomp5", "libasan", "libtsan", "liblsan", "libubsan", "libhwasan",
+    "libc",
+    "libm",
+    "libmvec",
+    "libpthread",
+    "libdl",
+    "librt",
+    "libgcc_s",
+    "libstdc++",
+    "libc++",
+    "libc++abi",
+    "libunwind",
+    "libatomic",
+    "libgfortran",
+    "libquadmath",
+    "libgomp",
+    "libomp",
+    "libiomp5",
+    "libasan",
+    "libtsan",
+    "liblsan",
+    "libubsan",
+    "libhwasan",
 ];
 
 /// What the linker and the compiler add to every program. No source has it.
@@ -133,7 +152,8 @@ impl Selection {
         if has_hooks {
             // An instrumented function hands the hooks its own address, or its original's.
             chosen.retain(|Function { range, family, .. }| {
-                !addresses_in(object, range).any(|address| families.contains_key(&(*family, address)))
+                !addresses_in(object, range)
+                    .any(|address| families.contains_key(&(*family, address)))
             });
         }
         // SAFETY: it has no preconditions, and takes no lock.

@@ -79,8 +79,7 @@ impl Host for Counting {
             && region.counted
         {
             region.counted = self.process.options.counting;
-            region.functions =
-                self.selection.at(self.process, address, || self.code.file(address));
+            region.functions = self.selection.at(self.process, address, || self.code.file(address));
         }
         code
     }

@@ -71,6 +71,13 @@ impl Recorder {
     #[inline(never)]
     pub(super) fn find_caller(&mut self, visitor: &Visitor, key: usize) -> usize {
         let (stack, top) = (visitor.stack(), self.tree.top.get());
+        // A function that has jumped to one of our wrappers lends it its own caller.
+        if top.tie.get() == Tie::Call
+            && matches!(visitor.tie, Tie::Wrapper | Tie::Loose)
+            && (top.end(), top.returns_to.get()) == (stack, visitor.at.return_address)
+        {
+            return 0;
+        }
         let own = &self.tree.own_stack;
         let at_home = self.tree.home_top.is_none() && own.contains(&stack);
         let is_plain = match top.stack.get() {
@@ -107,9 +114,11 @@ impl Recorder {
                 _ => (frame.end(), frame.returns_to.get()) == (outer.stack, outer.return_address),
             };
             if let Some((top, frame)) = self.search(outer.stack - 1, is_here) {
+                let is_jump = visitor.tie == Tie::Call && ptr::eq(frame, self.tree.top.get());
+                let kept = if is_jump { MAX_TAIL_CALLS - 1 } else { 0 };
                 self.switch_to(top, now);
                 self.close_within(frame, now);
-                return step > 0 || self.close_earlier_visit(visitor, key, now);
+                return step > 0 || self.close_earlier_visit(visitor, key, kept, now);
             }
             (inner, next) = (outer, self.caller_of(&outer));
         }
@@ -121,11 +130,17 @@ impl Recorder {
     }
 
     /// The top frame is at the visitor's place: the visitor was inlined into it or jumped to from
-    /// it, unless the visitor itself is still open there. Says whether the stack is still the same.
-    fn close_earlier_visit(&mut self, visitor: &Visitor, key: usize, now: u64) -> bool {
+    /// it, unless the visitor itself is still open there, beyond the innermost `kept` frames. Says
+    /// whether the stack is still the same.
+    fn close_earlier_visit(
+        &mut self,
+        visitor: &Visitor,
+        key: usize,
+        kept: usize,
+        now: u64,
+    ) -> bool {
         let top = self.tree.top.get();
         let hook = if visitor.tie == Tie::Hook { visitor.at.return_address } else { 0 };
-        let kept = if visitor.tie == Tie::Call { MAX_TAIL_CALLS - 1 } else { 0 };
         let same_place = top.outwards().take_while(|frame| frame.end() == top.end());
         let is_visitor = |frame: &Link| {
             (frame.key.get(), frame.hook.get(), frame.tie.get()) == (key, hook, visitor.tie)

@@ -5,7 +5,8 @@
 
 use super::kernel::{TRAP_FLAG, number};
 use super::state::{
-    EXIT, HOOK_EXITS, MARKS, NATIVE, NEXT, Registers, SPILL_A, SPILL_C, TABLE_ENTRIES, TABLES, Table, Thread,
+    EXIT, HOOK_EXITS, MARKS, NATIVE, NEXT, Registers, SPILL_A, SPILL_C, TABLE_ENTRIES, TABLES,
+    Table, Thread,
 };
 use crate::hooks::{self, Hook, Saved};
 use crate::host::Mode;

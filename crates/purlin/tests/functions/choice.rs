@@ -33,12 +33,15 @@ fn hooks_and_wrappers_do_not_count_a_call_again() {
     let globs = ["--functions", "*", "--functions", "malloc"];
     for (position, heap) in [("-pie", &[][..]), ("-no-pie", &["--heap", "--trace"])] {
         let code = position.replacen('-', "-f", 1);
-        let program = mpi.compile("functions/mixed.c", &["-O3", "-finstrument-functions", &code, position]);
+        let program =
+            mpi.compile("functions/mixed.c", &["-O3", "-finstrument-functions", &code, position]);
         let run = scratch.measure(&[&globs, heap].concat(), mpi.launch(2, program));
         let tree = run.table("calltree").with("rank", 1).with("thread", 0);
         assert_eq!(paths(&tree)["main"], 1);
         assert_tree(
-            &tree.filter(|row| row.text("path").contains("left_out") && !row.text("path").ends_with("free")),
+            &tree.filter(|row| {
+                row.text("path").contains("left_out") && !row.text("path").ends_with("free")
+            }),
             "main;left_out 10
             main;left_out;MPI_Barrier 10
             main;left_out;instrumented 10
@@ -50,7 +53,8 @@ fn hooks_and_wrappers_do_not_count_a_call_again() {
 #[test]
 fn a_stripped_interpreter_shows_the_functions_that_it_exports() {
     let python = require_file("/usr/bin/python3", "python3");
-    let script = "import ctypes\nfor _ in range(1234): ctypes.pythonapi.Py_GetCopyright()\nprint('ok')";
+    let script =
+        "import ctypes\nfor _ in range(1234): ctypes.pythonapi.Py_GetCopyright()\nprint('ok')";
     let scratch = Scratch::new();
     let alone = scratch.measure(&["--functions", "Py_GetCopyright"], words![python, "-c", "pass"]);
     let run = scratch.measure(ALL, words![python, "-c", script]);

@@ -53,8 +53,12 @@ fn tail_calls_loops_and_clones() {
 fn roofline_has_the_same_tree_and_its_usual_counts() {
     let scratch = Scratch::new();
     let count = |name: &str, options: &[&str]| {
-        scratch.purlin(["roofline", "-q", "-o", name]).args(options).args(words!["--", branches()]).succeed();
-        let work = scratch.table(name, "work").with("module", "branches");
+        scratch
+            .purlin(["roofline", "-q", "-o", name])
+            .args(options)
+            .args(words!["--", branches()])
+            .succeed();
+        let work = scratch.table(name, "work").with("module", branches().to_str().unwrap());
         assert!(work.sum("instructions") > 1000, "{work:?}");
         ["instructions", "bytes", "stack_bytes"].map(|column| work.sum(column))
     };
@@ -116,7 +120,8 @@ fn exceptions_jumps_handlers_and_coroutines() {
 #[test]
 fn threads_and_children() {
     let (scratch, program) = (Scratch::new(), compile("functions/family.c", &["-pthread"]));
-    let options = ["main", "work", "thread_body", "forks", "starts_again"].map(|name| ["--functions", name]);
+    let options =
+        ["main", "work", "thread_body", "forks", "starts_again"].map(|name| ["--functions", name]);
     let run = scratch.measure(options.as_flattened(), [program]);
     let tree = run.table("calltree").filter(|row| row.text("path").ends_with("work"));
     let first = tree.with("process", 0);

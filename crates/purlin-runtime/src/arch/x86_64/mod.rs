@@ -7,9 +7,9 @@ mod hooks;
 mod stack;
 mod tls;
 
+pub use constants::{Constant, constants_in};
 #[cfg(guest)]
 pub(crate) use entry::entry_points;
-pub use constants::{Constant, constants_in};
 pub use entry::{CallFrame, Position, Registers, Route};
 pub(crate) use entry::{constructor, dispatcher};
 #[cfg(guest)]

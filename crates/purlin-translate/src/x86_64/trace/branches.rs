@@ -34,7 +34,9 @@ impl Builder<'_> {
             Code::Jmp_rm64 => {
                 self.indirect(instruction, counter);
                 let table = Table::jumps(self.mode).offset();
-                self.unless_loop(block, |this| this.work.code.with_table_entry(&[0xff, 0x24], table));
+                self.unless_loop(block, |this| {
+                    this.work.code.with_table_entry(&[0xff, 0x24], table)
+                });
             }
             Code::Retnq | Code::Retnq_imm16 => {
                 self.indirect(instruction, counter);
@@ -115,7 +117,8 @@ impl Builder<'_> {
         if !volatile {
             self.blocks.push((place, self.work.code.here()));
         }
-        let target = (call.code() == Code::Call_rel32_64).then(|| self.destination(place.address, call.near_branch64() as usize, true));
+        let target = (call.code() == Code::Call_rel32_64)
+            .then(|| self.destination(place.address, call.near_branch64() as usize, true));
         if target.is_none() {
             self.indirect(call, None);
         }
