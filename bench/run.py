@@ -12,11 +12,13 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
-from typing import Callable, Iterator, Sequence
+from typing import Callable, Iterable, Iterator, Sequence, TypeVar
 
 sys.dont_write_bytecode = True
 from jobs import HERE, NATIVE, Bench, Outcome, Tool, eztrace, require  # noqa: E402
 import likwid  # noqa: E402
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def compare(what: str, ours: float, unit: str, peer: str, theirs: float, target:
     return Figure(what, ours, unit, peer, theirs, ours / theirs if theirs > 0 else float("nan"), target)
 
 
-def in_turn(turns: int, tools: Sequence[Tool], run: Callable[[Tool], Outcome]) -> list[list[Outcome]]:
+def in_turn(turns: int, tools: Sequence[T], run: Callable[[T], Outcome]) -> list[list[Outcome]]:
     """Each tool's outcomes. Every other turn goes backwards, so that drift favours none."""
     outcomes: list[list[Outcome]] = [[] for _ in tools]
     for turn in range(turns):
@@ -166,9 +168,6 @@ def machine(bench: Bench, effort: Effort) -> Iterator[Figure]:
     yield compare("purlin machine", likwid.purlin_machine(bench)[0], "s", "limit", 15, 1)
 
 
-ROWS = {row.__name__: row for row in (profile, trace, depth, hpcc, lammps, memory, roofs, machine)}
-
-
 def build() -> Path:
     command = ["cargo", "build", "--release", "--locked", "-p", "purlin", "--message-format=json-render-diagnostics"]
     cargo = subprocess.run(command, cwd=HERE, stdout=subprocess.PIPE, text=True)
@@ -178,26 +177,38 @@ def build() -> Path:
     return Path(next(filter(None, built)))
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; default: all")
+def parse(parser: argparse.ArgumentParser, rows: Sequence[str]) -> argparse.Namespace:
+    """Adds the options that all benchmarks have. `purlin` is built unless it is given."""
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(rows)}; default: all")
     parser.add_argument("--quick", action="store_true", help="few, short runs: rough figures")
     parser.add_argument("--purlin", type=Path, help="the binary to measure; default: a fresh release build")
     options = parser.parse_args()
-    if unknown := [row for row in options.rows if row not in ROWS]:
-        parser.error(f"no row {unknown[0]}; choose from {', '.join(ROWS)}")
+    if unknown := [row for row in options.rows if row not in rows]:
+        parser.error(f"no row {unknown[0]}; choose from {', '.join(rows)}")
     if options.purlin and not options.purlin.is_file():
         parser.error(f"no file {options.purlin}")
-    binary = options.purlin.resolve() if options.purlin else build()
+    options.purlin = options.purlin.resolve() if options.purlin else build()
+    return options
+
+
+def report(binary: Path, measure: Callable[[Bench], Iterable[Figure]]) -> int:
+    """Prints the figures, and gives the exit status."""
     missed = False
     print(HEADER)
     with tempfile.TemporaryDirectory(prefix="purlin-bench-") as scratch:
-        for row in options.rows or ROWS:
-            for figure in ROWS[row](Bench(binary, Path(scratch)), QUICK if options.quick else FULL):
-                print(figure, flush=True)
-                missed |= figure.missed
+        for figure in measure(Bench(binary, Path(scratch))):
+            print(figure, flush=True)
+            missed |= figure.missed
     return int(missed)
 
 
+def main(about: str | None, rows: Sequence[Callable[[Bench, T], Iterator[Figure]]], full: T, quick: T) -> int:
+    """Runs the rows that the user names, each with the `full` or the `quick` effort."""
+    named = {row.__name__: row for row in rows}
+    options = parse(argparse.ArgumentParser(description=about), list(named))
+    chosen, effort = [named[name] for name in options.rows or named], quick if options.quick else full
+    return report(options.purlin, lambda bench: (figure for row in chosen for figure in row(bench, effort)))
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(__doc__, [profile, trace, depth, hpcc, lammps, memory, roofs, machine], FULL, QUICK))

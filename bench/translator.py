@@ -7,14 +7,13 @@ Exits 1 if a target is missed. docs/performance.md describes the method.
 import argparse
 import os
 import sys
-import tempfile
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Iterator, Mapping, Sequence
 
 sys.dont_write_bytecode = True
 from jobs import HERE, NATIVE, Bench, Outcome, require  # noqa: E402
-from run import HEADER, Figure, build, compare, in_turn, slowdown  # noqa: E402
+from run import Figure, compare, in_turn, parse, report, slowdown  # noqa: E402
 
 KERNELS = ("dense", "sparse", "stencil", "fft", "sort")
 MEAN_TARGET, WORST_TARGET = 1.10, 1.25
@@ -93,31 +92,20 @@ def thread_counts(text: str) -> list[int]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; default: all")
-    parser.add_argument("--quick", action="store_true", help="one pair of runs, not five: rough figures")
-    parser.add_argument("--purlin", type=Path, help="the binary to measure; default: a fresh release build")
     parser.add_argument("--binaries", type=programs_in, metavar="DIR", help="time the programs in DIR instead")
     parser.add_argument("--threads", type=thread_counts, default=[1], metavar="LIST", help="for --binaries; default: 1")
-    options = parser.parse_args()
-    if unknown := [row for row in options.rows if row not in ROWS]:
-        parser.error(f"no row {unknown[0]}; choose from {', '.join(ROWS)}")
-    if options.purlin and not options.purlin.is_file():
-        parser.error(f"no file {options.purlin}")
-    binary = options.purlin.resolve() if options.purlin else build()
+    options = parse(parser, list(ROWS))
     turns = 1 if options.quick else 5
-    missed = False
-    print(HEADER)
-    with tempfile.TemporaryDirectory(prefix="purlin-bench-") as scratch:
-        bench = Bench(binary, Path(scratch))
+
+    def measure(bench: Bench) -> Iterator[Figure]:
         # The first run unpacks the runtime.
         bench.run_without_mpi(bench.roofline(), 1, ["/bin/true"])
-        rows = [suite(bench, turns, options.binaries, options.threads)] if options.binaries else []
-        rows += [ROWS[row](bench, turns) for row in options.rows or ([] if rows else ROWS)]
-        for figures in rows:
-            for figure in figures:
-                print(figure, flush=True)
-                missed |= figure.missed
-    return int(missed)
+        if options.binaries:
+            yield from suite(bench, turns, options.binaries, options.threads)
+        for row in options.rows or ([] if options.binaries else ROWS):
+            yield from ROWS[row](bench, turns)
+
+    return report(options.purlin, measure)
 
 
 if __name__ == "__main__":
