@@ -110,23 +110,26 @@ pub fn merged(analysis: &Analysis, limit: usize) -> Merged {
             weights[parent] += weights[index];
         }
     }
+    let mut depths = Vec::with_capacity(all);
+    for path in &totals.paths {
+        depths.push(path.parent.map_or(0, |parent| depths[parent] + 1));
+    }
     let mut heaviest = Vec::from_iter(0..all);
-    heaviest.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
+    heaviest.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]).then(depths[a].cmp(&depths[b])));
     heaviest.truncate(limit);
 
-    let callees = |parent: Option<usize>, depth: usize| {
+    let callees = |parent: Option<usize>| {
         let chosen = heaviest.iter().copied().enumerate().rev();
-        let beneath = chosen.filter(move |&(_, index)| totals.paths[index].parent == parent);
-        beneath.map(move |(order, index)| (order, index, depth))
+        chosen.filter(move |&(_, index)| totals.paths[index].parent == parent)
     };
     let (mut paths, whole_s) = (Vec::new(), totals.time_s());
-    let mut waiting = Vec::from_iter(callees(None, 0));
-    while let Some((order, index, depth)) = waiting.pop() {
+    let mut waiting = Vec::from_iter(callees(None));
+    while let Some((order, index)) = waiting.pop() {
         let PathSum { region, sum, .. } = totals.paths[index];
         let region = analysis.regions()[region].name.clone();
         let share = sum.inclusive_s.and_then(|time_s| share(time_s, whole_s));
-        paths.push(MergedPath { region, depth, sum, share, order });
-        waiting.extend(callees(Some(index), depth + 1));
+        paths.push(MergedPath { region, depth: depths[index], sum, share, order });
+        waiting.extend(callees(Some(index)));
     }
     Merged { paths, all }
 }

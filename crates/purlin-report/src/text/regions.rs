@@ -43,7 +43,8 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
         if is_summed { ", summed over threads" } else { "" }
     );
     page.heading(Ink::Strong, "Costliest regions", &remark);
-    let shows_groups = room.length == Length::Full && page.width() >= 100;
+    let has_groups = shown.iter().any(|row| row.group != shown[0].group);
+    let shows_groups = has_groups && room.length == Length::Full && page.width() >= 100;
     page.grid(
         [
             ("share", Fit::Number, Ink::Strong),
@@ -82,14 +83,14 @@ pub fn muted(tables: &Tables) -> Vec<&RegionTotalRow> {
 
 fn muted_line(page: &mut Page, muted: &[&RegionTotalRow]) {
     let name = |row: &&RegionTotalRow| {
-        let name = shorten::function(&shorten::bare_function(&row.region), 28);
+        let name = shorten::function(&shorten::bare_function(&row.region), 40);
         format!("{name} ({})", counted(row.calls, "call"))
     };
     let line = |shown: usize| {
         let names = Vec::from_iter(muted[..shown].iter().map(name)).join(", ");
         let more = muted.len() - shown;
         let more = if more > 0 { format!(" and {more} more") } else { String::new() };
-        format!("  Muted, so only counted: {names}{more}")
+        format!("  Muted, only counted: {names}{more}")
     };
     let mut lines = (1..=muted.len().min(4)).rev().map(line);
     let fitting = lines.find(|line| line.chars().count() <= page.width());
