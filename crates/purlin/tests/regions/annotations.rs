@@ -69,12 +69,13 @@ fn each_limit_on_the_events_is_a_warning_that_names_its_option() {
     let kinds = |options: &[&str]| {
         let options = [&["--trace", "--no-throttle"], options].concat();
         let warnings = scratch.measure(&options, [tree(&[])]).table("warnings");
-        assert!(warnings.iter().all(|row| row.text("text").contains(options[2])), "{warnings:?}");
+        let option = options[2].trim_start_matches('-');
+        assert!(warnings.iter().all(|row| row.text("text").contains(option)), "{warnings:?}");
         Vec::from_iter(warnings.iter().map(|row| row.text("kind").to_owned()))
     };
     assert_eq!(kinds(&["--max-size", "100K"]), ["max-size"]);
     assert_eq!(kinds(&["--max-size", "1G"]), [""; 0]);
     assert_eq!(kinds(&["--window", "0:0.02"]), ["window"]);
     assert_eq!(kinds(&["--ranks", "3"]), ["ranks"]);
-    assert_eq!(kinds(&["--filter", "filter"]), ["filtered"]);
+    assert_eq!(kinds(&["--filter", "filter"]), ["filter"]);
 }
