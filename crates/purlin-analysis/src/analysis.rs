@@ -1,6 +1,7 @@
 //! A run with its jobs and call sites worked out: what every table starts from.
 
 use crate::events::{self, Scan};
+use crate::heap::Heap;
 use crate::job::Job;
 use crate::mpi::{Moment, Profile, Sites};
 use crate::regions::{Regions, Totals, Tree};
@@ -27,6 +28,7 @@ pub struct Analysis {
     pub roofs: Roofs,
     regions: OnceCell<Regions>,
     work: OnceCell<Work>,
+    heap: OnceCell<Heap>,
     profiles: OnceCell<Vec<Profile>>,
     region_totals: OnceCell<Totals>,
     scans: OnceCell<Vec<Scan>>,
@@ -47,6 +49,7 @@ impl Analysis {
             roofs: Roofs::default(),
             regions: OnceCell::new(),
             work: OnceCell::new(),
+            heap: OnceCell::new(),
             profiles: OnceCell::new(),
             region_totals: OnceCell::new(),
             scans: OnceCell::new(),
@@ -79,6 +82,11 @@ impl Analysis {
     /// The sums of the call trees.
     pub fn region_totals(&self) -> &Totals {
         self.region_totals.get_or_init(|| Totals::of(self))
+    }
+
+    /// The allocations, by stack.
+    pub fn heap(&self) -> &Heap {
+        self.heap.get_or_init(|| Heap::of(self))
     }
 
     /// The counted work. The first call names its functions, and stores the names.

@@ -6,6 +6,7 @@
 
 mod analysis;
 mod events;
+pub mod heap;
 pub mod job;
 pub mod mpi;
 pub mod proposal;

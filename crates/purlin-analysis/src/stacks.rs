@@ -84,7 +84,9 @@ impl Stacks {
         let mut indices = Vec::new();
         for process in &run.processes {
             let mut own = HashMap::new();
-            for frame in process.nodes.values().flat_map(|node| node.frames.iter()) {
+            let allocating = process.heap.iter().flat_map(|heap| &heap.stacks);
+            let frames = process.nodes.values().flat_map(|node| node.frames.iter());
+            for frame in frames.chain(allocating.flat_map(|(frames, _)| frames)) {
                 let Some(module) = process.modules.get(&frame.module) else {
                     continue;
                 };
@@ -124,10 +126,20 @@ impl Stacks {
 
     /// A node's frames in terms that all processes share.
     pub(crate) fn addresses(&self, process: usize, node: &Node) -> Vec<CallAddress> {
-        let shared = |frame: &records::Frame| {
-            (self.indices[process].get(&frame.module).copied(), call_address(frame))
-        };
-        node.frames.iter().map(shared).collect()
+        node.frames.iter().map(|frame| self.address(process, frame)).collect()
+    }
+
+    pub(crate) fn address(&self, process: usize, frame: &records::Frame) -> CallAddress {
+        (self.indices[process].get(&frame.module).copied(), call_address(frame))
+    }
+
+    /// The source positions of one address, innermost first, and whether each is the main program.
+    pub(crate) fn places_at(&self, (module, address): CallAddress) -> Vec<(Place, bool)> {
+        let nameless = [Frame::default()];
+        let frames = module.and_then(|index| self.modules[index].frames.get(&address));
+        let frames =
+            frames.filter(|frames| !frames.is_empty()).map_or(&nameless[..], Vec::as_slice);
+        frames.iter().map(|frame| (self.place(frame, (module, address)), frame.is_main)).collect()
     }
 
     /// The source positions of `addresses`, innermost first: as many as `process` was asked to

@@ -17,6 +17,7 @@ pub mod event;
 pub mod filter;
 pub mod functions;
 pub mod glob;
+pub mod heap;
 pub mod job;
 pub mod live;
 pub mod mpip_flags;

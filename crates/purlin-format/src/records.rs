@@ -524,4 +524,7 @@ tags! {
     crate::annotations::Counter<'_> = 20,
     GroupFile<'_> = 21,
     crate::functions::Glob<'_> = 48,
+    crate::heap::HeapPeak = 32,
+    crate::heap::HeapStack<'_> = 33,
+    crate::heap::HeapTally = 34,
 }

@@ -19,6 +19,7 @@ mod arch;
 mod compiler;
 mod counting;
 mod guest;
+mod heap;
 mod mpi;
 mod mpip;
 mod process;

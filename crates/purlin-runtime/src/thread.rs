@@ -2,7 +2,7 @@
 
 use crate::arch::{CallFrame, set_thread_word, stack_pointer, thread_word};
 use crate::guest::lock::Once;
-use crate::guest::{BlockSignals, KeepErrno};
+use crate::guest::{BlockSignals, KeepErrno, OwnCall};
 use crate::mpi;
 use crate::recorder::{Pending, Process, Recorder, Rest, Subject, generation};
 use alloc::boxed::Box;
@@ -294,6 +294,7 @@ fn register() -> Option<&'static Thread> {
 /// Has [`on_thread_exit`] called when this thread ends.
 fn set_destructor() {
     static KEY: Once<Option<libc::pthread_key_t>> = Once::new();
+    let _own = OwnCall::new();
     let create = || {
         let mut key = 0;
         // SAFETY: the key is a local, and this library is never unloaded.

@@ -14,6 +14,7 @@ mod damage;
 mod demo;
 mod functions;
 mod harness;
+mod heap;
 mod install;
 mod machine;
 mod mpip;

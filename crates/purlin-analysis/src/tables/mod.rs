@@ -2,6 +2,8 @@
 
 pub mod calltree;
 pub mod counters;
+pub mod heap;
+pub mod heap_totals;
 pub mod jobs;
 pub mod markers;
 pub mod messages;
@@ -38,6 +40,7 @@ const NO_PROCESS: &str = "no process was recorded";
 const NO_MPI: &str = "no MPI call was recorded";
 const NO_REGIONS: &str = "no region was entered; name functions with `purlin run --functions GLOB`, \
     or compile with -finstrument-functions";
+const NO_HEAP: &str = "allocations are recorded only by `purlin run --heap`; see also `warnings`";
 const NO_WORK: &str = "work is counted only by `purlin roofline`";
 
 macro_rules! listings {
@@ -69,6 +72,8 @@ pub const ALL: &[Listing] = listings! {
         VT_COUNT_DEF in a program built with -DVTRACE";
     "markers", markers, "marker or comment",
         "no marker was set; call VT_MARKER or VT_COMMENT in a program built with -DVTRACE";
+    "heap", heap, "process and allocating stack", NO_HEAP;
+    "heap-totals", heap_totals, "process", NO_HEAP;
     "traces", traces, "traced process", "events are kept only by `purlin run --trace`";
     "work", work, "thread and function", NO_WORK;
     "roofline", roofline, "program, thread or function", NO_WORK;

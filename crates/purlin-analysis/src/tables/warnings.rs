@@ -87,6 +87,7 @@ pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
     }
     for (number, process) in analysis.processes() {
         rows.extend(about_process(process).map(|doubt| of_process(analysis, number, doubt)));
+        rows.extend(crate::heap::doubt(process).map(|doubt| of_process(analysis, number, doubt)));
         rows.extend(process.notes.iter().map(|note| WarningRow {
             kind: text::from_bytes(&note.kind),
             ..of_process(analysis, number, ("", text::from_bytes(&note.text)))
@@ -218,8 +219,9 @@ fn signal_name(signal: u8) -> &'static str {
 fn about_symbols(analysis: &Analysis) -> Vec<Doubt> {
     let stacks = &analysis.stacks;
     let places = analysis.sites.iter().flat_map(|site| &site.stack);
-    let without_lines: BTreeSet<_> =
+    let mut without_lines: BTreeSet<_> =
         places.filter_map(|place| place.code.as_ref()?.module).collect();
+    without_lines.extend(&analysis.heap().without_lines);
     let modules = without_lines.into_iter().map(|index| &stacks.modules[index]);
 
     let mut doubts = Vec::new();

@@ -8,7 +8,7 @@ const MPI_LIBRARIES: &str = "libmpi libmpi_abi libmpi_mpifh libmpi_usempi* libmp
     libhcoll libfabric libpsm2 libpsm_infinipath";
 
 /// Whose work it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     /// The program's own, in whatever library.
     Program,

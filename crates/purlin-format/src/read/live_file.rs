@@ -35,7 +35,7 @@ impl Located {
     }
 
     /// The place of the first `words` changing words, if the record has as many.
-    fn changing(&self, words: usize) -> Option<(u64, usize)> {
+    pub fn changing(&self, words: usize) -> Option<(u64, usize)> {
         (words <= self.framing.changing_words).then_some((self.changing, 8 * words))
     }
 }
@@ -116,6 +116,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         communicators: Default::default(),
         work: Default::default(),
         globs: Default::default(),
+        heap: None,
         notes: Vec::new(),
         profile_failure: failure(header::PROFILE_FAILURE),
         trace_failure: failure(header::TRACE_FAILURE),
@@ -125,6 +126,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
     let unusable =
         records.iter().filter(|record| add(&mut process, record, &mut cells).is_none()).count();
     let unusable = unusable + super::work::read(&mut process, &records, &mut cells.window);
+    let unusable = unusable + super::heap::read(&mut process, &records, &mut cells);
     finish(&mut process);
 
     if magic != header::MAGIC
@@ -174,14 +176,14 @@ fn scan(window: &mut Window) -> (Vec<Located>, u64) {
     (records, expected)
 }
 
-struct Cells {
+pub(super) struct Cells {
     window: Window,
     half_written: usize,
 }
 
 impl Cells {
     /// The newer whole copy. A cell that was never written gives zeros.
-    fn read<const N: usize>(&mut self, place: (u64, usize)) -> Option<[u64; N]> {
+    pub fn read<const N: usize>(&mut self, place: (u64, usize)) -> Option<[u64; N]> {
         let (value, whole) = self.window.settled(place, |bytes| {
             let (even, odd) = bytes.split_at(bytes.len() / 2);
             let copies = [even, odd].map(checked_value::<N>);

@@ -4,6 +4,7 @@
 //! events. Damage is reported in sentences, and whatever is intact is still read.
 
 mod clock;
+mod heap;
 mod live_file;
 mod process;
 mod run;
@@ -12,6 +13,7 @@ mod window;
 mod work;
 
 pub use clock::Clock;
+pub use heap::{Allocated, Heap};
 pub use process::{Awaited, Failure, Pending, Process, ThreadInfo, Traffic};
 pub use run::{OpenError, Run};
 pub use trace::{Chunk, Events, ThreadTrace, Trace};

@@ -64,6 +64,8 @@ pub struct Process {
     pub work: super::Work,
     /// The globs of `--functions`, each with whether it matched here.
     pub globs: BTreeMap<Vec<u8>, bool>,
+    /// Its allocations, if they were watched.
+    pub heap: Option<super::Heap>,
     /// The runtime's doubts.
     pub notes: Vec<Note<'static>>,
     /// Set if recording stopped early.

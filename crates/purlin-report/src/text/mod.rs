@@ -4,6 +4,7 @@ mod annotations;
 mod calltree;
 mod doubts;
 mod filter;
+mod heap;
 mod next;
 mod overview;
 mod page;
@@ -50,6 +51,7 @@ const SECTIONS: &[(Part, Section)] = &[
     (Part::Regions, regions::section),
     (Part::CallTree, calltree::section),
     (Part::Threads, regions::threads),
+    (Part::Heap, heap::section),
     (Part::Counters, annotations::counters),
     (Part::Markers, annotations::markers),
 ];

@@ -52,7 +52,7 @@ pub fn run_purlin(arguments: &[&[u8]], output: Option<BorrowedFd>) -> Option<boo
 
     // A go-between without an exit signal is the helper's parent, so the program gets no SIGCHLD
     // and its own `wait` never meets a child that it did not make.
-    let (_errno, _signals) = (KeepErrno::new(), BlockSignals::new());
+    let (_errno, _signals, _own) = (KeepErrno::new(), BlockSignals::new(), super::OwnCall::new());
     let mut stack = vec![0u128; STACK_BYTES / 16];
     // SAFETY: this thread sleeps until the go-between has ended, so that one alone uses the
     // request, the stack and the thread's own state, and with signals blocked runs no handler.

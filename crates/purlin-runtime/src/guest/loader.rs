@@ -1,8 +1,8 @@
 //! Asking the dynamic loader about objects and symbols.
 
-use super::KeepErrno;
 use super::hash::{Map, map};
 use super::lock::Lock;
+use super::{KeepErrno, OwnCall, fork_gate};
 use alloc::ffi::CString;
 use alloc::vec::Vec;
 use core::ffi::{CStr, c_int, c_void};
@@ -142,11 +142,50 @@ pub fn each_object<F: FnMut(&Object) -> ControlFlow<()>>(mut visit: F) {
     }
     purlin_translate::save_all_registers();
     // SAFETY: `step` gets the closure that it expects, which outlives the call.
-    unsafe { libc::dl_iterate_phdr(Some(step::<F>), (&raw mut visit).cast()) };
+    fork_gate::pass(|| {
+        _ = unsafe { libc::dl_iterate_phdr(Some(step::<F>), (&raw mut visit).cast()) }
+    });
 }
 
-/// Looks at the object that holds `address`.
+/// `_dl_find_object`, from glibc 2.35 on.
+static FIND_OBJECT: AtomicUsize = AtomicUsize::new(0);
+
+pub fn prepare() {
+    FIND_OBJECT.store(Scope::GLOBAL.find(c"_dl_find_object").unwrap_or(0), Relaxed);
+}
+
+/// A forked child may have inherited the loader's lock from a thread that it does not have.
+fn find_without_lock<'a>(address: usize) -> Option<Object<'a>> {
+    type Find = unsafe extern "C" fn(usize, *mut [usize; 16]) -> c_int;
+    let mut found = [0; 16];
+    // SAFETY: that is the function's type, and its result has twelve words. The second is the
+    // object's first address, and the fourth its `link_map`, which starts with bias and name.
+    // The headers are the kernel's, or are checked to lie within the object's first page.
+    unsafe {
+        let find = core::mem::transmute::<usize, Option<Find>>(FIND_OBJECT.load(Relaxed))?;
+        (find(address, &mut found) == 0).then_some(())?;
+        let [bias, name] = *(found[3] as *const [usize; 2]);
+        let name = CStr::from_ptr(name as *const _);
+        let (headers, count) = if name.is_empty() {
+            (libc::getauxval(libc::AT_PHDR) as usize, libc::getauxval(libc::AT_PHNUM) as usize)
+        } else {
+            let header = (found[1] as *const libc::Elf64_Ehdr).read_unaligned();
+            let (offset, count) = (header.e_phoff as usize, usize::from(header.e_phnum));
+            let fits =
+                offset == size_of_val(&header) && count <= 64 && found[1].is_multiple_of(4096);
+            (header.e_ident.starts_with(b"\x7fELF") && fits)
+                .then_some((found[1] + offset, count))?
+        };
+        let object = Object { name, bias, headers: slice::from_raw_parts(headers as _, count) };
+        object.contains(address).then_some(object)
+    }
+}
+
+/// Looks at the object that holds `address`, which must stay loaded meanwhile.
 pub fn with_object_at<T>(address: usize, mut look: impl FnMut(&Object) -> T) -> Option<T> {
+    if let Some(object) = find_without_lock(address) {
+        return Some(look(&object));
+    }
     let mut result = None;
     each_object(|object| {
         result = object.contains(address).then(|| look(object));
@@ -170,7 +209,7 @@ impl Scope {
     pub const NEXT: Self = Self(libc::RTLD_NEXT);
 
     fn of_library(name: &CStr) -> Option<Self> {
-        let _errno = KeepErrno::new();
+        let (_errno, _own) = (KeepErrno::new(), OwnCall::new());
         // SAFETY: with `RTLD_NOLOAD` this runs no code of the library.
         let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
         without_error(handle).map(|_| Self(handle))
@@ -194,7 +233,7 @@ impl Scope {
 
     /// The address of a symbol, unless it is this library's own.
     pub fn find(&self, name: &CStr) -> Option<usize> {
-        let _errno = KeepErrno::new();
+        let (_errno, _own) = (KeepErrno::new(), OwnCall::new());
         // SAFETY: the handle is valid, and the name is a C string.
         let address = without_error(unsafe { libc::dlsym(self.0, name.as_ptr()) })?;
         (with_object_at(own_address(), |own| own.contains(address)) != Some(true))
@@ -210,6 +249,7 @@ impl Scope {
 impl Drop for Scope {
     fn drop(&mut self) {
         if ![libc::RTLD_DEFAULT, libc::RTLD_NEXT].contains(&self.0) {
+            let _own = OwnCall::new();
             // SAFETY: the handle came from `dlopen`.
             unsafe { DLCLOSE.get().map(|dlclose| dlclose(self.0)) };
         }
@@ -242,7 +282,7 @@ impl<F: Copy> Next<F> {
 
     /// Looks it up, which is not safe in a signal handler.
     pub fn prepare(&self) {
-        let _errno = KeepErrno::new();
+        let (_errno, _own) = (KeepErrno::new(), OwnCall::new());
         // SAFETY: the name is a C string.
         self.address
             .store(unsafe { libc::dlsym(libc::RTLD_NEXT, self.name.as_ptr()) } as usize, Relaxed);

@@ -2,11 +2,15 @@
 
 pub mod allocator;
 pub mod environment;
+pub mod fork_gate;
 pub mod hash;
 pub mod helper;
 pub mod loader;
 pub mod lock;
 pub mod message;
+mod own_call;
+
+pub use own_call::OwnCall;
 pub mod symbol_table;
 pub mod symbols;
 

@@ -23,6 +23,7 @@ impl Query {
     unsafe fn ask<const N: usize>(self, arguments: [usize; N]) -> Option<()> {
         type W = usize;
         let a = |index: usize| arguments.get(index).copied().unwrap_or(0);
+        let _own = crate::guest::OwnCall::new();
         // SAFETY: a callee ignores extra arguments, and the upper half of an `int`.
         let code = unsafe {
             match N {

@@ -5,7 +5,7 @@ mod wait;
 
 use crate::guest::allocator::ALLOCATOR;
 use crate::guest::loader::{self, Next};
-use crate::guest::{KeepErrno, environment, message};
+use crate::guest::{KeepErrno, environment, fork_gate, message};
 use crate::recorder::{Process, joined_directory, modules_changed};
 use crate::{counting, mpi, thread};
 use core::ffi::{c_char, c_int, c_void};
@@ -31,6 +31,7 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
     // SAFETY: the loader has passed it.
     let early = unsafe { environment::adopt(variables) };
     message::standard_error_is_unchanged();
+    loader::prepare();
     EXIT.prepare();
     wait::prepare();
     crate::compiler::prepare();
@@ -39,7 +40,7 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
     // before the loader's own, so it runs after the program's destructors.
     unsafe {
         on_exit(at_exit, core::ptr::null_mut());
-        libc::pthread_atfork(None, None, Some(in_forked_child));
+        libc::pthread_atfork(Some(fork_gate::close), Some(fork_gate::open), Some(in_forked_child));
     }
 
     // Those that stay out here still start recording if they turn out to call MPI.
@@ -59,6 +60,9 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
     {
         if !early {
             start::tell_children();
+        }
+        if process.options.heap {
+            crate::heap::start(process, early);
         }
         if process.options.translates() {
             counting::start(process);
@@ -92,7 +96,9 @@ pub unsafe fn leave_parent() {
     unsafe {
         ALLOCATOR.after_fork();
         Process::after_fork();
+        crate::heap::after_fork();
     }
+    fork_gate::reset();
     thread::forget();
     mpi::after_fork();
     modules_changed();

@@ -75,7 +75,7 @@ fn size_and_time(path: &[u8]) -> (u64, u64) {
 }
 
 impl Process {
-    pub(super) fn frame(&self, return_address: usize) -> Option<Frame> {
+    pub fn frame(&self, return_address: usize) -> Option<Frame> {
         // A call may be the last instruction of its segment.
         let (module, call) = self.place(return_address.wrapping_sub(1))?;
         Some(Frame { module, return_address: call.wrapping_add(1) })

@@ -20,7 +20,7 @@ use purlin_format::live::{self, Ending};
 use purlin_format::options::{self, Options};
 use purlin_format::records::{ClockReading, GroupFile, Note, Record, RegionId, Thread, ThreadId};
 use purlin_format::system::Task;
-use purlin_format::write::{EventBuffer, EventFile, Header, LiveFile, ThreadState};
+use purlin_format::write::{EventBuffer, EventFile, Header, LiveFile, ThreadState, Words};
 use purlin_format::{Errno, directory, system};
 
 /// Clock readings are taken at doubling ages, and then this often, in ticks: a second or less.
@@ -266,6 +266,11 @@ impl Process {
     /// The same, with `None` if recording has failed.
     pub fn try_append(&self, record: &impl Record) -> Option<()> {
         self.write(|shared| shared.live.append(record, 0)).map(drop)
+    }
+
+    /// Appends a record, and gives its changing words.
+    pub fn append_words(&self, record: &impl Record, count: usize) -> Option<Words> {
+        self.write(|shared| shared.live.append(record, count))
     }
 
     /// Appends a record whose changing part is mapped at `pages`.

@@ -302,6 +302,11 @@ impl Unwinder {
         self.recent[slot].1.as_ref()
     }
 
+    /// Hands it on to the calling thread.
+    pub fn move_to_this_thread(&mut self) {
+        self.stack = own_stack();
+    }
+
     pub fn forget_rules(&mut self) {
         self.recent.fill((0, None));
         self.ends.clear();

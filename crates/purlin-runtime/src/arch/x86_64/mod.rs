@@ -3,6 +3,7 @@
 mod bytes;
 mod constants;
 mod entry;
+pub mod heap;
 mod hooks;
 mod stack;
 mod tls;
