@@ -20,7 +20,7 @@ use std::collections::{BTreeSet, HashMap};
 pub struct Heap {
     /// In order of process, then most bytes first.
     pub rows: Vec<HeapRow>,
-    /// The modules in which the program allocates, and that gave no line for that.
+    /// The modules that gave no line for a leak, or for a twentieth of a peak.
     pub(crate) without_lines: BTreeSet<usize>,
 }
 
@@ -34,6 +34,7 @@ impl Heap {
                 let origin = origins.of(frames.iter().map(|frame| stacks.address(number, frame)));
                 sums.entry(origin).or_default().add(allocated);
             }
+            let peak = process.heap.as_ref().map_or(0, |heap| heap.peak_bytes);
             for (origin, sum) in sums {
                 let reading = origins.read(&origin);
                 // An `exec` releases everything, and nobody frees before it.
@@ -41,7 +42,8 @@ impl Heap {
                 let unless_kept = |count| if is_kept { 0 } else { count };
                 let site = reading.site;
                 let module = site.and_then(|site| site.code.as_ref()?.module);
-                heap.without_lines.extend(module.filter(|_| !reading.is_kept));
+                let matters = sum.live_bytes > 0 || sum.peak_bytes >= peak / 20;
+                heap.without_lines.extend(module.filter(|_| matters && !reading.is_kept));
                 heap.rows.push(HeapRow {
                     process: number,
                     rank: rank_of(process),

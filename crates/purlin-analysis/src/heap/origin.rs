@@ -16,7 +16,8 @@ const LINKED_IN: [&str; 4] = ["operator new", "__cxa_", "_GLOBAL__sub_I_eh_alloc
 const KEEPERS: &str = "file_doallocate wfile_doallocate doallocbuf setlocale tzset localtime \
     gmtime mktime ctime strftime getpw getgr gethostby nss_ atexit cxa_atexit cxa_thread_atexit \
     on_exit register_ setenv putenv pthread_ dlopen dlsym dlerror strerror gettext dcgettext \
-    gfortran_st_ std::ios_base:: std::locale:: MPI_Init MPI_Finalize MPI_Session_init";
+    gfortran_st_ std::ios_base:: std::locale:: bindtextdomain \
+    MPI_Init MPI_Finalize MPI_Session_init ompi_mpi_";
 
 /// Whose code a frame is.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -5,7 +5,7 @@ use crate::tables::heap_totals::{self, HeapTotalRow};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-/// The ranks' allocations or, without MPI, those of all processes.
+/// The ranks' allocations or, without MPI, those of the executable with the highest peak.
 pub struct Overview {
     /// The processes, highest peak first.
     pub processes: Vec<HeapTotalRow>,
@@ -50,6 +50,9 @@ pub fn overview(analysis: &Analysis) -> Option<Overview> {
     }
     processes.sort_by_key(|process| std::cmp::Reverse(process.peak_bytes));
     let (highest, peak_bytes) = processes.first().map(|first| (first.process, first.peak_bytes))?;
+    // This leaves out the shells and helpers around a program.
+    let executable = |number: usize| &analysis.run.processes[number].image.executable;
+    processes.retain(|row| row.rank.is_some() || executable(row.process) == executable(highest));
     let chosen: BTreeSet<_> = processes.iter().map(|process| process.process).collect();
     let (mut total, mut sites) = (SiteTotal::default(), BTreeMap::new());
     for row in analysis.heap().rows.iter().filter(|row| chosen.contains(&row.process)) {

@@ -102,7 +102,7 @@ fn grid(page: &mut Page, sites: &[&SiteTotal], leaked: &'static str) {
         [
             ("at peak", Fit::Number, Ink::Strong),
             (leaked, Fit::Number, Ink::Alarm),
-            ("blocks", Fit::Number, Ink::Plain),
+            ("calls", Fit::Number, Ink::Plain),
             ("in all", Fit::Number, Ink::Plain),
             ("function", Fit::Function, Ink::Accent),
             ("where", Fit::Text, Ink::Plain),
@@ -129,7 +129,7 @@ fn processes(page: &mut Page, all: &[HeapTotalRow], limit: usize, leaked: &'stat
         [
             ("peak", Fit::Number, Ink::Strong),
             (leaked, Fit::Number, Ink::Alarm),
-            ("blocks", Fit::Number, Ink::Plain),
+            ("calls", Fit::Number, Ink::Plain),
             ("in all", Fit::Number, Ink::Plain),
             ("", Fit::Word, Ink::Plain),
         ],

@@ -24,6 +24,48 @@ fn threads_free_each_others_blocks() {
 }
 
 #[test]
+fn the_peak_is_exact_whichever_thread_allocates_and_frees() {
+    let (scratch, program) = (Scratch::new(), compile("heap/relay.c", &["-pthread"]));
+    for seed in 1..=6 {
+        let run = scratch.measure(&["--heap"], words![program, seed.to_string()]);
+        let heap = run.table("heap");
+        let shares = ["small", "large"].map(|name| heap.with("function", name).sum("peak_bytes"));
+        let peak = run.table("heap-totals").only().int("peak_bytes");
+        assert_eq!(run.output.stdout, format!("{peak} {} {}\n", shares[0], shares[1]), "{seed}");
+    }
+}
+
+#[test]
+fn constructors_are_counted_or_said_to_be_missed() {
+    let scratch = Scratch::new();
+    let measure = |flags: &[&str]| {
+        let library = compile("heap/early.c", &[&["-shared", "-fPIC"], flags].concat());
+        let flags = ["-Wl,--no-as-needed", library.to_str().unwrap()];
+        scratch.measure(&["--heap"], [compile("heap/family.c", &flags)])
+    };
+    let run = measure(&[]);
+    expect_figures(&run.table("heap"), &[("starts", [1, 123, 0])]);
+    assert!(run.table("warnings").is_empty());
+    // This one takes our place as the first, and frees its block once we watch.
+    let run = measure(&["-Wl,-z,initfirst"]);
+    expect_family(&run);
+    assert_eq!(run.table("warnings").only().text("kind"), "heap-late");
+}
+
+#[test]
+fn a_program_that_takes_all_memory_goes_on() {
+    let scratch = Scratch::new();
+    let run = scratch.measure(&["--heap"], [compile("heap/exhausts.c", &[])]);
+    assert_eq!(run.output.stdout, "ok\n");
+    // Either every call was followed, or the figures say that they are partial.
+    let totals = run.table("heap-totals").only();
+    let is_warned = run.table("warnings").with("kind", "heap-live").len() == 1;
+    assert_eq!(totals["finished"], !is_warned);
+    assert!(is_warned || totals.int("leaked_bytes") == 0, "{totals:?}");
+    assert!(totals.int("peak_bytes") > 10_000_000, "{totals:?}");
+}
+
+#[test]
 fn a_forked_child_counts_only_its_own_blocks() {
     let scratch = Scratch::new();
     let run = scratch.measure(&["--heap"], [compile("heap/forks.c", &["-pthread", "-ldl"])]);
