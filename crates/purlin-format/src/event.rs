@@ -5,6 +5,7 @@
 
 use crate::annotations::{Marker, Value};
 use crate::codec::{Decoder, Encoder, Field, choices, fields};
+use crate::io::FileOperation;
 use crate::records::{CommId, Flow, NodeId, RegionId};
 use alloc::borrow::Cow;
 
@@ -292,4 +293,5 @@ events! {
     Rewind(Rewind, Rewind) = 14,
     Value(Value, Value) = 15,
     Marker(Marker<'_>, Marker<'static>) = 16,
+    FileOperation(FileOperation, FileOperation) = 40,
 }

@@ -164,6 +164,10 @@ choices! {
         Function = 15,
         /// A loop.
         Loop = 16,
+        /// A POSIX or stdio call that reads or writes.
+        FileData = 40,
+        /// Any other POSIX or stdio call on a file.
+        FileControl = 41,
     }
 }
 
@@ -527,4 +531,5 @@ tags! {
     crate::heap::HeapPeak = 32,
     crate::heap::HeapStack<'_> = 33,
     crate::heap::HeapTally = 34,
+    crate::io::File<'_> = 40,
 }

@@ -4,6 +4,7 @@ pub mod calltree;
 pub mod counters;
 pub mod heap;
 pub mod heap_totals;
+pub mod io;
 pub mod jobs;
 pub mod markers;
 pub mod messages;
@@ -74,6 +75,7 @@ pub const ALL: &[Listing] = listings! {
         "no marker was set; call VT_MARKER or VT_COMMENT in a program built with -DVTRACE";
     "heap", heap, "process and allocating stack", NO_HEAP;
     "heap-totals", heap_totals, "process", NO_HEAP;
+    "io", io, "process and file", "file I/O is recorded only by `purlin run --io`";
     "traces", traces, "traced process", "events are kept only by `purlin run --trace`";
     "work", work, "thread and function", NO_WORK;
     "roofline", roofline, "program, thread or function", NO_WORK;

@@ -8,6 +8,7 @@ use crate::annotations::Counter;
 use crate::calls::{self, Calls};
 use crate::codec::{Decoder, Field};
 use crate::functions::Glob;
+use crate::io::{File, FileTotals};
 use crate::live::{Ending, Endpoint, Framing, cell_words, check, checked_value, extend_check};
 use crate::live::{header, thread, words_of};
 use crate::records::*;
@@ -111,6 +112,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         group_file: None,
         totals: Vec::new(),
         traffic: Vec::new(),
+        files: Default::default(),
         marks: Vec::new(),
         groups: Default::default(),
         communicators: Default::default(),
@@ -283,6 +285,12 @@ fn add(process: &mut Process, record: &Located, cells: &mut Cells) -> Option<()>
             process
                 .traffic
                 .extend((messages > 0).then_some((record.decode()?, Traffic { messages, bytes })));
+        }
+        File::TAG => {
+            const WORDS: usize = 1 + FileTotals::WORDS;
+            let [_, totals @ ..] = cells.read::<WORDS>(record.changing(cell_words(WORDS))?)?;
+            let file: File = record.decode()?;
+            process.files.insert(file.id, (file, FileTotals::from_words(totals)));
         }
         Communicator::TAG => {
             let comm: Communicator = record.decode()?;

@@ -3,6 +3,7 @@
 use super::clock::Clock;
 use crate::annotations::{Counter, CounterId};
 use crate::calls::Calls;
+use crate::io::{File, FileId, FileTotals};
 use crate::live::{Ending, Endpoint};
 use crate::records::*;
 use std::collections::BTreeMap;
@@ -54,6 +55,8 @@ pub struct Process {
     pub totals: Vec<(Bucket, Totals)>,
     /// Its point-to-point traffic. Several may have equal peers.
     pub traffic: Vec<(Peer, Traffic)>,
+    /// Its files; only with `--io`.
+    pub files: BTreeMap<FileId, (File<'static>, FileTotals)>,
     /// Its marks, in order.
     pub marks: Vec<Mark>,
     /// Its groups.
