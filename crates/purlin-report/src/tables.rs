@@ -1,7 +1,7 @@
 //! The rows that reports draw on.
 
 use purlin_analysis::Analysis;
-use purlin_analysis::tables::{calltree, counters, markers, region_totals};
+use purlin_analysis::tables::{calltree, counters, io, markers, region_totals};
 use purlin_analysis::tables::{
     jobs, messages, mpi_calls, mpi_ranks, mpi_site_totals, pending, processes, roofline, traces,
     warnings,
@@ -20,6 +20,7 @@ pub struct Tables {
     pub(crate) counters: Vec<counters::CounterTotal>,
     pub(crate) markers: Vec<markers::MarkerTotal>,
     pub(crate) heap: Option<purlin_analysis::heap::Overview>,
+    pub(crate) io: Vec<io::IoRow>,
     pub(crate) ranks: Vec<mpi_ranks::RankRow>,
     pub(crate) sites: Vec<mpi_site_totals::SiteTotalRow>,
     pub(crate) calls: Vec<mpi_calls::CallRow>,
@@ -42,6 +43,7 @@ impl Tables {
             counters: counters::totals(analysis),
             markers: markers::totals(analysis),
             heap: purlin_analysis::heap::overview(analysis),
+            io: io::rows(analysis),
             ranks: mpi_ranks::rows(analysis),
             sites: mpi_site_totals::rows(analysis),
             calls: mpi_calls::rows(analysis),

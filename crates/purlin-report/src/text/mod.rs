@@ -5,6 +5,7 @@ mod calltree;
 mod doubts;
 mod filter;
 mod heap;
+mod io;
 mod next;
 mod overview;
 mod page;
@@ -52,6 +53,7 @@ const SECTIONS: &[(Part, Section)] = &[
     (Part::CallTree, calltree::section),
     (Part::Threads, regions::threads),
     (Part::Heap, heap::section),
+    (Part::Io, io::section),
     (Part::Counters, annotations::counters),
     (Part::Markers, annotations::markers),
 ];
