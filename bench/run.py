@@ -156,6 +156,17 @@ def memory(bench: Bench, effort: Effort) -> Iterator[Figure]:
         yield compare(f"memory, {what}", traced - native, "MiB", "limit", 8 + threads, 1)
 
 
+def io(bench: Bench, effort: Effort) -> Iterator[Figure]:
+    binary = bench.compile("io.c", with_mpi=False)
+    off, on = Tool(outside=bench.purlin().outside), Tool(outside=bench.purlin("--io").outside, fills=["io"])
+    for call in ("write", "fwrite", "fprintf", "fscanf"):
+        program = [binary, call, str(effort.calls // 4)]
+        outcomes = in_turn(effort.turns, [NATIVE, off, on], lambda tool: bench.run_without_mpi(tool, 1, program))
+        native, *measured = (min(outcome.result for outcome in each) for each in outcomes)
+        for option, ours in zip(("without --io", "--io"), measured):
+            yield Figure(f"a small {call}, {option}", ours, "ns", "native", native, ours / native, None)
+
+
 def roofs(bench: Bench, effort: Effort) -> Iterator[Figure]:
     for pair in likwid.in_turn(bench, effort.turns):
         what = f"{pair.roof} × {pair.threads}, {pair.kernel}"
@@ -211,4 +222,4 @@ def main(about: str | None, rows: Sequence[Callable[[Bench, T], Iterator[Figure]
 
 
 if __name__ == "__main__":
-    sys.exit(main(__doc__, [profile, trace, depth, hpcc, lammps, memory, roofs, machine], FULL, QUICK))
+    sys.exit(main(__doc__, [profile, trace, depth, hpcc, lammps, memory, io, roofs, machine], FULL, QUICK))

@@ -10,7 +10,7 @@ lint_output=target/lint
 packages=(
   binutils g++ gcc gfortran groff-base iproute2 libc6-dev pkgconf
   libmpich-dev libopenmpi-dev mpich openmpi-bin python3-mpi4py python3-venv
-  hpcc lammps lammps-examples valgrind
+  hpcc lammps lammps-examples strace valgrind
   git libopenblas0-pthread nodejs perl python3-numpy
   libjemalloc2
   mypy pyflakes3 shellcheck

@@ -20,6 +20,7 @@ mod compiler;
 mod counting;
 mod guest;
 mod heap;
+mod io;
 mod mpi;
 mod mpip;
 mod process;
@@ -37,7 +38,7 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
     let text = b"purlin: the runtime cannot go on: it is out of memory, or has a fault\n";
     // SAFETY: the text outlives the call.
     unsafe {
-        libc::write(2, text.as_ptr().cast(), text.len());
+        libc::syscall(libc::SYS_write, 2, text.as_ptr(), text.len());
         libc::abort()
     }
 }

@@ -4,7 +4,7 @@ use crate::arch::{CallFrame, set_thread_word, stack_pointer, thread_word};
 use crate::guest::lock::Once;
 use crate::guest::{BlockSignals, KeepErrno, OwnCall};
 use crate::mpi;
-use crate::recorder::{Pending, Process, Recorder, Rest, Subject, generation};
+use crate::recorder::{Pending, Process, Recorder, Rest, Subject, generation, metrics};
 use alloc::boxed::Box;
 use core::cell::{Cell, UnsafeCell};
 use core::ffi::c_void;
@@ -39,6 +39,8 @@ struct Thread {
     /// The one call within it that takes its place.
     delegate: Cell<Option<u16>>,
     exit_rounds: Cell<u8>,
+    /// Whether the MPI call works on the contents of a file.
+    in_mpi_io: Cell<bool>,
     stack: Range<usize>,
     /// Functions that were called while the state was in use, and how often.
     missed: [Cell<(usize, u64)>; 16],
@@ -201,6 +203,21 @@ pub fn is_in_mpi() -> bool {
     current().is_some_and(|thread| thread.inside.get() != 0 && thread.inside.get() & BRIEF == 0)
 }
 
+/// Whether this thread stays out of the results.
+#[inline(always)]
+pub fn is_refused() -> bool {
+    thread_word() == REFUSED
+}
+
+/// Whether this thread's MPI call works on the contents of a file.
+pub fn is_in_mpi_io() -> bool {
+    current().is_some_and(|thread| thread.in_mpi_io.get())
+}
+
+pub fn set_in_mpi_io(is_in: bool) {
+    current().inspect(|thread| thread.in_mpi_io.set(is_in));
+}
+
 /// The thread, if its recorder is free and needs no attention.
 #[inline(always)]
 fn ready() -> Option<(&'static Thread, &'static Recorder)> {
@@ -281,6 +298,7 @@ fn register() -> Option<&'static Thread> {
         call: Cell::new(None),
         delegate: Cell::new(None),
         exit_rounds: Cell::new(0),
+        in_mpi_io: Cell::new(false),
         stack: state.recorder.own_stack(),
         missed: Default::default(),
         state: UnsafeCell::new(state),
@@ -327,6 +345,13 @@ extern "C" fn on_thread_exit(_: *mut c_void) {
     set_thread_word(REFUSED);
     // SAFETY: `register` made the box, and no frame of this thread that could use it is left.
     unsafe { Box::from_raw(word as *mut Thread) }.state.get_mut().recorder.finish();
+}
+
+/// Reads the sampled counters, if there are any: for the end of the process.
+pub fn update_counters(process: &Process) {
+    if metrics::are_wanted(process) && !is_busy() {
+        with(|state| state.recorder.update_counters());
+    }
 }
 
 /// Writes this thread's newest events out, unless the process exits from within a call.

@@ -228,7 +228,9 @@ fn close(Loaded { mut process, paused_since, half_written }: Loaded) -> Process 
     // So may any other thread that was using a file.
     let others = if process.files.is_empty() { 0 } else { process.threads.len().saturating_sub(1) };
     let cut_off = !matches!(process.ending, Ending::Exit(_) | Ending::Exec);
-    if process.ending != Ending::Running && half_written > explained.max(others + usize::from(cut_off)) {
+    if process.ending != Ending::Running
+        && half_written > explained.max(others + usize::from(cut_off))
+    {
         process
             .damage
             .push(format!("{half_written} of its totals are damaged, and may be too low"));

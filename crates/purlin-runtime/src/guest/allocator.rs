@@ -108,6 +108,11 @@ pub fn is_running_out() -> bool {
 }
 
 impl Allocator {
+    /// Whether a signal handler has interrupted this thread's allocation.
+    pub fn is_locked_here(&self) -> bool {
+        self.0.is_held_here()
+    }
+
     /// Drops the free lists if a thread that the fork left behind was changing them.
     ///
     /// # Safety

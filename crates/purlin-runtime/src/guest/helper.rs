@@ -84,7 +84,7 @@ extern "C" fn go_between(request: *mut c_void) -> c_int {
         let request = &mut *request.cast::<Request>();
         libc::signal(libc::SIGCHLD, libc::SIG_DFL);
         if let Some(output) = request.output {
-            libc::dup2(output, 1);
+            libc::syscall(libc::SYS_dup2, output, 1);
             libc::fcntl(1, libc::F_SETFD, 0);
         }
         let (mut attributes, no_signals) = core::mem::zeroed();

@@ -7,10 +7,10 @@ use super::table::{Function, Positions};
 use super::{PerThread, requests};
 use crate::arch::{CallFrame, Position};
 use crate::recorder::{Moved, Process, Recorder, Site};
-use crate::thread::{Guard, State};
+use crate::thread::{self, Guard, State};
 use alloc::vec::Vec;
 use purlin_format::event::Payload;
-use purlin_format::records::RegionId;
+use purlin_format::records::{RegionId, Role};
 use purlin_format::write::Waiting;
 
 /// A call's arguments. Those behind pointers are read only where MPI says that they are valid:
@@ -223,6 +223,11 @@ pub fn record(
     if traced {
         recorder.make_room();
     }
+    // While the library opens a file, it writes to files of its own.
+    let is_io = function.region.role == Role::File && function.region.name != "MPI_File_open";
+    if is_io {
+        thread::set_in_mpi_io(recorder.is_counting());
+    }
     let arguments = Arguments { frame, function, at: &function.at, library };
     let mut call = Call {
         arguments,
@@ -236,6 +241,9 @@ pub fn record(
         entered: false,
     };
     let moved = handler(&mut call, mpi);
+    if is_io {
+        thread::set_in_mpi_io(false);
+    }
     match (traced, call.entered) {
         (true, true) => call.recorder.trace_leave(call.end),
         (true, false) => call.recorder.trace_poll(site, call.start..call.end),

@@ -6,8 +6,8 @@ mod wait;
 use crate::guest::allocator::ALLOCATOR;
 use crate::guest::loader::{self, Next};
 use crate::guest::{KeepErrno, environment, fork_gate, message};
-use crate::recorder::{Process, joined_directory, modules_changed};
-use crate::{counting, mpi, thread};
+use crate::recorder::{Process, joined_directory, metrics, modules_changed};
+use crate::{counting, io, mpi, thread};
 use core::ffi::{c_char, c_int, c_void};
 use purlin_format::job::{Launched, is_launcher};
 use purlin_format::{options, system};
@@ -32,6 +32,7 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
     let early = unsafe { environment::adopt(variables) };
     message::standard_error_is_unchanged();
     loader::prepare();
+    io::pass_through();
     EXIT.prepare();
     wait::prepare();
     crate::compiler::prepare();
@@ -61,6 +62,12 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
         if !early {
             start::tell_children();
         }
+        if process.options.io {
+            io::start();
+        }
+        if metrics::are_wanted(process) {
+            thread::with(|_| ());
+        }
         if process.options.heap {
             crate::heap::start(process, early);
         }
@@ -73,6 +80,8 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
 extern "C" fn at_exit(status: c_int, _: *mut c_void) {
     if let Some(process) = Process::running().filter(|process| process.is_this_one()) {
         let _errno = KeepErrno::new();
+        io::count_buffered_bytes();
+        thread::update_counters(process);
         thread::flush();
         process.record_exit(status);
         mpi::at_exit(process);
@@ -107,6 +116,7 @@ pub unsafe fn leave_parent() {
 #[cfg_attr(guest, unsafe(no_mangle))]
 extern "C" fn _exit(status: c_int) -> ! {
     if let Some(process) = Process::running().filter(|process| process.is_this_one()) {
+        thread::update_counters(process);
         process.record_exit(status);
     }
     // SAFETY: that is its signature, and the system call is what it does.

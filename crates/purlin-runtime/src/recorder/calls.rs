@@ -88,6 +88,7 @@ impl Recorder {
         {
             stream.push(now, &Enter(frame.node.get()));
         }
+        self.sample(now);
         Some(now)
     }
 
@@ -111,6 +112,7 @@ impl Recorder {
         let top = self.tree.top.get();
         if top.timed.get() {
             self.watch_time(now);
+            self.sample(now);
             self.end_gap(now);
             self.stop_timing(top, now);
             self.begin_gap(now);

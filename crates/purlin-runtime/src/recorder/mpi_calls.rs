@@ -62,11 +62,13 @@ impl Recorder {
     pub fn trace_enter(&mut self, site: Site, start: u64) {
         if let Some(stream) = self.trace() {
             stream.enter(start, site.node);
+            self.sample(start);
         }
     }
 
     #[inline(always)]
     pub fn trace_leave(&mut self, end: u64) {
+        self.sample(end);
         if let Some(stream) = self.trace() {
             stream.leave(end);
         }
@@ -91,6 +93,9 @@ impl Recorder {
         }
         self.state.leave(site.node);
         self.watch_time(time.end);
+        if self.attentive && !self.tracing {
+            self.sample(time.end);
+        }
     }
 
     /// Counts a message to a world rank.

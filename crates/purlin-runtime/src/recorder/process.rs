@@ -20,7 +20,7 @@ use purlin_format::live::{self, Ending};
 use purlin_format::options::{self, Options};
 use purlin_format::records::{ClockReading, GroupFile, Note, Record, RegionId, Thread, ThreadId};
 use purlin_format::system::Task;
-use purlin_format::write::{EventBuffer, EventFile, Header, LiveFile, ThreadState, Words};
+use purlin_format::write::{Cell, EventBuffer, EventFile, Header, LiveFile, ThreadState, Words};
 use purlin_format::{Errno, directory, system};
 
 /// Clock readings are taken at doubling ages, and then this often, in ticks: a second or less.
@@ -219,6 +219,11 @@ impl Process {
         self.shared.lock()
     }
 
+    /// Whether a signal handler has interrupted this thread's use of what the threads share.
+    pub fn is_locked_here(&self) -> bool {
+        self.shared.is_held_here()
+    }
+
     /// Writes to the live file. If that fails, all recording stops.
     pub(super) fn write<T>(
         &self,
@@ -271,6 +276,11 @@ impl Process {
     /// Appends a record, and gives its changing words.
     pub fn append_words(&self, record: &impl Record, count: usize) -> Option<Words> {
         self.write(|shared| shared.live.append(record, count))
+    }
+
+    /// Appends a record whose changing part is one cell.
+    pub fn append_cell<const N: usize>(&self, record: &impl Record) -> Option<Cell<N>> {
+        self.write(|shared| shared.live.append_cell(record))
     }
 
     /// Appends a record whose changing part is mapped at `pages`.

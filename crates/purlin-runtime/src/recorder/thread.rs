@@ -2,6 +2,7 @@
 
 use super::clock::Clock;
 use super::control;
+use super::metrics::Metrics;
 use super::process::Process;
 use super::sites::Sites;
 use super::stream::Stream;
@@ -10,6 +11,7 @@ use super::tree::{Link, Tree};
 use super::unwind;
 use crate::guest::BlockSignals;
 use crate::guest::hash::Map;
+use alloc::boxed::Box;
 use core::sync::atomic::Ordering::Relaxed;
 use purlin_format::annotations::CounterId;
 use purlin_format::event::{Gap, GapReason, Payload};
@@ -46,6 +48,7 @@ pub struct Recorder {
     pub(super) counters: Map<CounterId, ()>,
     /// The calls so far of regions with a limit, by region and rule.
     pub(super) limited_calls: Map<(RegionId, usize), u64>,
+    pub(super) metrics: Option<Box<Metrics>>,
 
     pub(super) off: bool,
     pub(super) was_off: bool,
@@ -85,6 +88,7 @@ impl Recorder {
             flushes: 0,
             counters: Map::default(),
             limited_calls: Map::default(),
+            metrics: Metrics::new(process),
             off: false,
             was_off: false,
             gap: None,
@@ -141,6 +145,7 @@ impl Recorder {
         }
         self.paused = paused_since.is_some() || process.is_switched_off();
         self.update_counting();
+        self.sample_first();
         Some(())
     }
 
@@ -157,7 +162,7 @@ impl Recorder {
         if core::mem::replace(&mut self.counting, counting) != counting {
             self.tree.forget_recent();
         }
-        self.attentive = self.off;
+        self.attentive = self.off || self.metrics.is_some();
         self.sites.set_epoch(counting.then_some(self.epoch));
         self.update_tracing();
     }
@@ -170,6 +175,12 @@ impl Recorder {
     #[inline(always)]
     pub fn now(&self) -> u64 {
         self.clock.now()
+    }
+
+    /// False during a pause, and while the thread is switched off.
+    #[inline(always)]
+    pub fn is_counting(&self) -> bool {
+        self.counting
     }
 
     /// Whether a trace is being kept now.
@@ -226,6 +237,7 @@ impl Recorder {
     pub fn finish(&mut self) {
         if self.catch_up().is_some() {
             self.close_all();
+            self.update_counters();
         }
         self.end_events(None);
     }

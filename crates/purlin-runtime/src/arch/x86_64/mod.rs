@@ -3,6 +3,7 @@
 mod bytes;
 mod constants;
 mod entry;
+mod forwarding;
 pub mod heap;
 mod hooks;
 mod stack;
@@ -13,6 +14,8 @@ pub use constants::{Constant, constants_in};
 pub(crate) use entry::entry_points;
 pub use entry::{CallFrame, Position, Registers, Route};
 pub(crate) use entry::{constructor, dispatcher};
+pub use forwarding::{ArgumentList, SavedArguments};
+pub(crate) use forwarding::{jumping_entry_point, variadic_handler};
 #[cfg(guest)]
 #[allow(unused_imports)]
 pub(crate) use hooks::{function_hooks, hook};
