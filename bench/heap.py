@@ -4,16 +4,13 @@
 Exits 1 if a target is missed. docs/heap.md describes the method.
 """
 
-import argparse
 import dataclasses
 import sys
-import tempfile
-from pathlib import Path
 from typing import Iterator, Sequence
 
 sys.dont_write_bytecode = True
 from jobs import NATIVE, Bench, Tool, require  # noqa: E402
-from run import HEADER, Figure, build, compare, in_turn  # noqa: E402
+from run import Figure, compare, in_turn, main  # noqa: E402
 
 WORKLOADS = ("churn", "mixed", "grow")
 PAIRS = 1_000_000
@@ -46,33 +43,9 @@ def threads(bench: Bench, turns: int) -> Iterator[Figure]:
         # What the machine and the allocator lose with two threads is not ours.
         allowed = NOISE * max(1, native_two / native_one)
         # Threads that raise the peak together must agree on it, so that row has no target.
-        yield Figure(f"2 threads, {workload}", two, "ns", "1 thread", one, two / one, None if workload == "grow" else allowed)
-
-
-ROWS = {row.__name__: row for row in (heaptrack, threads)}
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; default: all")
-    parser.add_argument("--quick", action="store_true", help="one turn, not five: rough figures")
-    parser.add_argument("--purlin", type=Path, help="the binary to measure; default: a fresh release build")
-    options = parser.parse_args()
-    if unknown := [row for row in options.rows if row not in ROWS]:
-        parser.error(f"no row {unknown[0]}; choose from {', '.join(ROWS)}")
-    if options.purlin and not options.purlin.is_file():
-        parser.error(f"no file {options.purlin}")
-    binary = options.purlin.resolve() if options.purlin else build()
-    missed = False
-    print(HEADER)
-    with tempfile.TemporaryDirectory(prefix="purlin-bench-") as scratch:
-        bench = Bench(binary, Path(scratch))
-        for row in options.rows or ROWS:
-            for figure in ROWS[row](bench, 1 if options.quick else 5):
-                print(figure, flush=True)
-                missed |= figure.missed
-    return int(missed)
+        target = None if workload == "grow" else allowed
+        yield Figure(f"2 threads, {workload}", two, "ns", "1 thread", one, two / one, target)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(__doc__, [heaptrack, threads], full=5, quick=1))

@@ -6,7 +6,7 @@
 #include <new>
 #include <vector>
 
-#define CASE __attribute__((noinline)) extern "C" void
+#define CASE extern "C" __attribute__((noinline)) void
 static void *volatile block;
 static volatile std::size_t huge = SIZE_MAX / 4;
 static const std::align_val_t wide{128};

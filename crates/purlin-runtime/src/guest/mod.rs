@@ -9,8 +9,10 @@ pub mod loader;
 pub mod lock;
 pub mod message;
 mod own_call;
+mod spare_stack;
 
 pub use own_call::OwnCall;
+pub use spare_stack::on_spare_stack;
 pub mod symbol_table;
 pub mod symbols;
 

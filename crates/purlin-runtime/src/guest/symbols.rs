@@ -3,7 +3,7 @@
 
 use super::lock::Once;
 use super::symbol_table::{NOT_THAT_BUILD, SymbolTable};
-use super::{BlockSignals, KeepErrno, hash, message};
+use super::{hash, message, on_spare_stack};
 use crate::recorder::Loaded;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -14,9 +14,6 @@ use purlin_format::demangle::{
     demangle, demangle_fortran, without_clone_suffix, without_parameters,
 };
 use purlin_format::{Errno, glob, system};
-
-/// Ample for the demanglers, which limit their depth. Only the pages that are used cost memory.
-const STACK_BYTES: usize = 1 << 20;
 
 /// The spellings of one function's name.
 pub struct Names<'a> {
@@ -99,16 +96,6 @@ pub fn each_function(
         table.imports(import)
     });
     imports == Some(true)
-}
-
-/// Runs `work` on a stack of its own: the program's may be tiny. `None` if memory has run out.
-fn on_spare_stack<T>(mut work: impl FnMut() -> T) -> Option<T> {
-    let (_errno, _signals) = (KeepErrno::new(), BlockSignals::new());
-    let (mut stack, mut result) = (Vec::<u128>::new(), None);
-    stack.try_reserve_exact(STACK_BYTES / size_of::<u128>()).ok()?;
-    // SAFETY: the size is ample, and none of the program's handlers can run.
-    unsafe { crate::arch::on_stack(stack.spare_capacity_mut(), || result = Some(work())) };
-    result
 }
 
 /// An empty table, and a message, if the file cannot be read.

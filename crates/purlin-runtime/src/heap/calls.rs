@@ -106,7 +106,9 @@ impl Call<'_> {
 
     #[inline(always)]
     fn arguments(self) -> [usize; 3] {
-        [0, 1, 2].map(|index| self.frame.get(Position::new(index)))
+        const POSITIONS: [Position; 3] = [Position::new(0), Position::new(1), Position::new(2)];
+        let [a, b, c] = POSITIONS;
+        [self.frame.get(a), self.frame.get(b), self.frame.get(c)]
     }
 
     /// Forwards the call, and only forwards those that the allocator makes within it.

@@ -1,6 +1,7 @@
 //! The counter of live bytes in a trace, and the markers, under VampirTrace's names.
 
 use super::ledger::Ledger;
+use crate::guest::lock::Once;
 use crate::recorder::Counter;
 use crate::thread;
 use alloc::format;
@@ -11,10 +12,17 @@ use purlin_format::options::Options;
 
 const NAME: &[u8] = b"Memory Allocation";
 
+static COUNTER: Once<&Counter> = Once::new();
 static WANTED: AtomicBool = AtomicBool::new(false);
 static TRACED: AtomicBool = AtomicBool::new(false);
 
 pub fn prepare(options: &Options) {
+    if options.trace
+        && let Some(counter) =
+            Counter::named(NAME, b"bytes", b"LIBC-MALLOC", ValueKind::Unsigned, false)
+    {
+        COUNTER.set(counter);
+    }
     TRACED.store(options.trace, Relaxed);
     WANTED.store(options.trace || options.heap_markers, Relaxed);
 }
@@ -49,8 +57,7 @@ fn record(ledger: &Ledger, bytes: u64, is_new: bool, shown: bool) {
             return;
         }
         if let Some(live) = live.filter(|_| recorder.is_tracing())
-            && let Some(counter) =
-                Counter::named(NAME, b"bytes", b"LIBC-MALLOC", ValueKind::Unsigned, false)
+            && let Some(counter) = COUNTER.get()
         {
             recorder.value(now, counter, live);
         }

@@ -5,7 +5,7 @@ use super::blocks::{self, Block};
 use super::peak::Credit;
 use crate::arch::{CallFrame, Registers};
 use crate::guest::hash::{Map, mix};
-use crate::guest::loader;
+use crate::guest::{loader, on_spare_stack};
 use crate::recorder::unloads;
 use crate::recorder::unwind::Unwinder;
 use alloc::format;
@@ -93,7 +93,8 @@ impl Ledger {
     /// Counts the end of one of the process's own blocks. `None` if recording has failed.
     #[inline(always)]
     pub fn free(&mut self, block: Block) -> Option<()> {
-        let tally = self.tallies.get(&block.stack).copied().or_else(|| self.tally(block.stack))?;
+        let tally =
+            self.tallies.get(&block.stack).copied().or_else(|| self.first_free(block.stack))?;
         tally.add(tally.freed, block.bytes, self.accounts.peak.free(self.credit, block.bytes));
         Some(())
     }
@@ -104,6 +105,10 @@ impl Ledger {
     }
 
     #[cold]
+    fn first_free(&mut self, stack: u32) -> Option<Tally> {
+        on_spare_stack(|| self.tally(stack))?
+    }
+
     fn tally(&mut self, stack: u32) -> Option<Tally> {
         if let Some(&tally) = self.tallies.get(&stack) {
             return Some(tally);
@@ -137,10 +142,14 @@ impl Ledger {
 
     #[cold]
     fn learn(&mut self, hash: u64, caller: Registers) -> Option<(u32, Tally)> {
-        let (process, mut addresses) = (self.accounts.process, Vec::new());
+        let mut addresses = Vec::new();
         self.unwinder.walk(caller, MAX_FRAMES, |address| addresses.push(address));
-        let mut frames = Vec::with_capacity(addresses.len());
-        for address in addresses {
+        on_spare_stack(|| self.define(hash, &addresses))?
+    }
+
+    fn define(&mut self, hash: u64, addresses: &[usize]) -> Option<(u32, Tally)> {
+        let (process, mut frames) = (self.accounts.process, Vec::with_capacity(addresses.len()));
+        for &address in addresses {
             if !self.frames.contains_key(&address) {
                 let is_ours = |own: &loader::Object| own.contains(address);
                 let frame = match loader::with_object_at(loader::own_address(), is_ours) {

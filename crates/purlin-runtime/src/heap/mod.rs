@@ -13,7 +13,7 @@ mod ledger;
 mod peak;
 
 use crate::arch::heap::allocator_words;
-use crate::guest::KeepErrno;
+use crate::guest::{BlockSignals, on_spare_stack};
 use crate::recorder::Process;
 use accounts::Accounts;
 use alloc::format;
@@ -71,8 +71,7 @@ fn with_ledger<T>(work: impl FnOnce(&mut Ledger) -> Option<T>) -> Option<T> {
 
 #[cold]
 fn take_ledger() {
-    let _errno = KeepErrno::new();
-    let address = Accounts::get().map_or(0, Accounts::ledger);
+    let address = on_spare_stack(|| Accounts::get().map_or(0, Accounts::ledger)).unwrap_or(0);
     // SAFETY: the ledger is new, or its last thread has ended.
     if let Some(ledger) = unsafe { (address as *mut Ledger).as_mut() } {
         ledger.unwinder.move_to_this_thread();
@@ -86,6 +85,7 @@ fn stop() {
         && let Some(process) = Process::running()
     {
         let text = "there was no memory left to follow the heap; later calls are not counted";
+        let _signals = BlockSignals::new();
         process.warn(STOPPED, text);
     }
 }

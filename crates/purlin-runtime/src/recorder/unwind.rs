@@ -7,7 +7,7 @@ use crate::arch::{
     DWARF_BASES, DWARF_RETURN_ADDRESS, DWARF_STACK_POINTER, PAGE, Registers, thread_identity,
 };
 use crate::guest::hash::Map;
-use crate::guest::{BlockSignals, KeepErrno, loader};
+use crate::guest::{KeepErrno, loader, on_spare_stack};
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -199,6 +199,17 @@ fn end_in(object: &loader::Object, address: usize, context: &mut Context) -> Opt
     matches!(rule, None | Some(RegisterRule::Undefined)).then_some(End::Bottom)
 }
 
+/// Reads the tables at the call before a return address, which takes some 20 KB of stack.
+fn at_call<T>(
+    return_address: usize,
+    read: fn(&loader::Object, usize, &mut Context) -> Option<T>,
+) -> Option<T> {
+    let call = return_address.wrapping_sub(1);
+    on_spare_stack(|| {
+        loader::with_object_at(call, |object| read(object, call, &mut Context::new()))
+    })??
+}
+
 /// Whether the kernel can read the word at `address`.
 #[cold]
 fn is_readable(address: usize) -> bool {
@@ -285,12 +296,10 @@ impl Unwinder {
 
     /// Why [`Self::step`] has failed.
     pub fn end_at(&mut self, at: &Registers) -> End {
-        *self.ends.entry(at.return_address).or_insert_with(|| {
-            let (_signals, call) = (BlockSignals::new(), at.return_address.wrapping_sub(1));
-            let end =
-                loader::with_object_at(call, |object| end_in(object, call, &mut Context::new()));
-            end.flatten().unwrap_or(End::Unknown)
-        })
+        *self
+            .ends
+            .entry(at.return_address)
+            .or_insert_with(|| at_call(at.return_address, end_in).unwrap_or(End::Unknown))
     }
 
     #[inline(always)]
@@ -318,10 +327,7 @@ impl Unwinder {
         if let Some(&rule) = self.rules.get(&return_address) {
             return rule;
         }
-        let (_signals, call) = (BlockSignals::new(), return_address.wrapping_sub(1));
-        let rule =
-            loader::with_object_at(call, |object| rule_in(object, call, &mut Context::new()))
-                .flatten();
+        let rule = at_call(return_address, rule_in);
         if self.rules.len() >= MAX_RULES {
             self.rules.clear();
         }

@@ -59,10 +59,21 @@ fn a_program_that_takes_all_memory_goes_on() {
     assert_eq!(run.output.stdout, "ok\n");
     // Either every call was followed, or the figures say that they are partial.
     let totals = run.table("heap-totals").only();
-    let is_warned = run.table("warnings").with("kind", "heap-live").len() == 1;
+    let is_warned = !run.table("warnings").is_empty();
     assert_eq!(totals["finished"], !is_warned);
     assert!(is_warned || totals.int("leaked_bytes") == 0, "{totals:?}");
     assert!(totals.int("peak_bytes") > 10_000_000, "{totals:?}");
+}
+
+#[test]
+fn a_coroutine_needs_little_stack_for_its_first_allocation() {
+    let (scratch, program) = (Scratch::new(), compile("heap/small_stack.c", &["-Wl,-z,now"]));
+    for options in [&["--heap"][..], &["--heap", "--trace"]] {
+        let run = scratch.measure(options, [&program]);
+        let used: u32 = run.output.stdout.trim().parse().unwrap();
+        assert!(used < 4096, "{used} bytes with {options:?}");
+        expect_figures(&run.table("heap"), &[("coroutine", [1, 10, 0])]);
+    }
 }
 
 #[test]

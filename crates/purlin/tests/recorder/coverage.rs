@@ -104,6 +104,7 @@ fn nothing_else_is_exported() {
     let ours = exported_functions(&Scratch::new().runtime_library());
     let is_ours = |name: &&String| {
         ["mpi", "pmpi", "purlin"].iter().any(|prefix| name.to_lowercase().starts_with(prefix))
+            || crate::heap::EXPORTS.split(' ').any(|export| export == *name)
             || crate::io::EXPORTS.split(' ').any(|export| export == *name)
     };
     let others: Vec<_> = ours.iter().filter(|name| !is_ours(name)).collect();
