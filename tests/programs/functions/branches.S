@@ -36,8 +36,8 @@ function split; test %edi, %edi; jz 1f; call split.part.0; 1: ret; end split
 function split.part.0; jmp leaf; end split.part.0
 function rest_of_split; jmp split.part.0; end rest_of_split
 
-function cloned.constprop.0; ret; end cloned.constprop.0
-function cloned.isra.1; ret; end cloned.isra.1
+/* On one line, since clones come from one place in the source. */
+function cloned.constprop.0; ret; end cloned.constprop.0; function cloned.isra.1; ret; end cloned.isra.1
 function calls_clones; call cloned.constprop.0; jmp cloned.isra.1; end calls_clones
 
 function even; dec %edi; jnz odd; ret; end even
