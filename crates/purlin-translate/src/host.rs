@@ -78,6 +78,9 @@ pub trait Host: Send {
     /// Says that the counts lack some work, and why. If `stopped`, the program runs on natively.
     fn incomplete(&mut self, why: &str, stopped: bool);
 
+    /// Says that a thread is starting whose calls cannot go to the [`crate::Hooks`].
+    fn unreported_thread(&mut self);
+
     /// Says that the program is about to try `execve` on this file.
     fn executing(&mut self, path: &[u8]);
 

@@ -261,6 +261,9 @@ pub fn clone(thread: &mut Thread, flags: usize, after: Place) -> Option<usize> {
     child.alternate_stack = if flags & CLONE_VFORK != 0 { thread.alternate_stack } else { [0; 2] };
     child.borrows_storage =
         flags & CLONE_SETTLS == 0 && (flags & CLONE_VFORK == 0 || thread.borrows_storage);
+    if child.borrows_storage && hooks::installed().is_some() {
+        engine.host.unreported_thread();
+    }
     let (child, actions) = (child.this, child.actions);
     drop(engine);
 

@@ -155,6 +155,11 @@ impl Host for Counting {
         }
     }
 
+    fn unreported_thread(&mut self) {
+        let why = "a thread was started by `clone` without thread-local storage";
+        self.warn(MISSED, why, "--functions sees none of its calls");
+    }
+
     fn executing(&mut self, path: &[u8]) {
         if exec::is_static(path) {
             let name = system::base_name(path).escape_ascii();

@@ -42,9 +42,11 @@ fn a_call_keeps_all_registers() {
 }
 
 #[test]
-fn running_on_natively_is_reported() {
-    let scratch = Scratch::new();
-    let run = scratch.measure(ALL, [compile("translator/uses_gs.c", &["-pthread"])]);
-    assert!(run.output.stdout.ends_with("ok\n"), "{}", run.output);
-    run.table("warnings").with("kind", "missed-functions").only();
+fn calls_that_cannot_be_seen_get_a_warning() {
+    for file in ["translator/uses_gs.c", "translator/raw_clone.c"] {
+        let scratch = Scratch::new();
+        let run = scratch.measure(ALL, [compile(file, &["-pthread"])]);
+        assert!(run.output.stdout.ends_with("ok\n"), "{}", run.output);
+        run.table("warnings").with("kind", "missed-functions").only();
+    }
 }
