@@ -4,16 +4,13 @@
 Exits 1 if a target is missed. docs/performance.md describes the method.
 """
 
-import argparse
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 from typing import Iterator
 
 sys.dont_write_bytecode = True
 from jobs import HERE, NATIVE, Bench, Outcome, Tool, require  # noqa: E402
-from run import HEADER, Figure, build, compare, in_turn, slowdown  # noqa: E402
+from run import Figure, compare, in_turn, main, slowdown  # noqa: E402
 
 CALLS = 3_000_000
 
@@ -53,30 +50,21 @@ def python(bench: Bench, turns: int) -> Iterator[Figure]:
     yield slowdown("CPython, all exported functions", every, native, None)
 
 
-ROWS = {row.__name__: row for row in (calls, python)}
+def exports(bench: Bench, turns: int) -> Iterator[Figure]:
+    """What `roofline` adds to calls that Purlin could record, beside ones that it has no wrapper for."""
+    binary = bench.compile("library_calls.c", "-fno-builtin", with_mpi=False)
 
+    def added(workload: str) -> float:
+        program = [binary, workload, str(CALLS)]
+        outcomes = in_turn(turns, [NATIVE, bench.roofline()], lambda tool: bench.run_without_mpi(tool, 1, program))
+        native, counted = (min(outcome.result for outcome in each) for each in outcomes)
+        return counted - native
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; default: all")
-    parser.add_argument("--quick", action="store_true", help="two turns, not seven: rough figures")
-    parser.add_argument("--purlin", type=Path, help="the binary to measure; default: a fresh release build")
-    options = parser.parse_args()
-    if unknown := [row for row in options.rows if row not in ROWS]:
-        parser.error(f"no row {unknown[0]}; choose from {', '.join(ROWS)}")
-    if options.purlin and not options.purlin.is_file():
-        parser.error(f"no file {options.purlin}")
-    binary = options.purlin.resolve() if options.purlin else build()
-    missed = False
-    print(HEADER)
-    with tempfile.TemporaryDirectory(prefix="purlin-bench-") as scratch:
-        bench = Bench(binary, Path(scratch))
-        for row in options.rows or ROWS:
-            for figure in ROWS[row](bench, 2 if options.quick else 7):
-                print(figure, flush=True)
-                missed |= figure.missed
-    return int(missed)
+    plain = added("plain")
+    for workload in ("malloc", "mutex"):
+        ours = added(workload)
+        yield Figure(f"roofline, added per {workload} call", ours, "ns", "no wrapper", plain, ours / plain, None)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(__doc__, [calls, python, exports], full=7, quick=2))
