@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
+use purlin_format::calls::{self, Calls};
 use purlin_format::chunk::Position;
 use purlin_format::codec::{Decoder, Encoder, Field};
 use purlin_format::event::{self, Enter, Event, Leave, Message, Payload, PollSite, Polls};
@@ -10,7 +11,7 @@ use purlin_format::live::{Ending, thread};
 use purlin_format::options::Options;
 use purlin_format::read::{OpenError, Run};
 use purlin_format::records::*;
-use purlin_format::write::{EventBuffer, EventFile, LiveFile, ThreadState, TotalsCells};
+use purlin_format::write::{CallWords, EventBuffer, EventFile, LiveFile, ThreadState, TotalsCells};
 use purlin_format::{directory, system};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -119,6 +120,47 @@ fn message() -> impl Strategy<Value = Message> {
 proptest! {
     #![proptest_config(seeded(200))]
 
+    /// A kill may come between any two stores.
+    #[test]
+    fn calls_are_right_after_every_store(lengths in prop::collection::vec(0..1000u64, 1..20)) {
+        let words = CallWords(Box::leak(Box::default()));
+        let read = || words.0.each_ref().map(|word| word.load(Ordering::Relaxed));
+        let (mut now, mut ticks) = (1 << 40, 0);
+        for (count, length) in (1..).zip(lengths) {
+            let before = read();
+            words.enter(now);
+            let mut torn = read();
+            torn[calls::TICKS + 1] = before[calls::TICKS + 1];
+            for words in [torn, read()] {
+                let mut open = Calls::from_words(words).unwrap();
+                open.close(now + 5);
+                prop_assert_eq!((open.timed, open.ticks, open.open), (count, ticks + 5, true));
+            }
+            (now, ticks) = (now + length, ticks + length);
+            words.stop(now);
+            let closed = Calls { timed: count, untimed: 0, ticks, open: false };
+            prop_assert_eq!(Calls::from_words(read()), Some(closed));
+        }
+        for index in 0..calls::WORDS {
+            let mut damaged = read();
+            damaged[index] ^= 0x400;
+            prop_assert_eq!(Calls::from_words(damaged), None);
+        }
+    }
+
+    #[test]
+    fn going_back_within_a_chunk_keeps_exactly_the_earlier_events(kept in 0..50u64, gone in 0..50u64) {
+        let mut writer = Writer::new();
+        writer.calls(kept);
+        let (position, time) = (writer.buffer.position(), writer.buffer.time());
+        writer.calls(gone);
+        prop_assert!(writer.buffer.go_back(position, time));
+        writer.calls(1);
+        let (events, lost) = events(writer.folder.path());
+        prop_assert_eq!((events.len() as u64, lost), (2 * kept + 2, 0));
+        prop_assert_eq!(events.last(), Some(&(4 * kept + 4, Event::Leave)));
+    }
+
     #[test]
     fn records_round_trip(path: Vec<u8>, bias: u64, frames: Vec<(u32, u64)>) {
         let module = Module { path: path.into(), bias, ..Module::default() };
@@ -185,7 +227,7 @@ proptest! {
         if in_events {
             let (events, lost) = events(writer.folder.path());
             prop_assert_eq!(events.len() == 2000, lost == 0);
-            prop_assert!(events.iter().all(|(time, event)| (*event == Event::Leave) == (time % 4 == 0)));
+            prop_assert!(events.iter().all(|(time, event)| matches!(event, Event::Enter(_)) == (time % 4 != 0)));
         }
     }
 }
