@@ -12,7 +12,7 @@ packages=(
   libmpich-dev libopenmpi-dev mpich openmpi-bin python3-mpi4py python3-venv
   hpcc lammps lammps-examples strace valgrind
   git libopenblas0-pthread nodejs perl python3-numpy
-  libjemalloc2
+  clang libclang-rt-dev libjemalloc2 libomp-dev
   mypy pyflakes3 shellcheck
 )
 

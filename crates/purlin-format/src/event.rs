@@ -7,6 +7,7 @@ use crate::annotations::{Marker, Value};
 use crate::codec::{Decoder, Encoder, Field, choices, fields};
 use crate::io::FileOperation;
 use crate::records::{CommId, Flow, NodeId, RegionId};
+use crate::threads::*;
 use alloc::borrow::Cow;
 
 const ENTER: u8 = 1;
@@ -293,5 +294,17 @@ events! {
     Rewind(Rewind, Rewind) = 14,
     Value(Value, Value) = 15,
     Marker(Marker<'_>, Marker<'static>) = 16,
+    Spawn(Spawn, Spawn) = 24,
+    ThreadCreate(ThreadCreate, ThreadCreate) = 25,
+    ThreadBegin(ThreadBegin, ThreadBegin) = 26,
+    ThreadEnd(ThreadEnd, ThreadEnd) = 27,
+    ThreadJoin(ThreadJoin, ThreadJoin) = 28,
+    Fork(Fork, Fork) = 29,
+    Join(Join, Join) = 30,
+    TeamBegin(TeamBegin, TeamBegin) = 31,
+    TeamEnd(TeamEnd, TeamEnd) = 32,
+    Barrier(Barrier, Barrier) = 33,
+    Acquire(Acquire, Acquire) = 34,
+    Release(Release, Release) = 35,
     FileOperation(FileOperation, FileOperation) = 40,
 }

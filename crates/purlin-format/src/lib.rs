@@ -27,6 +27,7 @@ pub mod options;
 pub mod read;
 pub mod records;
 pub mod system;
+pub mod threads;
 pub mod work;
 pub mod write;
 

@@ -164,6 +164,36 @@ choices! {
         Function = 15,
         /// A loop.
         Loop = 16,
+        /// Starts a process.
+        ProcessCreate = 20,
+        /// Waits for a process.
+        ProcessWait = 21,
+        /// Replaces the process's image.
+        Exec = 22,
+        /// Starts a thread.
+        ThreadCreate = 23,
+        /// Waits for a thread's end.
+        ThreadWait = 24,
+        /// Waits for a lock.
+        Lock = 25,
+        /// Waits on a condition variable.
+        Condition = 26,
+        /// A barrier among threads.
+        ThreadBarrier = 27,
+        /// A thread's part in an OpenMP parallel region.
+        Parallel = 28,
+        /// The barrier at the end of an OpenMP construct.
+        ImplicitBarrier = 29,
+        /// Waits to enter a critical section.
+        Critical = 30,
+        /// A critical section's body.
+        CriticalBody = 31,
+        /// An OpenMP task.
+        Task = 32,
+        /// Waits for tasks.
+        TaskWait = 33,
+        /// Waits for its turn in an ordered loop.
+        Ordered = 34,
         /// A POSIX or stdio call that reads or writes.
         FileData = 40,
         /// Any other POSIX or stdio call on a file.
@@ -233,8 +263,10 @@ fields! {
         pub id: ThreadId,
         /// The kernel's thread id.
         pub tid: u32,
-        /// The kernel's start time of the thread.
+        /// The kernel's start time of the thread, or the time of its creation in the same unit.
         pub started: u64,
+        /// Counts the process's calls of `pthread_create`, from 1; 0 if it is not known.
+        pub created: u64,
     }
 }
 
@@ -528,6 +560,7 @@ tags! {
     crate::annotations::Counter<'_> = 20,
     GroupFile<'_> = 21,
     crate::functions::Glob<'_> = 48,
+    crate::threads::Worker = 28,
     crate::heap::HeapPeak = 32,
     crate::heap::HeapStack<'_> = 33,
     crate::heap::HeapTally = 34,

@@ -88,6 +88,11 @@ pub fn monotonic() -> u64 {
     nanoseconds(ClockId::Monotonic)
 }
 
+/// The time in the unit of [`Task::started`], a hundredth of a second.
+pub fn ticks_since_boot() -> u64 {
+    nanoseconds(ClockId::Boottime) / 10_000_000
+}
+
 /// Nanoseconds since 1970.
 pub fn wall() -> u64 {
     nanoseconds(ClockId::Realtime)

@@ -42,7 +42,9 @@ impl Writer {
         let image = Image { pid: 1, command: b"app\0-x\0".into(), trace: true, ..Image::default() };
         let (mut live, file) = LiveFile::create(&claimed, &image).unwrap();
         live.append(&ClockReading { ticks: 1, monotonic: 1, wall: 1 }, 0).unwrap();
-        let words = live.append(&Thread { id: THREAD, tid: 1, started: 0 }, thread::WORDS).unwrap();
+        let words = live
+            .append(&Thread { id: THREAD, tid: 1, ..Thread::default() }, thread::WORDS)
+            .unwrap();
         let region = Region { id: RegionId(1), name: b"MPI_Send".into(), ..Region::default() };
         live.append(&region, 0).unwrap();
         let node = Node { id: NODE, thread: THREAD, region: region.id, ..Node::default() };

@@ -20,13 +20,16 @@ mod compiler;
 mod counting;
 mod guest;
 mod heap;
+mod interpose;
 mod io;
 mod mpi;
 mod mpip;
+mod openmp;
 mod process;
 mod recorder;
 mod regions;
 mod thread;
+mod threads;
 
 pub use mpi::table::{FUNCTIONS as MPI_FUNCTIONS, Function as MpiFunction};
 pub use recorder::RegionName;

@@ -1,10 +1,11 @@
 //! Each thread's state, and the guard that gives one wrapper at a time the right to use it.
 
+use crate::arch::threads::locals;
 use crate::arch::{CallFrame, set_thread_word, stack_pointer, thread_word};
 use crate::guest::lock::Once;
 use crate::guest::{BlockSignals, KeepErrno, OwnCall};
-use crate::mpi;
-use crate::recorder::{Pending, Process, Recorder, Rest, Subject, generation, metrics};
+use crate::recorder::{Birth, Pending, Process, Recorder, Rest, Subject, generation, metrics};
+use crate::{mpi, openmp, threads};
 use alloc::boxed::Box;
 use core::cell::{Cell, UnsafeCell};
 use core::ffi::c_void;
@@ -26,6 +27,8 @@ static FORKED_FROM: AtomicUsize = AtomicUsize::new(0);
 pub struct State {
     pub recorder: Recorder,
     pub mpi: mpi::PerThread,
+    pub threads: threads::PerThread,
+    pub openmp: openmp::PerThread,
 }
 
 struct Thread {
@@ -274,14 +277,50 @@ pub fn count_missed(address: usize) {
     thread.fresh.set(STALE);
 }
 
+/// Has this thread record nothing, and gives the thread word that undoes that.
+pub fn hide() -> usize {
+    let word = thread_word();
+    set_thread_word(REFUSED);
+    word
+}
+
+/// Keeps this new thread out of the results.
+pub fn exclude() {
+    if thread_word() == 0 {
+        hide();
+        locals().is_excluded.set(true);
+    }
+}
+
+/// Lets it record after all.
+#[inline(always)]
+pub fn include() {
+    if locals().is_excluded.take() {
+        set_thread_word(0);
+    }
+}
+
+pub fn is_excluded() -> bool {
+    locals().is_excluded.get()
+}
+
+/// Registers this new thread, unless a signal handler has been first.
+pub fn register_created(birth: Birth) {
+    current().or_else(|| register_as(Some(birth)));
+}
+
 #[cold]
 fn register() -> Option<&'static Thread> {
+    register_as(None)
+}
+
+fn register_as(birth: Option<Birth>) -> Option<&'static Thread> {
     if thread_word() == REFUSED {
         return None;
     }
     set_thread_word(REFUSED);
     let (_errno, _signals) = (KeepErrno::new(), BlockSignals::new());
-    let mut recorder = Recorder::new(Process::start()?)?;
+    let mut recorder = Recorder::new(Process::start()?, birth)?;
     // SAFETY: a forked child never frees its parent's states.
     if let Some(parent) = unsafe { (FORKED_FROM.load(Relaxed) as *const State).as_ref() }
         && rustix::thread::gettid() == rustix::process::getpid()
@@ -290,7 +329,12 @@ fn register() -> Option<&'static Thread> {
         FORKED_FROM.store(0, Relaxed);
         recorder.inherit(&parent.recorder);
     }
-    let state = State { recorder, mpi: Default::default() };
+    let state = State {
+        recorder,
+        mpi: Default::default(),
+        threads: Default::default(),
+        openmp: Default::default(),
+    };
     let thread = Box::into_raw(Box::new(Thread {
         inside: Cell::new(0),
         fresh: Cell::new(STALE),
@@ -333,13 +377,16 @@ extern "C" fn on_thread_exit(_: *mut c_void) {
     if round == 0 {
         // No frame of the thread is left, whatever `pthread_exit` or a cancellation has skipped.
         thread.set_inside(0);
-        with(|state| state.recorder.close_all());
+        with(|state| {
+            openmp::at_exit(state);
+            state.recorder.close_all();
+        });
     }
     // The program's own destructors may still make calls. The C library makes four rounds.
     if round < 2 {
         return set_destructor();
     }
-    with(|_| ());
+    with(threads::at_exit);
     let word = thread_word();
     // The C library still frees memory after this, which must not register the thread anew.
     set_thread_word(REFUSED);
@@ -365,5 +412,6 @@ pub fn flush() {
 pub fn forget() {
     let free = current().filter(|thread| thread.inside.get() == 0);
     FORKED_FROM.store(free.map_or(0, |thread| thread.state.get() as usize), Relaxed);
+    locals().is_excluded.set(false);
     set_thread_word(0);
 }

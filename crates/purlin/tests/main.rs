@@ -24,5 +24,6 @@ mod regions;
 mod sampled_counters;
 mod symbols;
 mod tables;
+mod threads;
 mod translator;
 mod verdict;

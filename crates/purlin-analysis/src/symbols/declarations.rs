@@ -30,13 +30,32 @@ fn declaration(context: &Context<Slice>, address: u64) -> Option<(String, u32)> 
     let unit = context.find_dwarf_and_unit(address).skip_all_loads()?;
     let mut frames = context.find_frames(address).skip_all_loads().ok()?;
     let entry = std::iter::from_fn(|| frames.next().ok()?).last()?.dw_die_offset?;
-    let line = attribute(unit, entry, gimli::DW_AT_decl_line)?.udata_value()?;
-    let AttributeValue::FileIndex(index) = attribute(unit, entry, gimli::DW_AT_decl_file)? else {
-        return None;
+    let declared = || match attribute(unit, entry, gimli::DW_AT_decl_file)? {
+        AttributeValue::FileIndex(index) => {
+            Some((index, attribute(unit, entry, gimli::DW_AT_decl_line)?.udata_value()?))
+        }
+        _ => None,
     };
+    let (index, line) = declared().or_else(|| first_row(unit, address))?;
     let path = unit.attr_string(unit.line_program.as_ref()?.header().file(index)?.path_name());
     let name = text::base_name(&text::from_bytes(path.ok()?.slice())).to_owned();
     Some((name, u32::try_from(line).ok().filter(|&line| line > 0)?))
+}
+
+/// The file and line of a function that the compiler made up, such as the body of an OpenMP region.
+/// Of several rows for its first address, the later ones are its first statements'.
+fn first_row(unit: Unit, address: u64) -> Option<(u64, u64)> {
+    let mut rows = unit.line_program.clone()?.rows();
+    let mut found = None;
+    while let Some((_, row)) = rows.next_row().ok()? {
+        match row.address() == address && !row.end_sequence() {
+            // A row that is no statement may be left over from the function before.
+            true if row.is_stmt() => found = found.or(Some((row.file_index(), row.line()?.get()))),
+            false if found.is_some() => break,
+            _ => {}
+        }
+    }
+    found
 }
 
 fn attribute<'a>(

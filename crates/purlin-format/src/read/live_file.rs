@@ -12,6 +12,7 @@ use crate::io::{File, FileTotals};
 use crate::live::{Ending, Endpoint, Framing, cell_words, check, checked_value, extend_check};
 use crate::live::{header, thread, words_of};
 use crate::records::*;
+use crate::threads::Worker;
 use std::path::Path;
 
 /// A process as its own file has it, and what the run as a whole must still settle.
@@ -236,6 +237,7 @@ fn add(process: &mut Process, record: &Located, cells: &mut Cells) -> Option<()>
                 pending: None,
                 last_entered: None,
                 chunks: 0,
+                idle_since: None,
             };
             let place = record.changing(thread::WORDS);
             let whole = place
@@ -245,6 +247,12 @@ fn add(process: &mut Process, record: &Located, cells: &mut Cells) -> Option<()>
                 None => cells.half_written += 1,
             }
             process.threads.push(info);
+        }
+        Worker::TAG => {
+            let Worker { thread } = record.decode()?;
+            let [time, copy] = cells.window.settled(record.changing(Worker::WORDS)?, words_of)?;
+            let info = process.threads.iter_mut().rfind(|info| info.record.id == thread)?;
+            info.idle_since = (time == copy && time != 0).then_some(time);
         }
         Node::TAG => {
             let node: Node = record.decode()?;
@@ -343,9 +351,9 @@ fn thread_state(info: &ThreadInfo, bytes: &[u8]) -> Option<ThreadInfo> {
 /// Works out what needs all the records.
 fn finish(process: &mut Process) {
     let pid = process.image.pid;
-    // Start times are coarse. Within one, thread ids count up from the pid, and may wrap.
+    // Start times are coarse. Failing a number, thread ids count up from the pid, and may wrap.
     process.threads.sort_by_key(|ThreadInfo { record, .. }| {
-        (record.tid != pid, record.started, record.tid.wrapping_sub(pid), record.id)
+        (record.tid != pid, record.started, record.created, record.tid.wrapping_sub(pid), record.id)
     });
     for thread in &mut process.threads {
         thread.pending.take_if(|pending| !process.nodes.contains_key(&pending.node));

@@ -115,6 +115,8 @@ pub struct ThreadInfo {
     pub last_entered: Option<u64>,
     /// How many chunks it has handed to the events file.
     pub chunks: u32,
+    /// For an OpenMP worker without work: when its team ended. Its open nodes ended then too.
+    pub idle_since: Option<u64>,
 }
 
 /// A call that has not returned.

@@ -1,7 +1,7 @@
 //! A run directory as a whole: its processes, their order, and their common time.
 
 use super::live_file::{self, Loaded};
-use super::process::Process;
+use super::process::{Process, ThreadInfo};
 use crate::VERSION;
 use crate::directory::{EVENTS, HEARTBEAT, LIVE, MANIFEST, PROCESSES};
 use crate::live::{Ending, checked_value};
@@ -222,7 +222,13 @@ fn settle_endings(directory: &Path, loaded: &mut [Loaded]) {
 fn close(Loaded { mut process, paused_since, half_written }: Loaded) -> Process {
     let open_pause = paused_since.map_or(0, |since| process.end.saturating_sub(since));
     process.paused_ticks = process.paused_ticks.saturating_add(open_pause);
-    process.calls.values_mut().for_each(|calls| calls.close(process.end));
+    let idle_since = |thread: &ThreadInfo| Some((thread.record.id, thread.idle_since?));
+    let idle: HashMap<_, _> = process.threads.iter().filter_map(idle_since).collect();
+    for (node, calls) in process.calls.iter_mut().filter(|(_, calls)| calls.open) {
+        let idle_since = process.nodes.get(node).and_then(|node| idle.get(&node.thread));
+        calls.close(idle_since.map_or(process.end, |&since| process.end.min(since)));
+        calls.open = idle_since.is_none();
+    }
     // A thread that is stopped within a call may have been changing one cell.
     let explained = process.threads.iter().filter(|thread| thread.pending.is_some()).count();
     // So may any other thread that was using a file.

@@ -1,32 +1,58 @@
 //! A parent's word on how its child ended, which a killed child cannot give.
 
-use crate::directory::{LIVE, image_stem};
+use crate::directory::{LIVE, PROCESSES, image_stem};
 use crate::live::{Ending, check, header, words_of};
 use crate::system::{self, Task};
-use rustix::fs::OFlags;
+use rustix::fd::OwnedFd;
+use rustix::fs::{Dir, OFlags};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// Notes the ending of this process's child `pid` in its newest image.
-/// Says whether `directory` had one.
-pub fn note_ending(directory: &[u8], pid: u32, ending: Ending) -> bool {
+/// The newest live file of this process's child `pid`, if that started no earlier than `since`.
+/// Also says whether it has an ending.
+fn file_of_child(directory: &[u8], pid: u32, since: u64) -> Option<(OwnedFd, bool)> {
     let open = |image| {
         let path = [&image_stem(directory, pid, image)[..], LIVE.as_bytes()].concat();
         system::open(&path, OFlags::RDWR).ok()
     };
-    let Some(file) = (0..).map_while(open).last() else { return false };
+    let file = (0..).map_while(open).last()?;
 
-    let mut bytes = [0; 8 * (header::IDENTITY + 3)];
+    let mut bytes = [0; 8 * (header::OBSERVED_ENDING + 1)];
     _ = rustix::io::pread(&file, &mut bytes, 0);
-    let Some([parent, started, boot]) = words_of(&bytes[8 * header::IDENTITY..]) else {
-        return false;
-    };
+    let [parent, started, boot] = words_of(&bytes[8 * header::IDENTITY..])?;
     // An older run may have had the same numbers.
     let our_child = parent == u64::from(system::pid())
-        && started >= Task::of("self").unwrap_or_default().started
+        && started >= since.max(Task::of("self").unwrap_or_default().started)
         && boot == xxh3_64(&system::boot_id());
+    let is_set = |index: usize| words_of(&bytes[8 * index..]) != Some([0]);
+    our_child.then(|| (file, is_set(header::OWN_ENDING) || is_set(header::OBSERVED_ENDING)))
+}
 
+fn write_ending(file: &OwnedFd, ending: Ending) -> bool {
     let value = [ending.to_word(), system::monotonic(), system::wall()];
     let words = [value[0], value[1], value[2], check(&value)].map(u64::to_le_bytes);
-    let offset = 8 * header::OBSERVED_ENDING as u64;
-    our_child && system::write_at(&file, words.as_flattened(), offset).is_ok()
+    system::write_at(file, words.as_flattened(), 8 * header::OBSERVED_ENDING as u64).is_ok()
+}
+
+/// Notes the ending of this process's child `pid` in its newest image.
+/// Says whether `directory` had one.
+pub fn note_ending(directory: &[u8], pid: u32, ending: Ending) -> bool {
+    file_of_child(directory, pid, 0).is_some_and(|(file, _)| write_ending(&file, ending))
+}
+
+/// The same for a child whose id is not known: the only one that started no earlier than `since`,
+/// as in [`Task::started`], and is gone without an ending.
+pub fn note_ending_of_unnamed(directory: &[u8], since: u64, ending: Ending) -> Option<()> {
+    let folder = [directory, PROCESSES.as_bytes()].join(&b'/');
+    let entries = Dir::new(system::open(&folder, OFlags::RDONLY).ok()?).ok()?.map_while(Result::ok);
+    let pids = entries.filter_map(|entry| {
+        let name = entry.file_name().to_bytes();
+        let pid = system::number(name.split(|&byte| byte == b'.').nth(1)?)?;
+        let first_image = image_stem(directory, pid, 0);
+        (name.strip_suffix(LIVE.as_bytes())? == system::base_name(&first_image)).then_some(pid)
+    });
+    let children = pids.filter(|&pid| Task::of(pid).is_none());
+    let children = children.filter_map(|pid| file_of_child(directory, pid, since));
+    let mut silent = children.filter(|(_, has_ending)| !has_ending);
+    let (file, _) = silent.next().filter(|_| silent.next().is_none())?;
+    write_ending(&file, ending).then_some(())
 }

@@ -12,7 +12,7 @@ mod thread;
 
 pub use calls::CallWords;
 pub use cell::{Cell, Extremes, TotalsCells, Words};
-pub use ending::note_ending;
+pub use ending::{note_ending, note_ending_of_unnamed};
 pub use events::{EventBuffer, EventFile};
 pub use live_file::{Header, LiveFile};
 pub use thread::{ThreadState, Waiting};

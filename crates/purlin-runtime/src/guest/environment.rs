@@ -23,10 +23,20 @@ pub unsafe fn adopt(initial: *const *const c_char) -> bool {
     }
 }
 
+pub fn array() -> *const *const c_char {
+    // SAFETY: reading the pointer races only with a `setenv`, as `getenv` would.
+    unsafe { environ }
+}
+
 /// Each `NAME=value`. Use them before the program runs again.
 pub fn entries<'a>() -> impl Iterator<Item = &'a CStr> {
-    // SAFETY: reading the pointer races only with a `setenv`, as `getenv` would.
-    let array = unsafe { environ };
+    // SAFETY: it is the process's own environment.
+    unsafe { entries_of(array()) }
+}
+
+/// # Safety
+/// `array` must be an environment, or null.
+pub unsafe fn entries_of<'a>(array: *const *const c_char) -> impl Iterator<Item = &'a CStr> {
     (0..).map_while(move |index| {
         // SAFETY: the array is null, or C strings up to a null pointer, where this stops.
         unsafe {

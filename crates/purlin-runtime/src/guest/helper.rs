@@ -11,7 +11,20 @@ use rustix::fd::{AsRawFd, BorrowedFd};
 
 const STACK_BYTES: usize = 256 << 10;
 
+type Spawn = unsafe extern "C" fn(
+    *mut libc::pid_t,
+    *const c_char,
+    *const libc::posix_spawn_file_actions_t,
+    *const libc::posix_spawnattr_t,
+    *const *mut c_char,
+    *const *mut c_char,
+) -> c_int;
+
+/// Our own export would take the call for the program's.
+static SPAWN: loader::Next<Spawn> = loader::Next::new(c"posix_spawn");
+
 struct Request {
+    spawn: Spawn,
     program: CString,
     arguments: Vec<*const c_char>,
     environment: Vec<*const c_char>,
@@ -43,6 +56,8 @@ pub fn run_purlin(arguments: &[&[u8]], output: Option<BorrowedFd>) -> Option<boo
     let kept =
         environment::entries().filter(|entry| environment::value_of(entry, "LD_PRELOAD").is_none());
     let mut request = Request {
+        // SAFETY: that is its signature.
+        spawn: unsafe { SPAWN.get() }?,
         program,
         arguments: pointers.chain([null()]).collect(),
         environment: kept.map(CStr::as_ptr).chain([null()]).collect(),
@@ -94,7 +109,7 @@ extern "C" fn go_between(request: *mut c_void) -> c_int {
         let (arguments, environment) =
             (request.arguments.as_ptr().cast(), request.environment.as_ptr().cast());
         let (mut pid, mut status): (libc::pid_t, c_int) = (0, -1);
-        if libc::posix_spawn(
+        if (request.spawn)(
             &mut pid,
             request.program.as_ptr(),
             null(),

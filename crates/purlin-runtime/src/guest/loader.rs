@@ -151,6 +151,9 @@ pub fn each_object<F: FnMut(&Object) -> ControlFlow<()>>(mut visit: F) {
 static FIND_OBJECT: AtomicUsize = AtomicUsize::new(0);
 
 pub fn prepare() {
+    let span = with_object_at(own_address(), |own| own.span()).unwrap_or_default();
+    OWN_SPAN[0].store(span.start, Relaxed);
+    OWN_SPAN[1].store(span.end, Relaxed);
     FIND_OBJECT.store(Scope::GLOBAL.find(c"_dl_find_object").unwrap_or(0), Relaxed);
 }
 
@@ -199,6 +202,14 @@ pub fn own_address() -> usize {
     own_address as *const () as usize
 }
 
+/// Whether an address is in this library.
+#[inline(always)]
+pub fn is_own_code(address: usize) -> bool {
+    (OWN_SPAN[0].load(Relaxed)..OWN_SPAN[1].load(Relaxed)).contains(&address)
+}
+
+static OWN_SPAN: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+
 /// Where a symbol is looked for. A library that one names stays loaded for as long as it lives.
 pub struct Scope(*mut c_void);
 
@@ -240,6 +251,13 @@ impl Scope {
             .then_some(address)
     }
 
+    /// The address of one version of a symbol. This library's have no versions.
+    pub fn find_version(&self, name: &CStr, version: &CStr) -> Option<usize> {
+        let (_errno, _own) = (KeepErrno::new(), OwnCall::new());
+        // SAFETY: the handle is valid, and both names are C strings.
+        without_error(unsafe { libc::dlvsym(self.0, name.as_ptr(), version.as_ptr()) })
+    }
+
     /// Keeps the library loaded for good, because its addresses are being remembered.
     pub fn pin(self) {
         core::mem::forget(self);
@@ -254,6 +272,19 @@ impl Drop for Scope {
             unsafe { DLCLOSE.get().map(|dlclose| dlclose(self.0)) };
         }
     }
+}
+
+/// The definition that the loader would have bound `caller` to, and whether every caller gets it.
+pub fn definition(name: &CStr, caller: usize) -> Option<(usize, bool)> {
+    if let Some(global) = Scope::NEXT.find(name) {
+        return Some((global, true));
+    }
+    // The library was loaded privately, as Python's modules are. A tail call can make the caller
+    // one that does not know it, so look everywhere.
+    let own = Scope::of_library_at(caller).and_then(|scope| scope.find(name));
+    let mut all = Scope::of_each_library().filter_map(|scope| scope.find(name));
+    let found = own.or_else(|| all.next())?;
+    Some((found, all.all(|other| other == found)))
 }
 
 /// The C library's `dlclose`.

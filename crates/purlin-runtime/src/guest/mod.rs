@@ -5,6 +5,7 @@ pub mod environment;
 pub mod fork_gate;
 pub mod hash;
 pub mod helper;
+pub mod imports;
 pub mod loader;
 pub mod lock;
 pub mod message;

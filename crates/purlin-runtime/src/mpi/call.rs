@@ -215,7 +215,7 @@ pub fn record(
         return unrecorded(frame, slot);
     };
     let caller = guard.frame;
-    let State { recorder, mpi } = guard.state();
+    let State { recorder, mpi, .. } = guard.state();
     let (Some(site), Some(library)) = (recorder.site(&function.region, caller), Library::get())
     else {
         return unrecorded(frame, slot);

@@ -5,7 +5,7 @@ use super::spelling::{C_SPELLINGS, SPELLINGS, symbol};
 use super::table::{COUNT, FUNCTIONS, Function};
 use super::{fortran, weak, wrappers};
 use crate::arch::{CallFrame, Route};
-use crate::guest::loader::{Scope, with_object_at};
+use crate::guest::loader::{Scope, definition, with_object_at};
 use crate::guest::message::say;
 use crate::recorder::Process;
 use alloc::ffi::CString;
@@ -54,19 +54,6 @@ crate::arch::dispatcher!(dispatch, resolve);
 
 #[cfg(guest)]
 include!(concat!(env!("OUT_DIR"), "/mpi_exports.rs"));
-
-/// The definition that the loader would have bound `caller` to, and whether every caller gets it.
-pub fn definition(name: &CStr, caller: usize) -> Option<(usize, bool)> {
-    if let Some(global) = Scope::NEXT.find(name) {
-        return Some((global, true));
-    }
-    // The library was loaded privately, as Python's modules are. A tail call can make the caller
-    // one that does not know it, so look everywhere.
-    let own = Scope::of_library_at(caller).and_then(|scope| scope.find(name));
-    let mut all = Scope::of_each_library().filter_map(|scope| scope.find(name));
-    let found = own.or_else(|| all.next())?;
-    Some((found, all.all(|other| other == found)))
-}
 
 /// Whether `target`, found in `scope`, belongs to an MPI library that can be recorded.
 fn is_mpi(target: usize, scope: &Scope, is_fortran: bool) -> bool {

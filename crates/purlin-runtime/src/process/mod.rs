@@ -1,13 +1,15 @@
 //! The process adapter: start, `fork`, exit, children's endings and unloaded libraries.
 
+mod calls;
+mod exec;
 mod start;
 mod wait;
 
 use crate::guest::allocator::ALLOCATOR;
 use crate::guest::loader::{self, Next};
-use crate::guest::{KeepErrno, environment, fork_gate, message};
+use crate::guest::{BlockSignals, KeepErrno, environment, fork_gate, message};
 use crate::recorder::{Process, joined_directory, metrics, modules_changed};
-use crate::{counting, io, mpi, thread};
+use crate::{counting, io, mpi, openmp, thread, threads};
 use core::ffi::{c_char, c_int, c_void};
 use purlin_format::job::{Launched, is_launcher};
 use purlin_format::{options, system};
@@ -30,10 +32,18 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
     let _errno = KeepErrno::new();
     // SAFETY: the loader has passed it.
     let early = unsafe { environment::adopt(variables) };
+    // It stands in front of much of the C library, and Clang's crashes there until it has started.
+    if let Some(start) = crate::arch::threads::thread_sanitizer() {
+        // SAFETY: the program would call it next, and may do so again.
+        unsafe { start() };
+    }
     message::standard_error_is_unchanged();
     loader::prepare();
+    threads::prepare();
     io::pass_through();
     EXIT.prepare();
+    calls::prepare();
+    openmp::prepare();
     wait::prepare();
     crate::compiler::prepare();
     mpi::hide_missing_functions();
@@ -59,6 +69,7 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
         && !purlin_itself
         && let Some(process) = Process::start()
     {
+        threads::start();
         if !early {
             start::tell_children();
         }
@@ -90,9 +101,16 @@ extern "C" fn at_exit(status: c_int, _: *mut c_void) {
 
 unsafe extern "C" fn in_forked_child() {
     // Under the translator this has been done, and the child records already.
-    if !Process::running().is_some_and(Process::is_this_one) {
-        // SAFETY: the C library calls this in the child's only thread.
-        unsafe { leave_parent() };
+    if Process::running().is_some_and(Process::is_this_one) {
+        return;
+    }
+    let (_errno, _signals) = (KeepErrno::new(), BlockSignals::new());
+    // What MPI forks is a helper of its own.
+    let parent = Process::running().filter(|parent| !parent.has_stopped() && !thread::is_in_mpi());
+    // SAFETY: the C library calls this in the child's only thread.
+    unsafe { leave_parent() };
+    if parent.and_then(Process::start_child).is_some_and(metrics::are_wanted) {
+        thread::with(|_| ());
     }
 }
 

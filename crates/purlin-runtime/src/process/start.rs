@@ -22,6 +22,7 @@ pub fn tell_children() {
         environment::set(options::RUN, &process.directory);
         environment::set(options::OUTPUT, &process.directory);
         process.options.paths().for_each(|(name, path)| environment::set(name, path));
+        super::exec::remember_variables();
     }
 }
 

@@ -1,37 +1,24 @@
 //! The `wait` family. A process that a signal kills cannot say so, and a handler of ours would
 //! change the program; so its parent, often the launcher, notes the ending.
 
+use super::calls::{as_region, slots};
+use crate::arch::{CallFrame, Position};
 use crate::guest::environment;
-use crate::guest::loader::Next;
 use crate::guest::lock::Once;
+use crate::interpose::{Slot, forward};
 use crate::recorder::{Process, joined_directory};
 use alloc::vec::Vec;
 use core::ffi::c_int;
-use libc::{id_t, idtype_t, pid_t, rusage, siginfo_t};
+use libc::{pid_t, siginfo_t};
 use purlin_format::live::Ending;
-use purlin_format::write::note_ending;
-use purlin_format::{directory, options};
-
-static WAIT: Next<unsafe extern "C" fn(*mut c_int) -> pid_t> = Next::new(c"wait");
-static WAITPID: Next<unsafe extern "C" fn(pid_t, *mut c_int, c_int) -> pid_t> =
-    Next::new(c"waitpid");
-static WAIT3: Next<unsafe extern "C" fn(*mut c_int, c_int, *mut rusage) -> pid_t> =
-    Next::new(c"wait3");
-static WAIT4: Next<unsafe extern "C" fn(pid_t, *mut c_int, c_int, *mut rusage) -> pid_t> =
-    Next::new(c"wait4");
-static WAITID: Next<unsafe extern "C" fn(idtype_t, id_t, *mut siginfo_t, c_int) -> c_int> =
-    Next::new(c"waitid");
+use purlin_format::write::{note_ending, note_ending_of_unnamed};
+use purlin_format::{directory, options, system};
 
 /// Where the children of a process that does not record itself may have gone.
 static CHILDRENS_RUN: Once<Option<Vec<u8>>> = Once::new();
 
 /// Does now what is not safe in a handler for SIGCHLD.
 pub fn prepare() {
-    WAIT.prepare();
-    WAITPID.prepare();
-    WAIT3.prepare();
-    WAIT4.prepare();
-    WAITID.prepare();
     CHILDRENS_RUN.set(joined_directory().or_else(|| environment::get(options::OUTPUT)));
 }
 
@@ -46,14 +33,17 @@ fn note(pid: pid_t, ending: Ending) {
     }
 }
 
-/// # Safety
-/// `status` is null or the program's pointer, and `wait` stores a status through its argument.
-unsafe fn waited(status: *mut c_int, wait: impl FnOnce(*mut c_int) -> Option<pid_t>) -> pid_t {
-    let mut own = 0;
-    let status = if status.is_null() { &raw mut own } else { status };
-    let pid = wait(status).unwrap_or(-1);
+/// A form whose argument number `AT` points to the status, or is null.
+pub unsafe extern "C" fn with_status<const AT: u8>(frame: CallFrame, slot: &'static Slot) -> usize {
+    let (position, mut own): (_, c_int) = (Position::new(AT), 0);
+    if frame.get(position) == 0 {
+        frame.set(position, &raw mut own as usize);
+    }
+    // SAFETY: the program's arguments go to the function that it meant.
+    let result = as_region(slot, || unsafe { forward(frame, slot.real()) }, |_| 0);
+    let pid = result as pid_t;
     // SAFETY: the call succeeded, so it has just written there.
-    match (pid > 0).then(|| unsafe { *status }) {
+    match (pid > 0).then(|| unsafe { *(frame.get(position) as *const c_int) }) {
         Some(status) if libc::WIFEXITED(status) => {
             note(pid, Ending::Exit(libc::WEXITSTATUS(status) as u8))
         }
@@ -62,46 +52,34 @@ unsafe fn waited(status: *mut c_int, wait: impl FnOnce(*mut c_int) -> Option<pid
         }
         _ => {}
     }
-    pid
+    result
 }
 
-#[cfg_attr(guest, unsafe(no_mangle))]
-unsafe extern "C" fn wait(status: *mut c_int) -> pid_t {
-    // SAFETY: the program's arguments go to the function that it meant.
-    unsafe { waited(status, |status| Some(WAIT.for_program()?(status))) }
+/// `system` and `pclose`, which reap their child out of our sight.
+pub unsafe extern "C" fn for_shell(frame: CallFrame, slot: &'static Slot) -> usize {
+    let since = if core::ptr::eq(slot, &slots::system) { system::ticks_since_boot() } else { 0 };
+    // `system(NULL)` gives no status.
+    let has_status = frame.get(Position::new(0)) != 0;
+    // SAFETY: the program's argument goes to the function that it meant.
+    let result = as_region(slot, || unsafe { forward(frame, slot.real()) }, |_| 0);
+    if let (Some(process), status @ 1..) = (Process::running(), result as c_int)
+        && has_status
+        && libc::WIFSIGNALED(status)
+    {
+        let ending = Ending::Signal(libc::WTERMSIG(status) as u8);
+        note_ending_of_unnamed(&process.directory, since, ending);
+    }
+    result
 }
 
-#[cfg_attr(guest, unsafe(no_mangle))]
-unsafe extern "C" fn waitpid(pid: pid_t, status: *mut c_int, flags: c_int) -> pid_t {
-    // SAFETY: the program's arguments go to the function that it meant.
-    unsafe { waited(status, |status| Some(WAITPID.for_program()?(pid, status, flags))) }
-}
-
-#[cfg_attr(guest, unsafe(no_mangle))]
-unsafe extern "C" fn wait3(status: *mut c_int, flags: c_int, usage: *mut rusage) -> pid_t {
-    // SAFETY: the program's arguments go to the function that it meant.
-    unsafe { waited(status, |status| Some(WAIT3.for_program()?(status, flags, usage))) }
-}
-
-#[cfg_attr(guest, unsafe(no_mangle))]
-unsafe extern "C" fn wait4(
-    pid: pid_t,
-    status: *mut c_int,
-    flags: c_int,
-    usage: *mut rusage,
-) -> pid_t {
-    // SAFETY: the program's arguments go to the function that it meant.
-    unsafe { waited(status, |status| Some(WAIT4.for_program()?(pid, status, flags, usage))) }
-}
-
-#[cfg_attr(guest, unsafe(no_mangle))]
-unsafe extern "C" fn waitid(kind: idtype_t, id: id_t, info: *mut siginfo_t, flags: c_int) -> c_int {
+/// `waitid`.
+pub unsafe extern "C" fn with_info(frame: CallFrame, slot: &'static Slot) -> usize {
     // SAFETY: the program's arguments go to the function that it meant, which on success has
     // filled in the fields for a child.
     unsafe {
-        let result = WAITID.for_program().map_or(-1, |waitid| waitid(kind, id, info, flags));
-        if result == 0
-            && let Some(info) = info.as_ref()
+        let result = as_region(slot, || forward(frame, slot.real()), |_| 0);
+        if result as c_int == 0
+            && let Some(info) = (frame.get(Position::new(2)) as *const siginfo_t).as_ref()
         {
             match info.si_code {
                 libc::CLD_EXITED => note(info.si_pid(), Ending::Exit(info.si_status() as u8)),

@@ -284,7 +284,17 @@ impl Recorder {
     /// Ends a region that was begun; without one, the innermost that was marked by hand.
     #[inline]
     pub fn end_region(&mut self, region: Option<&'static Region>, at: Registers) -> Ended {
-        let now = self.now();
+        self.end_region_at(region, self.now(), at)
+    }
+
+    /// The same at a time that may have passed.
+    #[inline]
+    pub fn end_region_at(
+        &mut self,
+        region: Option<&'static Region>,
+        now: u64,
+        at: Registers,
+    ) -> Ended {
         self.settle(|| at);
         let key = region.map(|region| Subject::Region(region).key());
         let is_it = |frame: &Link| match key {

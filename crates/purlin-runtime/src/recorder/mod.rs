@@ -31,7 +31,7 @@ pub use calls::{Ended, Pending, Rest};
 pub use control::{generation, modules_changed, unloads};
 pub use modules::Loaded;
 pub use mpi_calls::Moved;
-pub use process::{Process, joined_directory};
+pub use process::{Birth, Process, joined_directory, own_tid};
 pub use region::{Region, Subject};
 pub use sites::Site;
 #[allow(unused_imports)]

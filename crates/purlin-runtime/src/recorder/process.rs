@@ -39,6 +39,8 @@ pub struct Process {
     pub launched: Option<Launched>,
     pub clock: Clock,
     pid: u32,
+    /// The kernel's start time of the process.
+    started: u64,
     pub(super) header: Header,
     pub(super) events: EventFile,
     pub(super) budget: Budget,
@@ -78,7 +80,14 @@ fn scale(value: u64, times: u64, by: u64) -> u64 {
     (u128::from(value) * u128::from(times) / u128::from(by.max(1))) as u64
 }
 
-fn own_tid() -> u32 {
+/// What a thread's creator knows of it: the fields of its [`Thread`] record.
+#[derive(Clone, Copy)]
+pub struct Birth {
+    pub number: u64,
+    pub started: u64,
+}
+
+pub fn own_tid() -> u32 {
     rustix::thread::gettid().as_raw_nonzero().get().unsigned_abs()
 }
 
@@ -156,7 +165,11 @@ impl Process {
                 .for_each(|text| say(format_args!("{text}; using the default")));
             Some(claimed)
         })?;
-        let image = facts::image(&options, clock, launched.as_ref());
+        let mut image = facts::image(&options, clock, launched.as_ref());
+        if let Some(parent) = parent {
+            // It may have ended already, and the kernel then names another.
+            (image.parent_pid, image.parent_started) = (parent.pid, parent.started);
+        }
         let created = LiveFile::create(&directory, &image);
         let (live, events) = created.inspect_err(|&error| refuse(&directory, error)).ok()?;
 
@@ -191,6 +204,7 @@ impl Process {
             launched,
             clock,
             pid: image.pid,
+            started: image.started,
             header,
             events,
             stopped: AtomicBool::new(false),
@@ -220,8 +234,13 @@ impl Process {
     }
 
     /// Whether a signal handler has interrupted this thread's use of what the threads share.
+    #[inline(always)]
     pub fn is_locked_here(&self) -> bool {
         self.shared.is_held_here()
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.stopped.load(Relaxed)
     }
 
     /// Writes to the live file. If that fails, all recording stops.
@@ -293,23 +312,28 @@ impl Process {
     }
 
     /// Records the calling thread, unless it has been announced.
-    pub(super) fn thread(&self) -> Option<(ThreadId, ThreadState)> {
+    pub(super) fn thread(&self, birth: Option<Birth>) -> Option<(ThreadId, ThreadState)> {
         let tid = own_tid();
         if let Some(&announced) = self.lock().announced.get(&tid) {
             return Some(announced);
         }
-        let started = Task::of("thread-self").unwrap_or_default().started;
+        let from_kernel = || Task::of("thread-self").unwrap_or_default().started;
+        let started = birth.map_or_else(from_kernel, |birth| birth.started);
+        let created = birth.map_or(0, |birth| birth.number);
         let (id, words) = self.write(|shared| {
             shared.threads += 1;
             let id = ThreadId(shared.threads);
-            Ok((id, shared.live.append(&Thread { id, tid, started }, live::thread::WORDS)?))
+            Ok((
+                id,
+                shared.live.append(&Thread { id, tid, started, created }, live::thread::WORDS)?,
+            ))
         })?;
         Some((id, ThreadState::new(words)?))
     }
 
     /// Records the calling thread before it has a recorder. Also gives the kernel's id for it.
     pub fn announce_thread(&self) -> Option<(ThreadId, u32)> {
-        let thread = self.thread()?;
+        let thread = self.thread(None)?;
         self.lock().announced.insert(own_tid(), thread);
         Some((thread.0, own_tid()))
     }
@@ -405,7 +429,8 @@ impl Process {
         self.header.set_ending(Ending::Exit(status as u8));
     }
 
-    /// Leaves the parent's files. The child gets its own at its first recorded call.
+    /// Leaves the parent's files. The child gets its own from [`Self::start_child`], or else at
+    /// its first recorded call.
     ///
     /// # Safety
     /// Only for the one thread of a forked child.

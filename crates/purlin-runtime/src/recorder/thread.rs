@@ -3,7 +3,7 @@
 use super::clock::Clock;
 use super::control;
 use super::metrics::Metrics;
-use super::process::Process;
+use super::process::{Birth, Process};
 use super::sites::Sites;
 use super::stream::Stream;
 use super::switches::RewindMark;
@@ -12,10 +12,12 @@ use super::unwind;
 use crate::guest::BlockSignals;
 use crate::guest::hash::Map;
 use alloc::boxed::Box;
+use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 use purlin_format::annotations::CounterId;
 use purlin_format::event::{Gap, GapReason, Payload};
 use purlin_format::records::{RegionId, ThreadId};
+use purlin_format::threads::Worker;
 use purlin_format::write::ThreadState;
 
 /// Its hot paths take no lock, allocate nothing and make no system call.
@@ -64,8 +66,8 @@ pub struct Recorder {
 
 impl Recorder {
     /// Registers the calling thread.
-    pub fn new(process: &'static Process) -> Option<Self> {
-        let (id, state) = process.thread()?;
+    pub fn new(process: &'static Process, birth: Option<Birth>) -> Option<Self> {
+        let (id, state) = process.thread(birth)?;
         Some(Self {
             process,
             clock: process.clock,
@@ -201,6 +203,12 @@ impl Recorder {
         if let Some(stream) = self.trace() {
             stream.push(time, event);
         }
+    }
+
+    /// The changing words of a new [`Worker`] record.
+    pub fn worker_words(&self) -> Option<&'static [AtomicU64; Worker::WORDS]> {
+        let record = Worker { thread: self.id };
+        self.process.write(|shared| shared.live.append(&record, Worker::WORDS))?.first_chunk()
     }
 
     pub fn own_stack(&self) -> core::ops::Range<usize> {

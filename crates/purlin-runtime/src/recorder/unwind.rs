@@ -340,9 +340,14 @@ impl Unwinder {
     pub fn walk(&mut self, mut at: Registers, depth: usize, mut visit: impl FnMut(usize)) {
         let mut stack =
             Readable(if self.stack.contains(&at.stack) { at.stack..self.stack.end } else { 0..0 });
-        for left in (0..depth).rev() {
+        let mut left = depth;
+        while left > 0 {
             let address = at.return_address;
-            visit(address);
+            // Our wrappers lie between an OpenMP runtime and the program's code.
+            if !crate::guest::loader::is_own_code(address) {
+                visit(address);
+                left -= 1;
+            }
             if left == 0 {
                 return;
             }

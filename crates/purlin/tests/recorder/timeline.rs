@@ -86,6 +86,14 @@ impl Timeline {
             self.events += 1;
             match event {
                 Event::Enter(node) => stack.push(node),
+                Event::Leave if stack.pop_if(|node| !source.is_mpi(*node)).is_some() => {}
+                Event::Spawn(_)
+                | Event::ThreadCreate(_)
+                | Event::ThreadBegin(_)
+                | Event::ThreadEnd(_)
+                | Event::ThreadJoin(_)
+                | Event::Barrier(_)
+                | Event::Acquire(_) => {}
                 Event::Leave => {
                     let node = stack.pop().expect("a leave has its enter");
                     add_to(&mut self.left, source.call(node), [1]);
@@ -104,7 +112,9 @@ impl Timeline {
             }
         });
         assert_eq!(lost, 0, "chunks lost on rank {}", source.rank);
-        self.open.extend(stack.into_iter().map(|node| source.call(node)));
+        self.open.extend(
+            stack.into_iter().filter(|&node| source.is_mpi(node)).map(|node| source.call(node)),
+        );
         self.most_chunks = self.most_chunks.max(thread.chunks.len());
     }
 
@@ -216,6 +226,10 @@ struct Source<'a> {
 impl Source<'_> {
     fn name(self, region: RegionId) -> String {
         String::from_utf8_lossy(&self.process.regions[&region].name).into_owned()
+    }
+
+    fn is_mpi(self, node: NodeId) -> bool {
+        self.process.region_of(node).unwrap().paradigm == purlin_format::records::Paradigm::Mpi
     }
 
     fn call(self, node: NodeId) -> (u64, String) {

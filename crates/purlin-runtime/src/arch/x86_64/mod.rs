@@ -7,6 +7,7 @@ mod forwarding;
 pub mod heap;
 mod hooks;
 mod stack;
+pub mod threads;
 mod tls;
 
 pub use constants::{Constant, constants_in};
@@ -31,6 +32,8 @@ pub const DWARF_BASES: [u16; 2] = [6, 3];
 pub const DWARF_RETURN_ADDRESS: u16 = 16;
 /// The relocations that store a symbol's address: `R_X86_64_64` and `R_X86_64_GLOB_DAT`.
 pub const ADDRESS_RELOCATIONS: [u32; 2] = [1, 6];
+/// The first version of the C library's symbols.
+pub const FIRST_LIBC: &core::ffi::CStr = c"GLIBC_2.2.5";
 /// The size of a page.
 pub const PAGE: usize = 4096;
 
