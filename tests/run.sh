@@ -37,7 +37,7 @@ install_packages() {
 for_each() {
   local pattern=$1
   shift
-  find .ci bench crates include tests -type f -name "$pattern" -print0 |
+  find .ci bench crates include python tests -type f -name "$pattern" -print0 |
     xargs -0 --no-run-if-empty -n 1 -P "$(nproc)" "$@"
 }
 
@@ -60,13 +60,15 @@ lint_others() {
   for_each '*.sh' shellcheck
   shellcheck .ci/run
   for_each '*.py' pyflakes3
-  mypy --strict --cache-dir "$lint_output/mypy" bench/*.py
+  mypy --strict --cache-dir "$lint_output/mypy" bench/*.py python/purlin.py \
+    tests/programs/user/*.py
   # MPICH's header has all of MPI 4.
   for_each '*.c' mpicc.mpich "${strict[@]}"
   for_each '*.cc' mpicxx.mpich "${strict[@]}"
   for_each '*.[fF]90' mpifort.openmpi "${strict[@]}" -ffree-line-length-none -DUSE_MPI_F08 \
     -J "$lint_output"
   for_each 'mpiP-API.h' gcc -std=c89 -pedantic "${strict[@]}"
+  for_each 'vt_user.h' gcc -std=c89 -pedantic -DVTRACE "${strict[@]}"
 }
 
 install_packages

@@ -2,4 +2,5 @@
 #![forbid(unsafe_code)]
 
 pub mod arithint;
+pub mod flat_profile;
 pub mod mpip;

@@ -29,11 +29,6 @@ pub fn join(directory: &[u8], name: &str) -> Vec<u8> {
     [directory, name.as_bytes()].join(&b'/')
 }
 
-/// The default directory for a program.
-pub fn default_name(program: &[u8]) -> Vec<u8> {
-    [system::base_name(program), EXTENSION.as_bytes()].concat()
-}
-
 /// The path of a process image's files, less the extension.
 pub fn image_stem(directory: &[u8], pid: u32, image: u32) -> Vec<u8> {
     let plain =
@@ -66,9 +61,18 @@ pub fn candidates(wanted: &[u8]) -> Result<impl Iterator<Item = Vec<u8>> + use<>
 /// All ranks of a launched job get the same directory. A rank that comes a second time starts
 /// a new run, which also keeps a job out of an older one that happened to have its key.
 pub fn claim(wanted: &[u8], launched: Option<&Launched>) -> Result<Vec<u8>> {
+    claim_first(candidates(wanted)?.map(Ok), launched)
+}
+
+/// The same among other absolute paths.
+pub fn claim_first(
+    candidates: impl Iterator<Item = Result<Vec<u8>>>,
+    launched: Option<&Launched>,
+) -> Result<Vec<u8>> {
     let job = launched.map_or(0, |launched| xxh3_64(&launched.key));
     let manifest = format!("{MANIFEST} {VERSION}\njob {job:016x}\n");
-    for directory in candidates(wanted)? {
+    for directory in candidates {
+        let directory = directory?;
         make_directories(&directory)?;
         let path = join(&directory, MANIFEST);
         let ours = match open(&path, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL) {

@@ -8,6 +8,7 @@ use crate::codec::{Decoder, Encoder, Field, choices, fields};
 use crate::io::FileOperation;
 use crate::records::{CommId, Flow, NodeId, RegionId};
 use crate::threads::*;
+use crate::user::UserMessage;
 use alloc::borrow::Cow;
 
 const ENTER: u8 = 1;
@@ -294,6 +295,7 @@ events! {
     Rewind(Rewind, Rewind) = 14,
     Value(Value, Value) = 15,
     Marker(Marker<'_>, Marker<'static>) = 16,
+    UserMessage(UserMessage, UserMessage) = 20,
     Spawn(Spawn, Spawn) = 24,
     ThreadCreate(ThreadCreate, ThreadCreate) = 25,
     ThreadBegin(ThreadBegin, ThreadBegin) = 26,

@@ -28,6 +28,7 @@ pub mod read;
 pub mod records;
 pub mod system;
 pub mod threads;
+pub mod user;
 pub mod work;
 pub mod write;
 

@@ -79,6 +79,12 @@ fields! {
         pub counting: bool,
         /// The processor's model, as `cpuid` names it, then its family, model and stepping.
         pub cpu_model: Text<'a>,
+        /// Whether it stands in for VampirTrace, whose trace was written without a command.
+        pub vampirtrace: bool,
+        /// Whether VampirTrace's flat profile is due at the job's end.
+        pub flat_profile: bool,
+        /// The absolute path of those files, less the extension.
+        pub prefix: Text<'a>,
     }
 }
 
@@ -553,6 +559,8 @@ tags! {
     Communicator = 13,
     Note<'_> = 14,
     Buffer = 15,
+    crate::user::UserComm<'_> = 24,
+    crate::user::TimeSync = 25,
     crate::work::Counters<'_> = 16,
     crate::work::CounterPages = 17,
     crate::work::Tally = 18,

@@ -1,4 +1,4 @@
-//! Makes the MPI entry points from their table, tells the `purlin` crate where these sources
+//! Makes the MPI and user entry points from their tables, tells the `purlin` crate where these sources
 //! are, and turns the exports on in its nested build.
 
 extern crate alloc;
@@ -7,6 +7,7 @@ mod mpi_table;
 #[path = "../src/mpi/spelling.rs"]
 #[expect(dead_code, reason = "only the runtime tells C from Fortran")]
 mod spelling;
+mod user_exports;
 
 use std::path::Path;
 use std::{env, fs};
@@ -24,5 +25,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let out = env::var("OUT_DIR")?;
     fs::write(Path::new(&out).join("mpi_functions.rs"), mpi_table::descriptions(&functions))?;
     fs::write(Path::new(&out).join("mpi_exports.rs"), mpi_table::exports(&functions))?;
+    fs::write(Path::new(&out).join("user_exports.rs"), user_exports::source())?;
     Ok(())
 }

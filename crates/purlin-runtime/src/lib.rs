@@ -30,6 +30,7 @@ mod recorder;
 mod regions;
 mod thread;
 mod threads;
+mod user;
 
 pub use mpi::table::{FUNCTIONS as MPI_FUNCTIONS, Function as MpiFunction};
 pub use recorder::RegionName;

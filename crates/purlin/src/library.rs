@@ -13,9 +13,28 @@ use crate::{cache, output};
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libpurlin.so"));
 const LIBRARY_PATH: &str = "lib/libpurlin.so";
 
+const PYTHON_DIRECTORY: &str = "share/purlin/python";
+
+/// VampirTrace split its headers. Ours are whole, and the parts' names lead to them.
+const C_PART: &[u8] = b"#include \"vt_user.h\"\n";
+const FORTRAN_PART: &[u8] = b"#include \"vt_user.inc\"\n";
+
 /// Paths below the prefix, and their contents.
-const FILES: [(&str, &[u8]); 2] =
-    [("include/mpiP-API.h", include_bytes!("../include/mpiP-API.h")), (LIBRARY_PATH, LIBRARY)];
+const FILES: &[(&str, &[u8])] = &[
+    ("include/mpiP-API.h", include_bytes!("../include/mpiP-API.h")),
+    ("include/vt_user.h", include_bytes!("../include/vt_user.h")),
+    ("include/vt_user.inc", include_bytes!("../include/vt_user.inc")),
+    ("include/vt_inttypes.h", b"#include <inttypes.h>\n"),
+    ("include/vt_memhook.h", C_PART),
+    ("include/vt_user_comment.inc", FORTRAN_PART),
+    ("include/vt_user_control.inc", FORTRAN_PART),
+    ("include/vt_user_count.inc", FORTRAN_PART),
+    ("include/vt_user_marker.inc", FORTRAN_PART),
+    ("include/vt_user_message.inc", include_bytes!("../include/vt_user_message.inc")),
+    ("include/vt_user_region.inc", FORTRAN_PART),
+    ("share/purlin/python/purlin.py", include_bytes!("../python/purlin.py")),
+    (LIBRARY_PATH, LIBRARY),
+];
 
 /// A prefix that holds this binary's own library and headers.
 pub struct Library {
@@ -45,6 +64,10 @@ impl Library {
         self.prefix.join("include")
     }
 
+    pub fn python_directory(&self) -> PathBuf {
+        self.prefix.join(PYTHON_DIRECTORY)
+    }
+
     fn installed_beside(executable: &Path) -> Option<Self> {
         let prefix = executable.parent()?.parent()?.to_owned();
         let intact = |(name, contents): &(&str, &[u8])| holds(&prefix.join(name), contents);
@@ -61,7 +84,7 @@ pub fn own_executable() -> Result<PathBuf> {
 /// Writes the library and headers below `prefix`, unless they are there. Any number of processes
 /// may do so at once.
 pub fn write_files(prefix: &Path) -> Result<()> {
-    for (name, contents) in FILES {
+    for &(name, contents) in FILES {
         let path = prefix.join(name);
         if holds(&path, contents) {
             continue;

@@ -23,7 +23,8 @@ Examples:
   srun -n 512 purlin run -- ./app         the same on several hosts
   purlin roofline -- ./app                count FLOPs and bytes: memory-bound or compute-bound?
   purlin report                           more about the newest run here
-  purlin table app.purlin mpi-sites       every call site, as CSV";
+  purlin table app.purlin mpi-sites       every call site, as CSV
+  purlin vtcc -DVTRACE app.c              VampirTrace's commands: vtcc, vtcxx, vtfort, vtrun";
 
 /// Shows where a parallel program's time goes, from one run of the binary as it is
 #[derive(Parser)]
@@ -37,7 +38,11 @@ fn main() -> ExitCode {
     launch::witness::serve_if_asked();
     failure::install_panic_hook();
     let words = || commands::respell(std::env::args_os().collect());
-    match std::panic::catch_unwind(|| Cli::parse_from(words()).command.execute()) {
+    let execute = || {
+        commands::vampirtrace::execute_if_named()
+            .unwrap_or_else(|| Cli::parse_from(words()).command.execute())
+    };
+    match std::panic::catch_unwind(execute) {
         Ok(Ok(())) => ExitCode::SUCCESS,
         Ok(Err(error)) => failure::report(&error),
         Err(_panic) => ExitCode::FAILURE,

@@ -26,4 +26,5 @@ mod symbols;
 mod tables;
 mod threads;
 mod translator;
+mod user;
 mod verdict;

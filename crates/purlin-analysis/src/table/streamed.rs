@@ -14,6 +14,15 @@ impl<'a, R> Streamed<'a, R> {
     pub(crate) fn new(produce: impl Fn(Visit<R>) -> io::Result<()> + 'a) -> Self {
         Streamed(Box::new(produce))
     }
+
+    /// Hands each row to `visit`.
+    pub fn for_each(&self, mut visit: impl FnMut(&R)) {
+        // Only a visitor can fail.
+        _ = self.0(&mut |row| {
+            visit(row);
+            Ok(())
+        });
+    }
 }
 
 impl<R: Row> Table for Streamed<'_, R> {

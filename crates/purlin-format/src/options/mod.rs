@@ -1,5 +1,6 @@
 //! The variables through which the command line, or the user, instructs the runtime.
 
+pub mod naming;
 mod reader;
 pub mod values;
 pub mod vampirtrace;
@@ -9,6 +10,7 @@ use crate::records::ClockSource;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::{Range, RangeInclusive};
+use naming::Naming;
 use reader::Reader;
 use vampirtrace::Mode;
 
@@ -121,6 +123,8 @@ pub struct Options {
     pub vampirtrace: bool,
     /// Print VampirTrace's flat profile at the job's end.
     pub flat_profile: bool,
+    /// Where the run goes without [`OUTPUT`].
+    pub naming: Naming,
 }
 
 impl Options {
@@ -186,13 +190,14 @@ impl Options {
             cpu_id: reader.switch(&["VT_CPUIDTRACE"]).unwrap_or(false),
             vampirtrace,
             flat_profile: mode.is_some_and(|mode| mode.statistics),
+            naming: Naming::read(&mut reader),
         };
         (options, reader.complaints)
     }
 
     /// The variables that keep the files' paths right in a child that starts somewhere else.
     pub fn paths(&self) -> impl Iterator<Item = (&'static str, &[u8])> {
-        [(FILTER, &self.filter), (GROUPS, &self.groups)]
+        [(FILTER, &self.filter), (GROUPS, &self.groups), (naming::FOLDER, &self.naming.folder)]
             .into_iter()
             .filter_map(|(name, path)| Some((name, path.as_deref()?)))
     }

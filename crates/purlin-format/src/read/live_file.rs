@@ -13,6 +13,7 @@ use crate::live::{Ending, Endpoint, Framing, cell_words, check, checked_value, e
 use crate::live::{header, thread, words_of};
 use crate::records::*;
 use crate::threads::Worker;
+use crate::user::{TimeSync, UserComm};
 use std::path::Path;
 
 /// A process as its own file has it, and what the run as a whole must still settle.
@@ -120,6 +121,8 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         work: Default::default(),
         globs: Default::default(),
         heap: None,
+        user_comms: Default::default(),
+        time_syncs: Vec::new(),
         notes: Vec::new(),
         profile_failure: failure(header::PROFILE_FAILURE),
         trace_failure: failure(header::TRACE_FAILURE),
@@ -229,6 +232,10 @@ fn add(process: &mut Process, record: &Located, cells: &mut Cells) -> Option<()>
         }
         Mark::TAG => process.marks.push(record.decode()?),
         Note::TAG => process.notes.push(record.decode()?),
+        UserComm::TAG => {
+            _ = record.decode().map(|comm: UserComm| process.user_comms.insert(comm.id, comm))?
+        }
+        TimeSync::TAG => process.time_syncs.push(record.decode()?),
         Rank::TAG => process.rank = Some(record.decode()?),
         Buffer::TAG => process.buffers.push((record.changing, record.decode::<Buffer>()?.capacity)),
         Thread::TAG => {

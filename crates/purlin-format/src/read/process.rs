@@ -6,6 +6,7 @@ use crate::calls::Calls;
 use crate::io::{File, FileId, FileTotals};
 use crate::live::{Ending, Endpoint};
 use crate::records::*;
+use crate::user::{TimeSync, UserComm, UserCommId};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -69,6 +70,10 @@ pub struct Process {
     pub globs: BTreeMap<Vec<u8>, bool>,
     /// Its allocations, if they were watched.
     pub heap: Option<super::Heap>,
+    /// The communicators of its own messages.
+    pub user_comms: BTreeMap<UserCommId, UserComm<'static>>,
+    /// Its readings of other ranks' clocks, in order.
+    pub time_syncs: Vec<TimeSync>,
     /// The runtime's doubts.
     pub notes: Vec<Note<'static>>,
     /// Set if recording stopped early.

@@ -53,6 +53,11 @@ pub fn after_fork() {
     JOB.forget();
 }
 
+/// The process's place in the job, if it has started MPI. It never waits.
+pub fn own_rank() -> Option<Rank<'static>> {
+    JOB.get()?.life.try_lock()?.rank.clone()
+}
+
 /// All processes of the job.
 pub fn world_group(library: &Library) -> Option<Group<'_>> {
     let (has_world, session) = {

@@ -96,7 +96,7 @@ pub struct Library {
     pub comm_null: Handle,
     pub request_null: Handle,
     pub no_op: Handle,
-    byte: Handle,
+    pub byte: Handle,
     /// Where the handles of predefined datatypes lie, and no others.
     predefined_types: [Range<Handle>; 2],
     /// Its `PMPI_Init`, which tells it from another library in the same process.

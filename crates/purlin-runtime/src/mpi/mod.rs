@@ -22,11 +22,13 @@ mod point_to_point;
 mod requests;
 mod spelling;
 pub mod table;
+mod time_sync;
 mod weak;
 mod wrappers;
 
-pub use job::after_fork;
+pub use job::{after_fork, own_rank};
 pub use lifecycle::at_exit;
+pub use time_sync::World;
 pub use weak::hide_missing_functions;
 
 use alloc::vec::Vec;

@@ -2,6 +2,7 @@
 
 mod calls;
 mod exec;
+mod files;
 mod start;
 mod wait;
 
@@ -82,6 +83,9 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
         if process.options.heap {
             crate::heap::start(process, early);
         }
+        if process.options.flat_profile {
+            files::standard_output_is_unchanged();
+        }
         if process.options.translates() {
             counting::start(process);
         }
@@ -96,6 +100,7 @@ extern "C" fn at_exit(status: c_int, _: *mut c_void) {
         thread::flush();
         process.record_exit(status);
         mpi::at_exit(process);
+        files::at_exit(process);
     }
 }
 

@@ -21,6 +21,9 @@ pub fn tell_children() {
     } else if let Some(process) = Process::running() {
         environment::set(options::RUN, &process.directory);
         environment::set(options::OUTPUT, &process.directory);
+        if process.options.vampirtrace {
+            environment::set(options::VAMPIRTRACE, b"1");
+        }
         process.options.paths().for_each(|(name, path)| environment::set(name, path));
         super::exec::remember_variables();
     }

@@ -8,7 +8,12 @@ use purlin_format::options::{self, Options};
 use purlin_format::records::{Affinity, Image};
 use purlin_format::system::{self, Task};
 
-pub fn image(options: &Options, clock: Clock, launched: Option<&Launched>) -> Image<'static> {
+pub fn image(
+    options: &Options,
+    directory: &[u8],
+    clock: Clock,
+    launched: Option<&Launched>,
+) -> Image<'static> {
     let own = Task::of("self").unwrap_or_default();
     let mpip = environment::get(options::MPIP);
     let command = system::read(b"/proc/self/cmdline");
@@ -33,6 +38,9 @@ pub fn image(options: &Options, clock: Clock, launched: Option<&Launched>) -> Im
         mpip: mpip.unwrap_or_default().into(),
         counting: options.counting,
         cpu_model: system::cpu_model().into(),
+        vampirtrace: options.vampirtrace,
+        flat_profile: options.flat_profile,
+        prefix: options.naming.prefix(environment::program(), directory).into(),
     }
 }
 

@@ -12,6 +12,7 @@ mod modules;
 mod mpi_calls;
 mod perf;
 mod perf_names;
+mod place;
 mod process;
 mod region;
 mod registry;
@@ -31,8 +32,10 @@ pub use calls::{Ended, Pending, Rest};
 pub use control::{generation, modules_changed, unloads};
 pub use modules::Loaded;
 pub use mpi_calls::Moved;
+pub use place::is_claimant;
 pub use process::{Birth, Process, joined_directory, own_tid};
 pub use region::{Region, Subject};
+pub use registry::{Registry, keep};
 pub use sites::Site;
 #[allow(unused_imports)]
 pub use switches::NoRewind;

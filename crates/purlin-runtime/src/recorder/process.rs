@@ -21,7 +21,7 @@ use purlin_format::options::{self, Options};
 use purlin_format::records::{ClockReading, GroupFile, Note, Record, RegionId, Thread, ThreadId};
 use purlin_format::system::Task;
 use purlin_format::write::{Cell, EventBuffer, EventFile, Header, LiveFile, ThreadState, Words};
-use purlin_format::{Errno, directory, system};
+use purlin_format::{Errno, system};
 
 /// Clock readings are taken at doubling ages, and then this often, in ticks: a second or less.
 const MAX_PULSE_TICKS: u64 = 1 << 30;
@@ -128,14 +128,13 @@ impl Process {
         }
         let (options, complaints) = match parent {
             Some(parent) => (parent.options.clone(), Vec::new()),
-            None => Options::read(&environment::get),
+            None => super::place::read_options(),
         };
         // Enough for the largest table, the translator's or the recorder's, to double once more.
         allocator::keep_reserve(if options.translates() { 32 << 20 } else { 4 << 20 });
         let clock = options.clock.map_or_else(Clock::trusted, Clock);
         let first_reading = clock.reading();
         let launched = Launched::detect(&environment::get);
-        let speaks = launched.as_ref().is_none_or(|launched| launched.rank == 0);
         let refuse = |path: &[u8], error| {
             say(format_args!(
                 "cannot record in {}: {}. The program runs unmeasured; set {} to a writable directory",
@@ -147,25 +146,10 @@ impl Process {
 
         let inherited = parent.map(|parent| parent.directory.clone());
         let directory = inherited.or_else(joined_directory).or_else(|| {
-            let wanted = environment::get(options::OUTPUT).filter(|wanted| !wanted.is_empty());
-            let wanted = wanted.unwrap_or_else(|| directory::default_name(environment::program()));
-            let claimed = directory::claim(&wanted, launched.as_ref());
-            let claimed = claimed.inspect_err(|&error| refuse(&wanted, error)).ok()?;
-            let first = directory::candidates(&wanted).ok().and_then(|mut all| all.next());
-            if speaks && !options.quiet && first.as_ref() != Some(&claimed) {
-                say(format_args!(
-                    "{} holds an earlier run; recording in {}",
-                    printable(&wanted),
-                    printable(&claimed)
-                ));
-            }
-            complaints
-                .iter()
-                .filter(|_| speaks)
-                .for_each(|text| say(format_args!("{text}; using the default")));
-            Some(claimed)
+            let claimed = super::place::claim(&options, launched.as_ref(), &complaints);
+            claimed.inspect_err(|(wanted, error)| refuse(wanted, *error)).ok()
         })?;
-        let mut image = facts::image(&options, clock, launched.as_ref());
+        let mut image = facts::image(&options, &directory, clock, launched.as_ref());
         if let Some(parent) = parent {
             // It may have ended already, and the kernel then names another.
             (image.parent_pid, image.parent_started) = (parent.pid, parent.started);
@@ -218,6 +202,7 @@ impl Process {
         if let Some(text) = &screen.group_file {
             process.append(&GroupFile { text: text.into() });
         }
+        let speaks = process.launched.as_ref().is_none_or(|launched| launched.rank == 0);
         for text in &unusable {
             if process.note("option", text) && speaks && joined_directory().is_none() {
                 say(text);

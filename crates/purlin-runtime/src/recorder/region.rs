@@ -59,6 +59,13 @@ impl Region {
         REGIONS.find(hash_of(name), |known| known.is(name, group, paradigm))
     }
 
+    /// One of that name in any other group.
+    pub fn find_outside(name: &[u8], group: &[u8], paradigm: Paradigm) -> Option<&'static Self> {
+        REGIONS.find(hash_of(name), |known| {
+            known.group != group && known.is(name, known.group, paradigm)
+        })
+    }
+
     #[inline]
     fn is(&self, name: &[u8], group: &[u8], paradigm: Paradigm) -> bool {
         self.code == 0 && self.paradigm == paradigm && self.name == name && self.group == group

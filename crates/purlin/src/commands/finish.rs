@@ -12,19 +12,21 @@ use purlin_analysis::job::Job;
 use purlin_analysis::{Analysis, text};
 use purlin_export::mpip::{self, Form, Report};
 use purlin_format::directory;
+use purlin_format::job::Launched;
 use purlin_format::live::Ending;
+use purlin_format::options::vampirtrace::files_key;
 
-use super::analyze;
+use super::{analyze, vampirtrace};
 use crate::{output, terminal};
 
-/// Write the mpiP report files that are due, once for each job
+/// Write mpiP's and VampirTrace's files that are due, once for each job
 #[derive(clap::Args)]
 #[command(hide = true)]
 pub struct Args {
     /// The run directory
     #[arg(value_name = "DIR")]
     directory: PathBuf,
-    /// The launcher's key of a job whose ranks are done [default: every job that has ended]
+    /// The key under which a job's ranks are done [default: every job that has ended]
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
     job: Option<OsString>,
 }
@@ -33,23 +35,36 @@ pub fn execute(args: Args) -> Result<()> {
     write_due_files(&analyze::open(&args.directory)?, args.job.as_deref())
 }
 
+/// Sees to VampirTrace's files for a rank that could not: it crashed, or never started MPI.
+pub fn after_rank(run: &Path, launched: &Launched) -> Result<()> {
+    let (path, key) = (run.as_os_str().as_bytes(), files_key(&launched.key));
+    let is_last = |size| directory::mark_done(path, &key, launched.rank, size) == Ok(true);
+    if !launched.size.is_some_and(is_last) {
+        return Ok(());
+    }
+    write_due_files(&analyze::open(run)?, Some(OsStr::from_bytes(&key)))
+}
+
 /// Writes the files of the job with this key, or of every job that has ended, unless another
 /// process has taken them on.
 pub fn write_due_files(analysis: &Analysis, only: Option<&OsStr>) -> Result<()> {
     let run = &analysis.run;
     for job in &analysis.jobs {
-        let Some(rank) = &job.leader(run).rank else {
-            continue;
-        };
-        let is_done = match only {
-            Some(key) => *rank.job == *key.as_bytes(),
+        let leader = job.leader(run);
+        let own_key = leader.rank.as_ref().map_or(&leader.image.job, |rank| &rank.job);
+        let is_done = |key: &[u8]| match only {
+            Some(only) => key == only.as_bytes(),
             None => !job
                 .members(run)
                 .iter()
                 .any(|process| process.rank.is_some() && process.ending == Ending::Running),
         };
-        if is_done {
-            write_reports(analysis, job, &rank.job)?;
+        if leader.rank.is_some() && is_done(own_key) {
+            write_reports(analysis, job, own_key)?;
+        }
+        let key = files_key(own_key);
+        if is_done(&key) {
+            vampirtrace::write_due_files(analysis, job, &key)?;
         }
     }
     Ok(())

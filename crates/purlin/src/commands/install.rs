@@ -6,8 +6,10 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 use clap_complete::Shell;
+use purlin_format::options::vampirtrace::{BUILT_BY_WRAPPER, LINKED};
 
 use super::config::link_flags;
+use super::vampirtrace;
 use crate::{Cli, cache, library, output, terminal};
 
 const EXAMPLES: &str = "\
@@ -15,13 +17,15 @@ Examples:
   purlin install ~/.local                 for yourself
   purlin install /apps/purlin/0.1         for a cluster, on a file system that all nodes see";
 
+const SCRIPT_START: &str = "/* A linker script: Purlin in place of VampirTrace. */";
+
 const COMPLETIONS: [(Shell, &str); 3] = [
     (Shell::Bash, "share/bash-completion/completions/purlin"),
     (Shell::Fish, "share/fish/vendor_completions.d/purlin.fish"),
     (Shell::Zsh, "share/zsh/site-functions/_purlin"),
 ];
 
-/// Install the binary, library, headers, pkg-config file, man pages and completions
+/// Install the binary, library, headers, vtcc and its siblings, pkg-config file, man pages and completions
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -42,7 +46,7 @@ fn install(prefix: &Path) -> Result<()> {
     library::write_files(prefix)?;
     // The running binary's file may have been replaced or deleted.
     put(prefix, "bin/purlin", 0o755, &fs::read("/proc/self/exe")?)?;
-    link_as_mpip(prefix)?;
+    put_stand_ins(prefix)?;
     put(prefix, "lib/pkgconfig/purlin.pc", 0o644, pkg_config(prefix).as_bytes())?;
 
     let mut command = Cli::command().disable_help_subcommand(true);
@@ -58,21 +62,43 @@ fn install(prefix: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Makefiles that say `-lmpiP` keep working. An mpiP that is installed here stays.
-fn link_as_mpip(prefix: &Path) -> Result<()> {
-    let (link, target) = (prefix.join("lib/libmpiP.so"), Path::new("libpurlin.so"));
-    if link.exists() && fs::read_link(&link).ok().as_deref() != Some(target) {
-        terminal::warning(format_args!("kept {}, which is not Purlin's", link.display()));
-        return Ok(());
+/// Makefiles and scripts that name the tools that Purlin replaces keep working. A real mpiP or
+/// VampirTrace that is installed here stays.
+fn put_stand_ins(prefix: &Path) -> Result<()> {
+    let commands = vampirtrace::NAMES.map(|name| (format!("bin/{name}"), "purlin"));
+    for (name, target) in commands.into_iter().chain([("lib/libmpiP.so".into(), "libpurlin.so")]) {
+        let (link, target) = (prefix.join(name), Path::new(target));
+        if is_free(&link, fs::read_link(&link).is_ok_and(|found| found == target)) {
+            output::replace_link(&link, target)?;
+        }
     }
-    output::replace_link(&link, target)
+    let script = format!("{SCRIPT_START}\n{BUILT_BY_WRAPPER} = 1;\nINPUT(-lpurlin)\n");
+    for name in ["vt", "vt-mt", "vt-mpi", "vt-hyb"].map(|name| format!("lib/lib{name}.so")) {
+        let path = prefix.join(&name);
+        if is_free(
+            &path,
+            fs::read(&path).is_ok_and(|text| text.starts_with(SCRIPT_START.as_bytes())),
+        ) {
+            put(prefix, &name, 0o644, script.as_bytes())?;
+        }
+    }
+    Ok(())
+}
+
+fn is_free(path: &Path, is_ours: bool) -> bool {
+    let is_free = is_ours || !path.exists();
+    if !is_free {
+        terminal::warning(format_args!("kept {}, which is not Purlin's", path.display()));
+    }
+    is_free
 }
 
 fn pkg_config(prefix: &Path) -> String {
     format!(
         "prefix={}\n\
          libdir=${{prefix}}/lib\n\
-         includedir=${{prefix}}/include\n\n\
+         includedir=${{prefix}}/include\n\
+         pythondir=${{prefix}}/share/purlin/python\n\n\
          Name: Purlin\n\
          Description: {}\n\
          Version: {}\n\
@@ -81,7 +107,7 @@ fn pkg_config(prefix: &Path) -> String {
         prefix.display(),
         env!("CARGO_PKG_DESCRIPTION"),
         env!("CARGO_PKG_VERSION"),
-        link_flags(Path::new("${libdir}")),
+        link_flags(Path::new("${libdir}"), LINKED),
     )
 }
 

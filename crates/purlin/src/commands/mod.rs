@@ -13,6 +13,7 @@ mod report;
 mod roofline;
 mod run;
 mod table;
+pub mod vampirtrace;
 
 use anyhow::Result;
 

@@ -99,6 +99,12 @@ pub struct Args {
     /// Set by `purlin roofline`.
     #[arg(skip)]
     pub counting: Option<Counting>,
+    /// Set by `vtrun`.
+    #[arg(skip)]
+    pub vampirtrace: bool,
+    /// More libraries to preload; set by `vtrun`.
+    #[arg(skip)]
+    pub preloads: Vec<OsString>,
 }
 
 /// Keeps a flag's text, if the runtime will understand it.
@@ -122,6 +128,7 @@ impl Args {
             (options::NO_THROTTLE, switch(self.no_throttle)),
             (options::DEPTH, self.depth.map(|depth| depth.to_string().into())),
             (options::CLOCK, text(&self.clock)),
+            (options::VAMPIRTRACE, switch(self.vampirtrace)),
             (options::HEAP, switch(self.heap)),
             (options::IO, switch(self.io)),
             (options::FUNCTIONS, text(&functions)),
@@ -134,25 +141,29 @@ impl Args {
         flags.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
 
-    /// The flags over the variables. A typing error must not cost a job's data.
-    fn options(&self) -> Result<Options, Failure> {
+    /// The flags over the variables, and warnings. A typing error must not cost a job's data,
+    /// but under `vtrun` it must not stop a script that used to work.
+    fn options(&self) -> Result<(Options, Vec<String>), Failure> {
         let flags = self.variables();
         let lookup = |name: &str| match flags.iter().find(|(flag, _)| *flag == name) {
             Some((_, value)) => Some(value.clone().into_vec()),
             None => variable(name),
         };
         let (options, complaints) = Options::read(&lookup);
-        match complaints.into_iter().next() {
-            Some(message) => Err(Failure { code: 2, message }),
-            None => Ok(options),
+        if let Some(message) = complaints.first().filter(|_| !self.vampirtrace) {
+            return Err(Failure { code: 2, message: message.clone() });
         }
+        let defaults = complaints.iter().map(|text| format!("{text}; using the default"));
+        Ok((options, defaults.chain(environment::unsupported_variables()).collect()))
     }
 }
 
 pub fn execute(args: Args) -> Result<()> {
     let run = Run::prepare(&args)?;
     let mut child = run.start(run.command(&args)?)?;
-    child::leave_streams();
+    if !run.options.flat_profile {
+        child::leave_streams();
+    }
     let status = run.wait(&mut child)?;
     drop(child);
     // Nothing that goes wrong from here on may change the exit status.
@@ -203,7 +214,7 @@ impl Run {
     }
 
     fn prepare_for(args: &Args, program: &OsStr, launched: Option<&Launched>) -> Result<Self> {
-        let options = args.options()?;
+        let (options, warnings) = args.options()?;
         filter_files::check(&options)?;
         if executable::find(&args.command[0]).is_none() {
             return Err(executable::not_found(&args.command[0]).into());
@@ -217,16 +228,16 @@ impl Run {
                 (claimed, Role::Silent)
             }
             _ => {
-                let wanted = wanted.unwrap_or_else(|| directory::default_name(program.as_bytes()));
                 let role = match launched.map(|launched| launched.rank) {
                     None => Role::Whole,
                     Some(0) => Role::FirstRank,
                     Some(_) => Role::Silent,
                 };
-                (claim(&wanted, launched)?, role)
+                (claim(wanted, &options, program, launched)?, role)
             }
         };
 
+        warnings.iter().filter(|_| role != Role::Silent).for_each(terminal::warning);
         // Only a warning: it may be a wrapper whose children can be measured.
         let obstacle = executable::find_for_launcher(program).and_then(|file| Obstacle::of(&file));
         if let Some(obstacle) = obstacle.filter(|_| role != Role::Silent) {
@@ -271,7 +282,8 @@ impl Run {
             .env(options::OUTPUT, &self.directory)
             .env(options::RUN, &self.directory)
             .env(options::EXE, library::own_executable()?);
-        environment::preload(&mut command, &self.library.path());
+        environment::preload(&mut command, &self.library.path(), &args.preloads);
+        environment::offer_python_module(&mut command, &self.library.python_directory());
         if self.counting.is_some() || !self.options.functions.is_empty() {
             environment::forgo_rseq(&mut command);
         }
@@ -329,6 +341,11 @@ impl Run {
                 terminal::warning(format_args!("{error:#}"));
             }
         }
+        if let Some(launched) = self.launched.as_ref().filter(|_| self.options.flat_profile)
+            && let Err(error) = finish::after_rank(&self.directory, launched)
+        {
+            terminal::warning(format_args!("{error:#}"));
+        }
         if self.role == Role::Silent {
             return;
         }
@@ -369,7 +386,8 @@ impl Run {
 
     /// Writes the reports that the job still owes, and prints the summary.
     fn report(&self, status: ExitStatus) -> Result<()> {
-        if self.options.quiet && variable(options::MPIP).is_none() && !self.owes_arithint() {
+        let owes_files = variable(options::MPIP).is_some() || self.options.flat_profile;
+        if self.options.quiet && !owes_files && !self.owes_arithint() {
             return Ok(());
         }
         if !status.success() {
@@ -414,12 +432,22 @@ const NEXT_TO_THE_PROGRAM: &str = "If the ranks run on other hosts or in a conta
     LD_PRELOAD is cleared on the way, put purlin next to the program: \
     mpirun -n 4 purlin run -- ./app";
 
-fn claim(wanted: &[u8], launched: Option<&Launched>) -> Result<Vec<u8>> {
-    directory::claim(wanted, launched).map_err(|errno| {
+fn claim(
+    wanted: Option<Vec<u8>>,
+    options: &Options,
+    program: &OsStr,
+    launched: Option<&Launched>,
+) -> Result<Vec<u8>> {
+    let (naming, program) = (&options.naming, program.as_bytes());
+    let (claimed, wanted) = match wanted {
+        Some(wanted) => (directory::claim(&wanted, launched), wanted),
+        None => (naming.claim(program, launched), naming.directory(program)),
+    };
+    claimed.map_err(|errno| {
         anyhow!(
             "cannot write the run directory {}: {}. The program was not started. Choose another \
              place with -o DIR.",
-            Path::new(OsStr::from_bytes(wanted)).display(),
+            Path::new(OsStr::from_bytes(&wanted)).display(),
             io::Error::from_raw_os_error(errno.raw_os_error()),
         )
     })

@@ -6,6 +6,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::process::Command;
 
+use purlin_format::options::vampirtrace;
 use purlin_format::system::base_name;
 
 const SANITIZERS: [&str; 4] = ["libasan.", "liblsan.", "libtsan.", "libclang_rt."];
@@ -15,9 +16,16 @@ pub fn variable(name: &str) -> Option<Vec<u8>> {
     env::var_os(name).map(OsString::into_vec)
 }
 
-/// Adds `library` to the preloads of `command`.
-pub fn preload(command: &mut Command, library: &Path) {
-    let existing = variable("LD_PRELOAD").unwrap_or_default();
+/// A sentence for each `VT_*` variable that asks for what Purlin does not do.
+pub fn unsupported_variables() -> Vec<String> {
+    let all: Vec<_> = env::vars_os().collect();
+    vampirtrace::unsupported(all.iter().map(|(name, value)| (name.as_bytes(), value.as_bytes())))
+}
+
+/// Adds `library`, and `others` after it, to the preloads of `command`.
+pub fn preload(command: &mut Command, library: &Path, others: &[OsString]) {
+    let existing = [others, env::var_os("LD_PRELOAD").as_slice()].concat();
+    let existing = existing.join(OsStr::new(":")).into_vec();
     command.env("LD_PRELOAD", preload_list(library.as_os_str().as_bytes(), &existing));
 
     // AddressSanitizer aborts unless it is the first library. The user's own settings come later,
@@ -27,6 +35,16 @@ pub fn preload(command: &mut Command, library: &Path) {
         sanitizer.extend([OsStr::new(":"), &existing]);
     }
     command.env("ASAN_OPTIONS", sanitizer);
+}
+
+/// Lets `import purlin` succeed. The folder holds nothing else, and comes after the user's own.
+pub fn offer_python_module(command: &mut Command, folder: &Path) {
+    let mut path = env::var_os("PYTHONPATH").unwrap_or_default();
+    if !path.is_empty() {
+        path.push(":");
+    }
+    path.push(folder);
+    command.env("PYTHONPATH", path);
 }
 
 /// The kernel restarts a restartable sequence by its address, which translation changes.

@@ -106,6 +106,7 @@ fn nothing_else_is_exported() {
         ["mpi", "pmpi", "purlin"].iter().any(|prefix| name.to_lowercase().starts_with(prefix))
             || crate::heap::EXPORTS.split(' ').any(|export| export == *name)
             || crate::threads::is_export(name)
+            || crate::user::is_export(name)
             || crate::io::EXPORTS.split(' ').any(|export| export == *name)
     };
     let others: Vec<_> = ours.iter().filter(|name| !is_ours(name)).collect();

@@ -9,6 +9,7 @@ mod hooks;
 mod stack;
 pub mod threads;
 mod tls;
+mod weak;
 
 pub use constants::{Constant, constants_in};
 #[cfg(guest)]
@@ -23,6 +24,7 @@ pub(crate) use hooks::{function_hooks, hook};
 pub use hooks::{jump_target, stack_pointer};
 pub use stack::on_stack;
 pub use tls::{set_thread_word, thread_identity, thread_word};
+pub(crate) use weak::is_defined;
 
 /// DWARF's number of the stack pointer.
 pub const DWARF_STACK_POINTER: u16 = 7;

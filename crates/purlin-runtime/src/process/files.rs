@@ -1,0 +1,70 @@
+//! Has VampirTrace's files written when a job's last process exits.
+
+use crate::guest::helper;
+use crate::guest::loader::Next;
+use crate::guest::lock::Once;
+use crate::guest::message::{printable, say};
+use crate::mpi;
+use crate::recorder::{Process, is_claimant};
+use core::ffi::{c_int, c_void};
+use purlin_format::options::vampirtrace::files_key;
+use purlin_format::{directory, system};
+use rustix::fd::{AsFd, BorrowedFd};
+use rustix::fs::OFlags;
+
+static STANDARD_OUTPUT: Once<Option<(u64, u64)>> = Once::new();
+
+unsafe extern "C" {
+    static stdout: *mut c_void;
+    fn ftrylockfile(stream: *mut c_void) -> c_int;
+    fn funlockfile(stream: *mut c_void);
+}
+
+/// Whether descriptor 1 is what it was at the first call, and not a file of the program's own.
+pub fn standard_output_is_unchanged() -> bool {
+    // SAFETY: a closed descriptor only makes the call fail.
+    let now = rustix::fs::fstat(unsafe { BorrowedFd::borrow_raw(1) });
+    let now = now.ok().map(|stat| (stat.st_dev, stat.st_ino));
+    now.is_some() && *STANDARD_OUTPUT.get().unwrap_or_else(|| STANDARD_OUTPUT.set(now)) == now
+}
+
+/// The profile belongs after what the program printed, which `exit` has yet to flush.
+fn flush_standard_output() {
+    static FLUSH: Next<unsafe extern "C" fn(*mut c_void) -> c_int> = Next::new(c"fflush");
+    // SAFETY: that is its signature, and the C library never frees this stream.
+    unsafe {
+        if ftrylockfile(stdout) == 0 {
+            FLUSH.get().map(|flush| flush(stdout));
+            funlockfile(stdout);
+        }
+    }
+}
+
+pub fn at_exit(process: &Process) -> Option<()> {
+    if !process.options.flat_profile {
+        return None;
+    }
+    let (job, rank, size) = match (mpi::own_rank(), &process.launched) {
+        (Some(own), _) => (own.job.into(), own.rank, own.size),
+        _ if !is_claimant() => return None,
+        (None, Some(launched)) => (launched.key.clone(), launched.rank, launched.size?),
+        (None, None) => (alloc::vec::Vec::new(), 0, 1),
+    };
+    let key = files_key(&job);
+    let may_print = standard_output_is_unchanged();
+    if may_print {
+        flush_standard_output();
+    }
+    process.sync();
+    directory::mark_done(&process.directory, &key, rank, size).ok().filter(|&all| all)?;
+    let nowhere =
+        if may_print { None } else { Some(system::open(b"/dev/null", OFlags::WRONLY).ok()?) };
+    let arguments = [b"finish", &process.directory[..], b"--job", &key];
+    if helper::run_purlin(&arguments, nowhere.as_ref().map(AsFd::as_fd)).is_none() {
+        let directory = printable(&process.directory);
+        say(format_args!(
+            "cannot find the purlin command to write the flat profile; run: purlin finish {directory}"
+        ));
+    }
+    Some(())
+}
