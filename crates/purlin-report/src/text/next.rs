@@ -59,6 +59,7 @@ fn steps(tables: &Tables, directory: &str, length: Length) -> Vec<Step> {
     } else {
         let tables = [
             (usize::from(tables.heap.is_some()), table("heap", "each allocating stack, as CSV")),
+            (tables.io.len(), table("io", "each process and file, as CSV")),
             (tables.counters.len(), table("counters", "every value, as CSV")),
             (tables.markers.len(), table("markers", "every marker, as CSV")),
             (tables.regions.len(), table("regions", "each thread in each region, as CSV")),
