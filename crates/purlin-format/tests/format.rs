@@ -227,9 +227,10 @@ proptest! {
         prop_assert!(totals.is_none_or(|(calls, ticks, bytes)| calls <= 1000 && (ticks, bytes) == (3 * calls, 8 * calls)));
         prop_assert!(totals.is_some_and(|(calls, ..)| calls == 1000) || !process.damage.is_empty());
         if in_events {
-            let (events, lost) = events(writer.folder.path());
+            let (mut events, lost) = events(writer.folder.path());
             prop_assert_eq!(events.len() == 2000, lost == 0);
-            prop_assert!(events.iter().all(|(time, event)| matches!(event, Event::Enter(_)) == (time % 4 != 0)));
+            events.retain(|(_, event)| lost == 0 || !matches!(event, Event::Switch(_)));
+            prop_assert!(events.iter().all(|(time, event)| (*event == Event::Leave) == (time % 4 == 0)));
         }
     }
 }
