@@ -141,8 +141,8 @@ pub fn each_object<F: FnMut(&Object) -> ControlFlow<()>>(mut visit: F) {
         }
     }
     purlin_translate::save_all_registers();
-    // SAFETY: `step` gets the closure that it expects, which outlives the call.
     fork_gate::pass(|| {
+        // SAFETY: `step` gets the closure that it expects, which outlives the call.
         _ = unsafe { libc::dl_iterate_phdr(Some(step::<F>), (&raw mut visit).cast()) }
     });
 }

@@ -105,7 +105,7 @@ impl Slot {
 }
 
 fn next(name: &str) -> usize {
-    let _errno = KeepErrno::new();
+    let (_errno, _own) = (KeepErrno::new(), crate::guest::OwnCall::new());
     // SAFETY: all names here end with a zero byte.
     unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr().cast()) as usize }
 }
