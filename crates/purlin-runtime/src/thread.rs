@@ -4,7 +4,7 @@ use crate::arch::threads::locals;
 use crate::arch::{CallFrame, set_thread_word, stack_pointer, thread_word};
 use crate::guest::lock::Once;
 use crate::guest::{BlockSignals, KeepErrno, OwnCall};
-use crate::recorder::{Birth, Pending, Process, Recorder, Rest, Subject, generation, metrics};
+use crate::recorder::{Birth, Missed, Pending, Process, Recorder, Rest, generation, metrics};
 use crate::{mpi, openmp, threads};
 use alloc::boxed::Box;
 use core::cell::{Cell, UnsafeCell};
@@ -45,8 +45,7 @@ struct Thread {
     /// Whether the MPI call works on the contents of a file.
     in_mpi_io: Cell<bool>,
     stack: Range<usize>,
-    /// Functions that were called while the state was in use, and how often.
-    missed: [Cell<(usize, u64)>; 16],
+    missed: Missed,
     state: UnsafeCell<State>,
 }
 
@@ -156,9 +155,7 @@ impl Thread {
     #[cold]
     fn refresh(&self, recorder: &mut Recorder) -> Option<()> {
         self.fresh.set(recorder.catch_up()?.into());
-        for (address, calls) in self.missed.iter().map(Cell::take).filter(|&(_, calls)| calls > 0) {
-            recorder.count_missed(Subject::Function(address), calls);
-        }
+        recorder.count_missed(&self.missed);
         Some(())
     }
 
@@ -263,18 +260,18 @@ fn finish_leaving(thread: &Thread, frame: Pending) {
 
 /// Counts, for later, a call that came from a signal handler or from within an MPI call.
 #[cold]
-pub fn count_missed(address: usize) {
+pub fn enter_missed(address: usize) {
     let Some(thread) = current() else { return };
-    let fits = |slot: &&Cell<(usize, u64)>| [0, address].contains(&slot.get().0);
-    match thread.missed.iter().find(fits) {
-        Some(slot) => slot.set((address, slot.get().1 + 1)),
-        None if is_in_mpi() => {
-            let text = "some calls of functions from within MPI calls were not counted";
-            Process::running().map(|process| process.note("uncounted", text));
-        }
-        None => {}
+    if !thread.missed.enter(address) && is_in_mpi() {
+        let text = "some calls of functions from within MPI calls were not counted";
+        Process::running().map(|process| process.note("uncounted", text));
     }
     thread.fresh.set(STALE);
+}
+
+#[cold]
+pub fn leave_missed(address: usize) {
+    current().inspect(|thread| thread.missed.leave(address));
 }
 
 /// Has this thread record nothing, and gives the thread word that undoes that.

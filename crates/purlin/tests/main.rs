@@ -9,6 +9,7 @@ mod support;
 
 mod cli_run;
 mod cli_signals;
+mod compiler;
 mod counts;
 mod damage;
 mod demo;

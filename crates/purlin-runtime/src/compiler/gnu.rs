@@ -16,7 +16,7 @@ extern "C" fn enter(function: usize, hook: usize, stack: usize, first: usize, se
     extern "C" fn slowly(function: usize, hook: usize, stack: usize, first: usize, second: usize) {
         let at = Registers { return_address: hook, stack, bases: [first, second] };
         if thread::with(|state| state.recorder.enter_function(function, at)).is_none() {
-            thread::count_missed(function);
+            thread::enter_missed(function);
         }
     }
     thread::enter_function(function, stack, || slowly(function, hook, stack, first, second));
@@ -26,7 +26,9 @@ extern "C" fn leave(function: usize, hook: usize, stack: usize, first: usize, se
     #[inline(never)]
     extern "C" fn slowly(function: usize, hook: usize, stack: usize, first: usize, second: usize) {
         let at = Registers { return_address: hook, stack, bases: [first, second] };
-        thread::with(|state| state.recorder.leave_function(function, at));
+        if thread::with(|state| state.recorder.leave_function(function, at)).is_none() {
+            thread::leave_missed(function);
+        }
     }
     thread::leave_function(function, stack, || slowly(function, hook, stack, first, second));
 }

@@ -40,7 +40,8 @@ extern "C" fn route(frame: CallFrame, slot: &Slot) -> Route {
         jump.address()
     } else {
         let stack = frame.caller().stack;
-        thread::before_jump(stack, |recorder| recorder.unwound_to(stack));
+        let open = || super::catches::open_functions(frame.return_address());
+        thread::before_jump(stack, |recorder| recorder.caught(stack, open));
         CATCH.address_for(frame.return_address())
     };
     Route { target: target.unwrap_or(0), is_handler: 0 }

@@ -42,7 +42,8 @@ fn enter_slowly(token: usize, slot: usize, bases: [usize; 2]) {
         }
     });
     if seen.is_none() && token & IN_EXECUTABLE != 0 {
-        thread::count_missed(address);
+        thread::enter_missed(address);
+        thread::leave_missed(address);
     }
 }
 

@@ -11,11 +11,11 @@ pub mod lock;
 pub mod message;
 mod own_call;
 mod spare_stack;
+pub mod symbol_table;
+pub mod symbols;
 
 pub use own_call::OwnCall;
 pub use spare_stack::on_spare_stack;
-pub mod symbol_table;
-pub mod symbols;
 
 /// Puts `errno` back when it is dropped. Take one before calling into the C library: within a
 /// hook of the translator's, it also saves the vector registers that the library may change.

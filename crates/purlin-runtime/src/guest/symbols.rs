@@ -6,7 +6,6 @@ use super::symbol_table::{NOT_THAT_BUILD, SymbolTable};
 use super::{hash, message, on_spare_stack};
 use crate::recorder::Loaded;
 use alloc::string::String;
-use alloc::vec::Vec;
 use core::cell::OnceCell;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Release};
@@ -72,11 +71,6 @@ pub fn names_at(address: usize) -> Option<Names<'static>> {
         names.name();
         Some(names)
     })?
-}
-
-/// The name that the tables print for the function that holds `address`.
-pub fn name_at(address: usize) -> Option<Vec<u8>> {
-    names_at(address).map(|names| names.name().into())
 }
 
 /// Visits the address in memory, size and names of each function, by ascending address and once

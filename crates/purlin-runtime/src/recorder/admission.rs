@@ -173,14 +173,4 @@ impl Recorder {
         })?;
         Some((id, CallWords::new(words)?))
     }
-
-    /// Counts calls that came while the recorder was in use.
-    pub fn count_missed(&mut self, subject: Subject, calls: u64) -> Option<()> {
-        let usage = self.usage(subject)?;
-        let (verdict, _) = self.judge(usage);
-        let frame = self.child(usage, verdict)?;
-        frame.words.get().count(calls);
-        self.tree.spare_frames.extend(frame.spare.get().then_some(frame));
-        Some(())
-    }
 }

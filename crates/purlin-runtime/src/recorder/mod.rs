@@ -8,6 +8,7 @@ pub mod clock;
 mod control;
 mod facts;
 pub mod metrics;
+mod missed;
 mod modules;
 mod mpi_calls;
 mod perf;
@@ -30,6 +31,7 @@ pub use annotations::Counter;
 #[allow(unused_imports)]
 pub use calls::{Ended, Pending, Rest};
 pub use control::{generation, modules_changed, unloads};
+pub use missed::Missed;
 pub use modules::Loaded;
 pub use mpi_calls::Moved;
 pub use place::is_claimant;

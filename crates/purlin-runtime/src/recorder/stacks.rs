@@ -3,7 +3,7 @@
 
 use super::Recorder;
 use super::tree::{Link, Tie};
-use super::unwind::{End, Unwinder};
+use super::unwind::{End, Unwinder, is_in_prologue};
 use crate::arch::Registers;
 use crate::guest::BlockSignals;
 use core::ptr;
@@ -145,7 +145,14 @@ impl Recorder {
         let is_visitor = |frame: &Link| {
             (frame.key.get(), frame.hook.get(), frame.tie.get()) == (key, hook, visitor.tie)
         };
-        let Some(earlier) = same_place.skip(kept).find(is_visitor) else { return true };
+        // An abandoned coroutine or signal handler may have been where another function starts.
+        let displaced = || {
+            let outermost = top.outwards().take_while(|frame| frame.end() == top.end()).last()?;
+            let is_other = outermost.tie.get() == Tie::Hook && outermost.key.get() != key;
+            (is_other && is_in_prologue(hook, key)).then_some(outermost)
+        };
+        let earlier = same_place.skip(kept).find(is_visitor).or_else(displaced);
+        let Some(earlier) = earlier else { return true };
         let is_last = self.tree.home_top.is_some() && earlier.level.get() == 1;
         self.close_within(earlier, now);
         self.close(now);
@@ -265,6 +272,25 @@ impl Recorder {
     /// Says that a lower address need no longer be a callee's: a coroutine's stack may be a local array.
     pub fn expect_other_stacks(&mut self) {
         self.tree.switches = true;
+    }
+
+    /// The same for a `catch`. `open` tells how many of the functions that share its machine frame
+    /// are still open.
+    pub fn caught(&mut self, stack: usize, open: impl FnOnce() -> Option<usize>) {
+        self.unwound_to(stack);
+        let top = self.tree.top.get();
+        let holds_handler = |frame: &Link| (frame.stack.get()..frame.end()).contains(&stack);
+        let here =
+            || top.outwards().take_while(holds_handler).filter(|it| it.tie.get() == Tie::Hook);
+        let count = here().count();
+        if count > 1
+            && let Some(open @ 1..) = open()
+            && let Some(outermost_gone) = here().take(count.saturating_sub(open)).last()
+        {
+            let now = self.now();
+            self.close_within(outermost_gone, now);
+            self.close(now);
+        }
     }
 
     pub(super) fn go_home(&mut self, now: u64) {

@@ -98,6 +98,16 @@ pub fn starts_function(object: &loader::Object, address: usize) -> bool {
     entry_for(object, address).is_some_and(|(entry, ..)| entry.initial_address() == address as u64)
 }
 
+/// Whether a call that returns to `address` is made near the start of `function`'s own code, and
+/// not by a copy of it that was inlined.
+pub fn is_in_prologue(address: usize, function: usize) -> bool {
+    const NEAR: usize = 512;
+    let start = |object: &loader::Object, call, _: &mut Context| {
+        Some(entry_for(object, call)?.0.initial_address() as usize)
+    };
+    address.wrapping_sub(function) < NEAR && at_call(address, start) == Some(function)
+}
+
 fn rule_in(object: &loader::Object, address: usize, context: &mut Context) -> Option<Rule> {
     let (entry, section, bases) = entry_for(object, address)?;
     let row = entry.unwind_info_for_address(&section, &bases, context, address as u64).ok()?;

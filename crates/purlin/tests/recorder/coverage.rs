@@ -107,6 +107,7 @@ fn nothing_else_is_exported() {
             || crate::heap::EXPORTS.split(' ').any(|export| export == *name)
             || crate::threads::is_export(name)
             || crate::user::is_export(name)
+            || crate::compiler::EXPORTS.split(' ').any(|export| export == *name)
             || crate::io::EXPORTS.split(' ').any(|export| export == *name)
     };
     let others: Vec<_> = ours.iter().filter(|name| !is_ours(name)).collect();

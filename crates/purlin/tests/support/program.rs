@@ -71,6 +71,12 @@ pub fn compile(name: &str, flags: &[&str]) -> PathBuf {
     build(Language::of(name).compiler(), name, flags.iter().map(OsString::from).collect())
 }
 
+/// Like [`compile`], with the compiler that Debian's package of the same name has.
+pub fn compile_with(compiler: &str, name: &str, flags: &[&str]) -> PathBuf {
+    let package = compiler.replace("clang++", "clang");
+    build(require_program(compiler, &package), name, flags.iter().map(OsString::from).collect())
+}
+
 /// Runs each distinct compilation once per test run.
 pub(super) fn build(compiler: PathBuf, name: &str, flags: Vec<OsString>) -> PathBuf {
     static BUILT: Mutex<BTreeMap<u64, Arc<OnceLock<PathBuf>>>> = Mutex::new(BTreeMap::new());

@@ -3,9 +3,11 @@
 mod bytes;
 mod constants;
 mod entry;
+mod flow;
 mod forwarding;
 pub mod heap;
 mod hooks;
+mod preserving;
 mod stack;
 pub mod threads;
 mod tls;
@@ -16,12 +18,17 @@ pub use constants::{Constant, constants_in};
 pub(crate) use entry::entry_points;
 pub use entry::{CallFrame, Position, Registers, Route};
 pub(crate) use entry::{constructor, dispatcher};
+pub use flow::{Flow, flow_at};
 pub use forwarding::{ArgumentList, SavedArguments};
 pub(crate) use forwarding::{jumping_entry_point, variadic_handler};
 #[cfg(guest)]
 #[allow(unused_imports)]
 pub(crate) use hooks::{function_hooks, hook};
 pub use hooks::{jump_target, stack_pointer};
+pub use preserving::PreservedCall;
+pub(crate) use preserving::weak_address;
+#[cfg(guest)]
+pub(crate) use preserving::{dispatch_preserving, empty_hooks, preserving_hooks};
 pub use stack::on_stack;
 pub use tls::{set_thread_word, thread_identity, thread_word};
 pub(crate) use weak::is_defined;
