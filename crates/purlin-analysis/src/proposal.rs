@@ -9,8 +9,8 @@ use purlin_format::read::Process;
 use purlin_format::records::{NodeId, Paradigm};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-/// What timing a call costs beyond looking up its filter, as `bench/regions.py` measures it.
-pub const TIMING_COST_S: f64 = 30e-9;
+/// Roughly what a timed call costs beyond a filtered one: two readings of the clock, and its stores.
+const TIMING_COST_S: f64 = 30e-9;
 /// The mean size of a short call's events, for a run without a trace to measure it in.
 const BYTES_PER_CALL: u64 = 6;
 
