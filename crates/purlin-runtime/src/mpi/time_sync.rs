@@ -2,10 +2,9 @@
 //! recording has failed must still answer the others.
 
 use super::abi::Handle;
-use super::entry::definition;
 use super::library::Library;
 use crate::guest::KeepErrno;
-use crate::guest::loader::Scope;
+use crate::guest::loader::{Scope, definition};
 use core::ffi::CStr;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use purlin_format::system;
