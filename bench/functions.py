@@ -16,8 +16,7 @@ CALLS = 3_000_000
 
 
 def purlin(bench: Bench, glob: str, *options: str) -> Tool:
-    words = [str(bench.binary), "run", "-q", "-o", "run", "--functions", glob, *options, "--"]
-    return Tool(outside=words, fills=["regions"])
+    return Tool(outside=[str(bench.binary), "run", "-q", "-o", "run", "--functions", glob, *options, "--"])
 
 
 def calls(bench: Bench, turns: int) -> Iterator[Figure]:
@@ -46,6 +45,8 @@ def python(bench: Bench, turns: int) -> Iterator[Figure]:
     program = [require("/usr/bin/python3", "python3"), str(HERE / "call_heavy.py")]
     tools = [NATIVE, purlin(bench, "Py_BytesMain"), purlin(bench, "*")]
     native, one, every = in_turn(turns, tools, lambda tool: bench.run_without_mpi(tool, 1, program))
+    if not all(outcome.recorded_bytes for outcome in one + every):
+        sys.exit("Purlin recorded nothing")
     yield slowdown("CPython, one function", one, native, None)
     yield slowdown("CPython, all exported functions", every, native, None)
 

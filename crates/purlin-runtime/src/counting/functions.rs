@@ -5,6 +5,7 @@ use crate::arch::{Constant, constants_in};
 use crate::guest::hash::{Map, hash_of};
 use crate::guest::loader::{self, Object};
 use crate::guest::symbols;
+use crate::heap;
 use crate::recorder::{Loaded, Process, modules_changed};
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -59,8 +60,8 @@ const THUNKS: [&str; 3] = ["__x86_indirect_thunk", "__x86_return_thunk", "__llvm
 pub struct Selection {
     globs: Vec<Glob<'static>>,
     modules: Vec<(Range<usize>, Functions)>,
-    /// The hashes of this library's symbols.
-    own_symbols: Map<u64, ()>,
+    /// The hashes of the symbols that a wrapper may stand in front of.
+    wrapped_symbols: Map<u64, ()>,
 }
 
 impl Selection {
@@ -72,8 +73,9 @@ impl Selection {
             && let Some(own) = Loaded::at(loader::own_address())
         {
             symbols::each_function(&own, b"", |_, _, names| {
-                selection.own_symbols.insert(hash_of(names.symbol()), ());
+                selection.wrapped_symbols.insert(hash_of(names.symbol()), ());
             });
+            selection.wrapped_symbols.extend(heap::symbols().map(|symbol| (hash_of(symbol), ())));
         }
         selection.globs.iter().for_each(|glob| process.append(glob));
         selection
@@ -122,7 +124,7 @@ impl Selection {
         let (loaded, hook) = (Loaded::new(object, path), b"__cyg_profile_func_enter");
         let has_hooks = symbols::each_function(&loaded, hook, |address, size, names| {
             let symbol = names.symbol();
-            if self.own_symbols.contains_key(&hash_of(symbol)) {
+            if self.wrapped_symbols.contains_key(&hash_of(symbol)) {
                 wrapped.insert(address, ());
             }
             let (original, piece) = split(symbol);

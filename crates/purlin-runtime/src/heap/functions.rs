@@ -79,6 +79,11 @@ functions! {
         c"_ZdaPvSt11align_val_t" c"_ZdaPvmSt11align_val_t" c"_ZdaPvSt11align_val_tRKSt9nothrow_t";
 }
 
+/// The symbols of the functions that entry points stand in for.
+pub fn symbols() -> impl Iterator<Item = &'static [u8]> {
+    FUNCTIONS.iter().map(|function| function.symbol.to_bytes())
+}
+
 impl Function {
     fn is_operator(&self) -> bool {
         self.symbol.to_bytes().starts_with(b"_Z")

@@ -12,6 +12,8 @@ mod functions;
 mod ledger;
 mod peak;
 
+pub use functions::symbols;
+
 use crate::arch::heap::allocator_words;
 use crate::guest::{BlockSignals, on_spare_stack};
 use crate::recorder::Process;
