@@ -56,8 +56,8 @@ pub fn execute(args: Args) -> Result<()> {
 
 /// Links the library, and defines the symbol `mark`, which tells it how the program was built.
 ///
-/// `--as-needed` stays off for the rest of the line. It would drop this library from a program
-/// that reaches MPI only through another, and MPI or OpenMP from one whose calls this one takes.
+/// `--as-needed` stays off for the rest of the line. It may drop this library from a program
+/// that reaches MPI only through another, or MPI itself, whose symbols this one supplies.
 /// Both are in one word, because build systems reorder and merge words.
 pub fn link_flags(directory: &Path, mark: &str) -> String {
     let directory = directory.display();

@@ -22,7 +22,7 @@ fn calls_in(profile: &str, region: &str) -> Vec<u64> {
 #[test]
 fn how_it_was_built_and_started_decides_whose_defaults_hold() {
     let scratch = with_plain_program();
-    let compile = words!["gcc", "-o", "linked", source("user/plain.c")];
+    let compile = words!["gcc", "-Wl,--as-needed", "-o", "linked", source("user/plain.c")];
     scratch.job(&compile).args(config(&scratch, &["--libs"])).succeed();
     scratch.job(&compile).args(["-o", "bare"]).succeed();
     let check = |job: Job, directory: &str, expected: bool| {
@@ -109,7 +109,7 @@ fn a_job_has_one_profile_and_one_warning_for_each_variable() {
 }
 
 #[test]
-fn as_needed_drops_neither_purlin_nor_the_libraries_whose_calls_it_takes() {
+fn purlin_is_linked_before_mpi_also_as_needed() {
     let (scratch, mpi) = (Scratch::new(), Mpi::mpich());
     let compile = words![mpi.compilers[0], "-Wl,--as-needed", "-o", "linked", source("ring.c")];
     scratch.job(compile).args(config(&scratch, &["--libs"])).succeed();

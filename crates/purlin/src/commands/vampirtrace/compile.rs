@@ -1,5 +1,6 @@
 //! `vtcc` and its siblings: the compiler, with instrumentation and the library added.
 
+use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
@@ -112,8 +113,11 @@ fn is_intercepted(word: &OsStr) -> bool {
 
 fn compile_flags(request: &Request, language: Language, library: &Library) -> Vec<OsString> {
     let mut flags = vec![format!("-I{}", library.include_directory().display())];
+    let version = OnceCell::new();
+    let says = |words| version.get_or_init(|| version_of(&request.compiler)).contains(words);
+    let is_gnu = || says("Free Software Foundation");
     // The macros put the source's whole path on the line.
-    if matches!(language, Language::Fortran) && is_gnu(request) {
+    if matches!(language, Language::Fortran) && is_gnu() {
         flags.push("-ffree-line-length-none".into());
     }
     let (excluded, kept): (Vec<_>, Vec<_>) = sources(request).partition(|source| {
@@ -126,10 +130,15 @@ fn compile_flags(request: &Request, language: Language, library: &Library) -> Ve
         let is_nvidia = ["pg", "nvc", "nvfortran"]
             .iter()
             .any(|start| text::base_name(&compiler).starts_with(start));
-        let flag = if is_nvidia { "-Minstrument=functions" } else { "-finstrument-functions" };
+        let flag = match language {
+            _ if is_nvidia => "-Minstrument=functions",
+            // Else Clang refers to inline functions of the C++ library that nothing defines.
+            Language::Cxx if says("clang version") => "-finstrument-functions-after-inlining",
+            _ => "-finstrument-functions",
+        };
         flags.extend(["-g".into(), flag.into()]);
         // GCC also leaves out what comes from headers, by parts of their paths.
-        if !request.excluded.is_empty() && is_gnu(request) {
+        if !request.excluded.is_empty() && is_gnu() {
             let parts = request.excluded.iter().map(|pattern| pattern.trim_matches('*'));
             let parts: Vec<_> = parts.chain(excluded).filter(|part| !part.is_empty()).collect();
             flags.push(format!("-finstrument-functions-exclude-file-list={}", parts.join(",")));
@@ -152,12 +161,9 @@ fn sources(request: &Request) -> impl Iterator<Item = &str> {
 }
 
 /// It asks, because `cc` and `mpif90` may be any compiler.
-fn is_gnu(request: &Request) -> bool {
-    let mut command = Command::new(&request.compiler[0]);
-    let answer = command.args(&request.compiler[1..]).arg("--version").output();
-    answer.is_ok_and(|answer| {
-        String::from_utf8_lossy(&answer.stdout).contains("Free Software Foundation")
-    })
+fn version_of(compiler: &[OsString]) -> String {
+    let answer = Command::new(&compiler[0]).args(&compiler[1..]).arg("--version").output();
+    answer.map(|answer| String::from_utf8_lossy(&answer.stdout).into()).unwrap_or_default()
 }
 
 fn spelled(words: &[OsString]) -> String {
