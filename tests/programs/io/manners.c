@@ -60,7 +60,8 @@ int main(void) {
   piped = fdopen(ends[0], "r");
   cancel(read_pipe);
   cancel(scan_numbers);
-  /* The stream has been unlocked. */
+  /* The stream is unlocked, and as it was. */
+  CHECK(ftell(piped) == -1);
   int number;
   for (int i = 0; i < 3; i++) {
     CHECK(write(ends[1], "12\n", 3) == 3);

@@ -3,6 +3,7 @@
 use crate::job::rank_of;
 use crate::table::row;
 use crate::{Analysis, text};
+use purlin_format::io::FileTotals;
 use std::collections::BTreeMap;
 
 row! {
@@ -35,7 +36,12 @@ row! {
 pub fn rows(analysis: &Analysis) -> Vec<IoRow> {
     let mut rows = Vec::new();
     for (number, process) in analysis.processes() {
-        let used = process.files.values().filter(|(_, totals)| *totals != Default::default());
+        // Such as a standard stream that was only flushed.
+        let is_idle = |totals: &FileTotals| {
+            FileTotals { ticks: 0, ..*totals } == FileTotals::default()
+                && process.clock.seconds(totals.ticks) < 1e-3
+        };
+        let used = process.files.values().filter(|(_, totals)| !is_idle(totals));
         rows.extend(used.map(|(file, totals)| IoRow {
             process: number,
             rank: rank_of(process),

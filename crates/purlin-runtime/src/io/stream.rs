@@ -3,6 +3,7 @@
 
 use super::names;
 use crate::guest::KeepErrno;
+use core::cell::Cell;
 use core::ffi::{c_int, c_void};
 use core::mem::MaybeUninit;
 use core::sync::atomic::Ordering::{Acquire, Relaxed};
@@ -143,35 +144,56 @@ impl Stream {
     /// Runs `scan`, which reads without saying how much, and says how much. Other threads are
     /// kept out meanwhile, as `scan` itself would do.
     pub fn consumed_by<T>(&self, scan: impl FnOnce() -> T) -> (T, u64) {
-        if self.has(CALLER_LOCKS) {
-            return self.measure(scan);
-        }
+        let is_locked = !self.has(CALLER_LOCKS);
+        let loan = Loan { stream: self, is_locked, has_offset: Cell::new(false) };
         let mut cleanup = Cleanup::uninit();
-        // SAFETY: the stream is open. The C library drops the cleanup, and runs it, if a
+        // SAFETY: the stream is open. The C library drops the cleanup, and runs it, also if a
         // cancellation or a `longjmp` leaves this frame.
         unsafe {
-            flockfile(self.address() as _);
-            _pthread_cleanup_push(&mut cleanup, funlockfile, self.address() as _);
-            let result = self.measure(scan);
+            if is_locked {
+                flockfile(self.address() as _);
+            }
+            _pthread_cleanup_push(&mut cleanup, end_loan, (&raw const loan).cast_mut().cast());
+            let result = self.measure(&loan, scan);
             _pthread_cleanup_pop(&mut cleanup, 1);
             result
         }
     }
 
-    fn measure<T>(&self, scan: impl FnOnce() -> T) -> (T, u64) {
+    fn measure<T>(&self, loan: &Loan, scan: impl FnOnce() -> T) -> (T, u64) {
         if let Some(before) = self.position() {
             let result = scan();
             return (result, self.position().map_or(0, |after| after.saturating_sub(before)));
         }
-        // The C library adds what it fetches to an offset that it knows, until the input ends.
         let unread = || self.buffered().unwrap_or_default().unread as u64;
         let before = unread();
-        // Only a call that empties the buffer can meet the end. It then has fetched at least these.
+        // A call that empties the buffer and meets the end has fetched at least these.
         let waiting = self.descriptor().filter(|_| before < 256).and_then(names::waiting_bytes);
-        let lent = self.offset.compare_exchange(UNKNOWN_OFFSET, 0, Relaxed, Relaxed).is_ok();
+        // Until the end, the C library adds what it fetches to an offset that it knows.
+        let lent = self.offset.compare_exchange(UNKNOWN_OFFSET, 0, Relaxed, Relaxed);
+        loan.has_offset.set(lent.is_ok());
         let result = scan();
-        let fetched = if lent { self.offset.swap(UNKNOWN_OFFSET, Relaxed) } else { 0 };
-        let fetched = u64::try_from(fetched).ok().or(waiting).unwrap_or(0);
-        (result, (before + fetched).saturating_sub(unread()))
+        let fetched = lent.ok().and_then(|_| u64::try_from(self.offset.load(Relaxed)).ok());
+        (result, (before + fetched.or(waiting).unwrap_or(0)).saturating_sub(unread()))
+    }
+}
+
+/// What [`Stream::consumed_by`] must undo.
+struct Loan<'a> {
+    stream: &'a Stream,
+    is_locked: bool,
+    has_offset: Cell<bool>,
+}
+
+unsafe extern "C" fn end_loan(loan: *mut c_void) {
+    // SAFETY: the loan's frame is still there, and its stream open.
+    unsafe {
+        let Loan { stream, is_locked, has_offset } = &*loan.cast::<Loan>();
+        if has_offset.get() {
+            stream.offset.store(UNKNOWN_OFFSET, Relaxed);
+        }
+        if *is_locked {
+            funlockfile(stream.address() as _);
+        }
     }
 }

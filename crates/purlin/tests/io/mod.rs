@@ -95,6 +95,26 @@ fn without_the_option_nothing_is_recorded() {
 }
 
 #[test]
+fn without_the_option_the_exports_add_nothing_to_the_counts() {
+    let (scratch, program) = (Scratch::new(), compile("io/detour.c", &["-ldl"]));
+    let [through_ours, direct] = ["0", "1"].map(|which| {
+        scratch.purlin(words!["roofline", "-q", "-o", which, "--", program, which]).succeed();
+        scratch.table(which, "work").sum("instructions")
+    });
+    // The loader's work differs a little from run to run.
+    assert!(direct > 10_000_000 && through_ours.abs_diff(direct) < 10_000, "{through_ours}");
+}
+
+#[test]
+fn a_filter_hides_the_regions_and_leaves_the_totals() {
+    let scratch = Scratch::new();
+    fs::write(scratch.join("filter"), "fprintf -- 0\n").unwrap();
+    let run = with_input(&scratch, "run --io --filter filter", &compile("io/families.c", &["-O0"]));
+    assert!(run.table("regions").with("region", "fprintf").is_empty());
+    assert_eq!(file(&scratch, &run.table("io"), "formats").only().int("writes"), 1001);
+}
+
+#[test]
 fn descriptors_are_followed_however_they_come_about() {
     let scratch = Scratch::new();
     let program = compile("io/descriptors.c", &[]);
