@@ -2,6 +2,7 @@
 
 use super::descriptors::Descriptors;
 use super::names::directory;
+use crate::arch::thread_identity;
 use crate::guest::allocator::ALLOCATOR;
 use crate::guest::hash::{Map, hash_of, map};
 use crate::guest::lock::{Lock, Once};
@@ -9,8 +10,8 @@ use crate::recorder::Process;
 use crate::thread;
 use alloc::boxed::Box;
 use alloc::format;
-use core::sync::atomic::AtomicU64;
-use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use core::sync::atomic::{AtomicU64, AtomicUsize};
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use purlin_format::io::{self, FileId, FileTotals};
 use purlin_format::write::Cell;
 
@@ -35,6 +36,8 @@ pub struct File {
     totals: [AtomicU64; FileTotals::WORDS],
     /// Additions that the cell may lack. Whoever raises it from 0 writes the cell until it is 0 again.
     unpublished: AtomicU64,
+    /// The thread that is at it.
+    publisher: AtomicUsize,
     cell: Cell<{ 1 + FileTotals::WORDS }>,
 }
 
@@ -49,9 +52,14 @@ impl File {
         let mut additions = 1;
         if self.unpublished.fetch_add(additions, AcqRel) == 0 {
             while additions != 0 {
+                self.publisher.store(thread_identity(), Release);
                 self.publish();
+                self.publisher.store(0, Release);
                 additions = self.unpublished.fetch_sub(additions, AcqRel) - additions;
             }
+        } else if self.publisher.load(Acquire) == thread_identity() {
+            // A signal handler has interrupted that, and may have left it for good by `longjmp`.
+            self.publish();
         }
     }
 
@@ -112,8 +120,9 @@ impl Files {
             if !known.contains_key(&key) && known.len() < limit {
                 let id = FileId(known.len() as u32 + 1);
                 let cell = self.process.append_cell(&io::File { id, path: name.into() })?;
-                let (totals, unpublished) = Default::default();
-                known.insert(key, Box::leak(Box::new(File { id, totals, unpublished, cell })));
+                let (totals, unpublished, publisher) = Default::default();
+                let file = File { id, totals, unpublished, publisher, cell };
+                known.insert(key, Box::leak(Box::new(file)));
             }
             known.get(&key).copied()
         };
