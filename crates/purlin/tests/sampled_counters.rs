@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 
-use crate::support::{Mpi, Run, Scratch, Table, compile};
+use crate::support::{Mpi, Run, Scratch, Table, compile, source};
 use crate::words;
 
 const INSTRUMENTED: &[&str] = &["-pthread", "-finstrument-functions"];
@@ -124,4 +124,16 @@ fn their_descriptors_are_never_the_programs() {
             "{listing}"
         );
     }
+}
+
+#[test]
+fn the_program_can_have_them_read() {
+    let scratch = Scratch::new();
+    let build = words!["vtcc", "-vt:inst", "manual", "-DVTRACE", "-o", "app"];
+    scratch.purlin(build).args([source("counters/on_demand.c")]).succeed();
+    let variables = "VT_RUSAGE=ru_minflt VT_RUSAGE_INTV=100000 VT_IOTRACE=yes";
+    let run = measure(&scratch, variables, "run", words!["./app"]);
+    let faults = values(&run.table("counters"), "ru_minflt", 0);
+    assert!(faults.len() == 4 && (500..550).contains(&(faults[2] - faults[1])), "{faults:?}");
+    assert_eq!(run.table("io").with("path", "/dev/null").only().int("bytes_written"), 1);
 }

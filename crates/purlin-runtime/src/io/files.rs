@@ -10,8 +10,8 @@ use crate::recorder::Process;
 use crate::thread;
 use alloc::boxed::Box;
 use alloc::format;
-use core::sync::atomic::{AtomicU64, AtomicUsize};
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicU64, AtomicUsize};
 use purlin_format::io::{self, FileId, FileTotals};
 use purlin_format::write::Cell;
 

@@ -10,8 +10,21 @@ use core::ops::{ControlFlow, Range};
 use rustix::mm::{MprotectFlags, mprotect};
 
 /// How the names begin of our exports that a process may otherwise lack.
-const OPTIONAL: [&str; 8] =
-    ["MPI_", "PMPI_", "mpi_", "GOMP_", "omp", "pthread_", "execveat", "_Fork"];
+const OPTIONAL: &[&str] = &[
+    "MPI_",
+    "PMPI_",
+    "mpi_",
+    "GOMP_",
+    "omp",
+    "pthread_",
+    "execveat",
+    "_Fork",
+    "__isoc23_",
+    "aio_return",
+    "copy_file_range",
+    "preadv",
+    "pwritev",
+];
 
 struct Reference {
     name: CString,
