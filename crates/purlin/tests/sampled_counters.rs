@@ -119,10 +119,9 @@ fn their_descriptors_are_never_the_programs() {
         assert_eq!(run.output.stdout, "first 3\ntaken 4, open 4, offset 0\n");
         assert_eq!(run.output.stderr.matches("has closed its descriptor").count(), 1);
         let listing = measure(&Scratch::new(), variables, "run", words![program, "exec"]).output;
-        assert!(
-            listing.stdout.contains("/dev/null") && !listing.stdout.contains("perf"),
-            "{listing}"
-        );
+        // `ls` may be measured too, and then has two of its own. A leak would leave it four or more.
+        let kept = listing.stdout.matches("perf_event").count();
+        assert!(listing.stdout.contains("/dev/null") && kept <= 2, "{listing}");
     }
 }
 

@@ -30,6 +30,9 @@ enum Occasion {
     Demanded,
 }
 
+/// An event's counter, and its name as the user gave it.
+type Named = (&'static [u8], &'static Counter);
+
 pub struct Metrics {
     process: &'static Process,
     /// By their place in [`RUSAGE_FIELDS`].
@@ -37,7 +40,7 @@ pub struct Metrics {
     /// With the CPU that was last recorded.
     cpu: Option<(&'static Counter, Option<usize>)>,
     /// The kernel's events and the processor's, which can then fail by themselves.
-    groups: [(Group, Vec<(&'static [u8], &'static Counter)>); 2],
+    groups: [(Group, Vec<Named>); 2],
     /// When the interval ends, in monotonic nanoseconds; 0 before the first reading.
     due: u64,
 }
