@@ -185,8 +185,11 @@ fn named(record: &records::Region, module: Option<&Module>, groups: &Groups) -> 
         let definition = module.and_then(|module| module.definitions.get(&address));
         let Definition { symbol, name, file, line } = definition.cloned().unwrap_or_default();
         // A function may hold several of OpenMP's constructs.
-        let place = file.as_deref().zip(line).filter(|_| record.paradigm == Paradigm::OpenMp);
-        let place = place.map(|(file, line)| format!("@{}:{line}", text::base_name(file)));
+        let place = match file.as_deref().zip(line) {
+            _ if record.paradigm != Paradigm::OpenMp => None,
+            Some((file, line)) => Some(format!("@{}:{line}", text::base_name(file))),
+            None => name.as_ref().map(|name| format!("{name}@{address:#x}")),
+        };
         let name = place.or(name).unwrap_or_else(|| match module {
             Some(module) => format!("{}+{address:#x}", text::base_name(&module.path)),
             None => format!("{address:#x}"),

@@ -214,6 +214,14 @@ fn a_trace_tells_who_met_at_a_barrier_and_who_held_a_lock() {
 }
 
 #[test]
+fn constructs_without_debug_information_have_names_of_their_own() {
+    let scratch = Scratch::new();
+    let run = run_ok(&scratch, &["run"], words![clang(&scratch, "threads/tasks.c", &["-g0"])]);
+    let teams = starting(&of_thread(&run, 0), "!$omp parallel main@0x");
+    assert_eq!(BTreeSet::from_iter(teams.iter().map(|row| row.text("region"))).len(), 2);
+}
+
+#[test]
 fn fortran_is_recorded() {
     let scratch = Scratch::new();
     let run = run_ok(&scratch, &["run"], words![compile("threads/openmp.f90", &["-fopenmp"])]);
