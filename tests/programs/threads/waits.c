@@ -50,7 +50,7 @@ int main(void) {
   pthread_mutex_lock(&mutex);
   pthread_rwlock_wrlock(&rwlock);
   pthread_spin_lock(&spin);
-  REQUIRE(pthread_create(&thread, NULL, waiter, &thread) == 0);
+  REQUIRE(pthread_create(&thread, NULL, waiter, &guard) == 0);
   pthread_mutex_t own = PTHREAD_MUTEX_INITIALIZER;
   for (int i = 0; i < 1000; i++)
     REQUIRE(pthread_mutex_lock(&own) == 0 && pthread_mutex_unlock(&own) == 0);
@@ -70,6 +70,6 @@ int main(void) {
   pthread_barrier_wait(&barrier);
   pthread_barrier_wait(&barrier);
   void *result;
-  REQUIRE(pthread_join(thread, &result) == 0 && result == &thread);
+  REQUIRE(pthread_join(thread, &result) == 0 && result == &guard);
   return ok();
 }

@@ -312,6 +312,7 @@ impl<F: Copy> Next<F> {
     }
 
     /// Looks it up, which is not safe in a signal handler.
+    #[cold]
     pub fn prepare(&self) {
         let (_errno, _own) = (KeepErrno::new(), OwnCall::new());
         // SAFETY: the name is a C string.
@@ -319,6 +320,7 @@ impl<F: Copy> Next<F> {
             .store(unsafe { libc::dlsym(libc::RTLD_NEXT, self.name.as_ptr()) } as usize, Relaxed);
     }
 
+    #[inline(always)]
     pub fn address(&self) -> Option<usize> {
         if self.address.load(Relaxed) == 0 {
             self.prepare();

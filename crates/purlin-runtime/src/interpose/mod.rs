@@ -172,7 +172,11 @@ pub unsafe fn call<const N: usize>(target: usize, arguments: [usize; N]) -> usiz
 /// The first `N` arguments, of at most six.
 #[inline(always)]
 pub fn arguments<const N: usize>(frame: CallFrame) -> [usize; N] {
-    core::array::from_fn(|index| frame.get(crate::arch::Position::new(index as u8)))
+    let mut words = [0; N];
+    for (index, word) in words.iter_mut().enumerate() {
+        *word = frame.get(crate::arch::Position::new(index as u8));
+    }
+    words
 }
 
 /// As [`thread::with`], for calls that every program makes, also in signal handlers: it neither

@@ -2,7 +2,7 @@
 //! a team that one copy starts is unknown to the others.
 
 use super::gomp::slots;
-use super::{is_wanted, ompt};
+use super::{is_wanted, locks, ompt};
 use crate::arch::threads::locals;
 use crate::arch::{CallFrame, Position, Route};
 use crate::guest::KeepErrno;
@@ -214,7 +214,10 @@ impl Runtime {
     }
 
     fn records(&self, slot: &Slot) -> bool {
-        let is_ours = !self.has_tools || slot.region.role == Role::Lock && ompt::is_recording();
+        let is_ours = match slot.region.role {
+            Role::Lock => locks::needs_handler(slot) && (!self.has_tools || ompt::is_recording()),
+            _ => !self.has_tools,
+        };
         is_ours && self.queries.is_some() && is_wanted()
     }
 }

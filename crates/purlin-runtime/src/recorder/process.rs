@@ -99,6 +99,7 @@ pub fn joined_directory() -> Option<Vec<u8>> {
 
 impl Process {
     /// The process, if it has started recording.
+    #[inline(always)]
     pub fn running() -> Option<&'static Self> {
         PROCESS.get()?.as_ref()
     }

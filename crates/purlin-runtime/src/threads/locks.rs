@@ -64,10 +64,11 @@ pub trait Kind {
 /// `lock` must be right for the function `trying`.
 #[inline(always)]
 unsafe fn try_with(trying: &Next<()>, lock: usize, holder: impl FnOnce() -> u32) -> Attempt {
+    let Some(function) = trying.address() else { return Attempt::Free };
     // SAFETY: the caller vouches for it.
-    match trying.address().map(|function| unsafe { call(function, [lock]) } as c_int) {
-        Some(0) => Attempt::Taken,
-        Some(libc::EBUSY) => Attempt::Held(holder()),
+    match unsafe { call(function, [lock]) } as c_int {
+        0 => Attempt::Taken,
+        libc::EBUSY => Attempt::Held(holder()),
         _ => Attempt::Free,
     }
 }
@@ -80,23 +81,14 @@ impl Kind for Mutex {
         // SAFETY: the caller vouches for the mutex, and the flag is the C library's for good.
         unsafe {
             let kind = word(lock, MUTEX_KIND);
-            let alone =
-                SINGLE_THREADED.load(Relaxed).as_ref().is_some_and(|flag| flag.load(Relaxed) != 0);
-            if alone && kind & SHARED == 0 {
+            let flag = SINGLE_THREADED.load(Relaxed).as_ref();
+            if flag.is_some_and(|flag| flag.load(Relaxed) != 0) && kind & SHARED == 0 {
                 // There, locking needs no atomic instruction, but trying does.
                 return Attempt::Free;
             }
-            let owner = || word(lock, MUTEX_OWNER);
-            let attempt = if kind & (ROBUST_OR_INHERITING | HAS_CEILING) == 0 {
-                try_with(&TRY_MUTEX, lock, owner)
-            } else {
-                // Trying such a mutex has effects of its own: glibc leaves an unrecoverable one locked.
-                let held = if kind & HAS_CEILING == 0 { 0x3fff_ffff } else { 0x7_ffff };
-                if word(lock, MUTEX_STATE) & held == 0 {
-                    Attempt::Free
-                } else {
-                    Attempt::Held(owner())
-                }
+            let attempt = match kind & (ROBUST_OR_INHERITING | HAS_CEILING) {
+                0 => try_with(&TRY_MUTEX, lock, || word(lock, MUTEX_OWNER)),
+                _ => look_at(lock, kind),
             };
             match attempt {
                 Attempt::Held(owner) if kind & RECURSIVE_OR_CHECKED != 0 && owner == own_tid() => {
@@ -106,6 +98,19 @@ impl Kind for Mutex {
             }
         }
     }
+}
+
+/// Trying a robust or priority mutex has effects of its own: glibc leaves an unrecoverable one locked.
+///
+/// # Safety
+/// `mutex` must be the program's argument.
+#[cold]
+unsafe fn look_at(mutex: usize, kind: u32) -> Attempt {
+    // The other bits are flags, or the ceiling.
+    let held = if kind & HAS_CEILING == 0 { 0x3fff_ffff } else { 0x7_ffff };
+    // SAFETY: the caller vouches for it.
+    let [state, owner] = [MUTEX_STATE, MUTEX_OWNER].map(|index| unsafe { word(mutex, index) });
+    if state & held == 0 { Attempt::Free } else { Attempt::Held(owner) }
 }
 
 pub struct Read;
