@@ -1,17 +1,27 @@
-/* An OpenMP tool of the user's, which says when a parallel region begins. */
-#include <omp-tools.h>
+/* An OpenMP tool of the user's, which says when a parallel region begins. GCC has no omp-tools.h,
+   so the few declarations are here. */
 #include <stdio.h>
+
+enum { PARALLEL_BEGIN = 3 };
+typedef int (*set_callback)(int event, void (*callback)(void));
+typedef set_callback (*lookup)(const char *name);
+
+struct tool {
+  int (*initialize)(lookup);
+  void (*finalize)(void);
+  void *data;
+};
 
 static void begin(void) { puts("the tool saw a region"); }
 
-static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *data) {
-  ((ompt_set_callback_t)lookup("ompt_set_callback"))(ompt_callback_parallel_begin, begin);
+static int initialize(lookup find) {
+  find("ompt_set_callback")(PARALLEL_BEGIN, begin);
   return 1;
 }
 
-static void finalize(ompt_data_t *data) {}
+static void finalize(void) {}
 
-ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
-  static ompt_start_tool_result_t tool = {initialize, finalize};
+struct tool *ompt_start_tool(unsigned version, const char *runtime) {
+  static struct tool tool = {initialize, finalize, NULL};
   return &tool;
 }
