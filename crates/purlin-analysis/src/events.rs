@@ -25,12 +25,8 @@ pub(crate) fn try_for_each(
     process: &Process,
     mut visit: impl FnMut(usize, u64, Event) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut bytes = Vec::new();
     for (number, thread) in process.trace().threads.iter().enumerate() {
-        for chunk in &thread.chunks {
-            let mut events = thread.read(chunk, &mut bytes).into_iter().flatten();
-            events.try_for_each(|(ticks, event)| visit(number, ticks, event))?;
-        }
+        thread.events().try_for_each(|(ticks, event)| visit(number, ticks, event))?;
     }
     Ok(())
 }

@@ -17,6 +17,7 @@ pub mod symbols;
 pub mod table;
 pub mod tables;
 pub mod text;
+pub mod timeline;
 pub mod work;
 
 pub use analysis::{Analysis, Progress};

@@ -1,6 +1,7 @@
 //! Turning a process's ticks into seconds.
 
 use crate::records::{ClockReading, ClockSource};
+use std::sync::Arc;
 
 /// A process's clock, set against the monotonic clock by its readings.
 #[derive(Clone, Debug)]
@@ -10,6 +11,40 @@ pub struct Clock {
     nanoseconds_per_tick: f64,
     /// The first reading, in seconds since the run's start.
     pub(super) start_s: f64,
+}
+
+/// Turns many ticks into whole nanoseconds since the run's start, quickly while they ascend.
+#[derive(Clone, Debug)]
+pub struct Scale {
+    clock: Arc<Clock>,
+    /// The ticks between two readings, the time at their start, and nanoseconds per 2³² ticks.
+    from: u64,
+    length: u64,
+    start: u64,
+    rate: u64,
+}
+
+impl Scale {
+    /// As [`Clock::time_s`], but never before the first reading.
+    #[inline(always)]
+    pub fn nanoseconds(&mut self, ticks: u64) -> u64 {
+        if ticks.wrapping_sub(self.from) >= self.length {
+            self.seek(ticks);
+        }
+        let since = u128::from(ticks.saturating_sub(self.from)) * u128::from(self.rate);
+        self.start.saturating_add((since >> 32) as u64)
+    }
+
+    #[cold]
+    fn seek(&mut self, ticks: u64) {
+        let clock = &self.clock;
+        let (index, rate) = clock.piece(ticks);
+        let before = clock.readings[index];
+        self.from = before.ticks;
+        self.length = clock.readings.get(index + 1).map_or(u64::MAX, |it| it.ticks) - self.from;
+        self.start = (clock.monotonic_s(before.monotonic) * 1e9).round() as u64;
+        self.rate = (rate * (1u64 << 32) as f64).round() as u64;
+    }
 }
 
 impl Clock {
@@ -44,14 +79,26 @@ impl Clock {
         ticks as f64 * self.nanoseconds_per_tick / 1e9
     }
 
-    /// A moment, in seconds since the run's start. Hosts are set side by side by their wall clocks.
-    pub fn time_s(&self, ticks: u64) -> f64 {
+    /// The last reading up to a moment, and the nanoseconds per tick after it.
+    fn piece(&self, ticks: u64) -> (usize, f64) {
         let index =
             self.readings.partition_point(|reading| reading.ticks <= ticks).saturating_sub(1);
         let before = self.readings[index];
         let rate = self.readings.get(index + 1).map_or(self.nanoseconds_per_tick, |after| {
             (after.monotonic - before.monotonic) as f64 / (after.ticks - before.ticks) as f64
         });
+        (index, rate)
+    }
+
+    /// A converter for many moments.
+    pub fn scale(&self) -> Scale {
+        Scale { clock: Arc::new(self.clone()), from: 0, length: 0, start: 0, rate: 0 }
+    }
+
+    /// A moment, in seconds since the run's start. Hosts are set side by side by their wall clocks.
+    pub fn time_s(&self, ticks: u64) -> f64 {
+        let (index, rate) = self.piece(ticks);
+        let before = self.readings[index];
         self.monotonic_s(before.monotonic)
             + ticks.wrapping_sub(before.ticks) as i64 as f64 * rate / 1e9
     }

@@ -12,7 +12,7 @@ mod trace;
 mod window;
 mod work;
 
-pub use clock::Clock;
+pub use clock::{Clock, Scale};
 pub use heap::{Allocated, Heap};
 pub use process::{Awaited, Failure, Pending, Process, ThreadInfo, Traffic};
 pub use run::{OpenError, Run};

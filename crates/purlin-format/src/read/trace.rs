@@ -141,81 +141,107 @@ fn apply_rewinds(chunks: &mut [Chunk]) {
 }
 
 impl ThreadTrace {
-    /// Reads one of its chunks into `bytes`; `None` if it is damaged.
-    pub fn read<'a>(&self, chunk: &Chunk, bytes: &'a mut Vec<u8>) -> Option<Events<'a>> {
-        let mut polls = None;
-        match &chunk.source {
-            Source::Live(events, open) => {
-                bytes.clone_from(events);
-                polls.clone_from(open);
-            }
-            Source::Sealed(offset) => {
-                bytes.resize(chunk.header.end.offset as usize, 0);
-                File::open(&self.path).ok()?.read_exact_at(bytes, *offset).ok()?;
-                if ChunkHeader::checksum_of(bytes) != chunk.header.checksum {
-                    return None;
-                }
-            }
+    /// Its events, with their times in ticks.
+    pub fn events(&self) -> Events {
+        Events {
+            chunks: self.chunks.clone().into_iter(),
+            path: self.path.clone(),
+            bytes: Vec::new(),
+            offset: 0,
+            time: 0,
+            polls: None,
+            last_chunk: None,
+            lost_chunks: self.missing_chunks,
         }
-        Some(Events {
-            decoder: Decoder::new(bytes.get(..chunk.kept as usize)?),
-            time: chunk.header.start,
-            polls,
-        })
     }
 
     /// Gives every event and its time in ticks, and returns how many chunks were lost or damaged.
-    ///
-    /// A chunk's leading [`Event::Open`]s are left out if they only repeat what is known. After a
-    /// lost chunk they follow an [`Event::Switch`].
     pub fn for_each(&self, mut visit: impl FnMut(u64, Event)) -> u32 {
-        let (mut bytes, mut lost, mut last) = (Vec::new(), self.missing_chunks, None);
-        for chunk in &self.chunks {
-            let number = chunk.header.end.chunk;
-            let continues = last == Some(number.wrapping_sub(1));
-            let intact = self.read(chunk, &mut bytes).is_some_and(|mut events| {
-                if !continues && number > 1 {
-                    visit(chunk.header.start, Event::Switch(Switch::default()));
-                }
-                let repeats = |(_, event): &_| continues && matches!(event, &Event::Open(_));
-                events.by_ref().skip_while(repeats).for_each(|(time, event)| visit(time, event));
-                events.is_exhausted()
-            });
-            match intact {
-                true => last = Some(number),
-                false => lost = lost.saturating_add(1),
-            }
-        }
-        lost
+        let mut events = self.events();
+        events.by_ref().for_each(|(time, event)| visit(time, event));
+        events.lost_chunks
     }
 }
 
-/// The events of one chunk, with their times in ticks.
-pub struct Events<'a> {
-    decoder: Decoder<'a>,
+/// One thread's events. It holds one chunk at a time, and no open file.
+///
+/// A chunk's leading [`Event::Open`]s are left out if they only repeat what is known. After a lost
+/// chunk they follow an [`Event::Switch`].
+pub struct Events {
+    chunks: std::vec::IntoIter<Chunk>,
+    path: PathBuf,
+    bytes: Vec<u8>,
+    offset: usize,
     time: u64,
     polls: Option<(u64, Polls<'static>)>,
+    /// The current chunk's number, while it makes sense.
+    last_chunk: Option<u32>,
+    /// How many chunks are missing, or have been found damaged so far.
+    pub lost_chunks: u32,
 }
 
-impl Events<'_> {
-    /// After the last event: whether all bytes made sense.
-    pub fn is_exhausted(&self) -> bool {
-        self.decoder.remaining() == 0
+impl Events {
+    #[inline(always)]
+    fn decode(&mut self) -> Option<(u64, Event)> {
+        let mut decoder = Decoder::new(self.bytes.get(self.offset..)?);
+        let (delta, event) = Event::decode(&mut decoder)?;
+        self.time = self.time.checked_add(delta)?;
+        self.offset = self.bytes.len() - decoder.remaining();
+        Some((self.time, event))
+    }
+
+    fn lose_chunk(&mut self) {
+        self.lost_chunks = self.lost_chunks.saturating_add(1);
+        self.bytes.clear();
+        (self.offset, self.polls, self.last_chunk) = (0, None, None);
+    }
+
+    fn load(&mut self, chunk: Chunk) -> Option<()> {
+        match chunk.source {
+            Source::Live(events, open) => (self.bytes, self.polls) = (events, open),
+            Source::Sealed(offset) => {
+                self.bytes.resize(chunk.header.end.offset as usize, 0);
+                File::open(&self.path).ok()?.read_exact_at(&mut self.bytes, offset).ok()?;
+                (ChunkHeader::checksum_of(&self.bytes) == chunk.header.checksum).then_some(())?;
+            }
+        }
+        self.bytes.truncate(chunk.kept as usize);
+        (self.offset, self.time) = (0, chunk.header.start);
+        Some(())
+    }
+
+    #[cold]
+    fn next_chunk(&mut self) -> Option<(u64, Event)> {
+        loop {
+            if self.offset < self.bytes.len() {
+                self.lose_chunk();
+            }
+            if let Some((start, polls)) = self.polls.take() {
+                return Some((start, Event::Polls(polls)));
+            }
+            let chunk = self.chunks.next()?;
+            let number = chunk.header.end.chunk;
+            let continues = self.last_chunk.replace(number) == Some(number.wrapping_sub(1));
+            if self.load(chunk).is_none() {
+                self.lose_chunk();
+                continue;
+            }
+            if !continues && number > 1 {
+                return Some((self.time, Event::Switch(Switch::default())));
+            }
+            let is_new = |(_, event): &_| !(continues && matches!(event, &Event::Open(_)));
+            if let Some(first) = std::iter::from_fn(|| self.decode()).find(is_new) {
+                return Some(first);
+            }
+        }
     }
 }
 
-impl Iterator for Events<'_> {
+impl Iterator for Events {
     type Item = (u64, Event);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        if self.is_exhausted() {
-            return self.polls.take().map(|(start, polls)| (start, Event::Polls(polls)));
-        }
-        let mut decoder = self.decoder.clone();
-        let (delta, event) = Event::decode(&mut decoder)?;
-        self.time = self.time.checked_add(delta)?;
-        self.decoder = decoder;
-        Some((self.time, event))
+        self.decode().or_else(|| self.next_chunk())
     }
 }
