@@ -111,13 +111,14 @@ impl Recorder {
         let is_recorded = verdict == Verdict::Record;
         let spare = parent.spare.get() || parent.level.get() >= MAX_LEVEL || self.tree.is_full();
         let (mut node, mut words) = (parent.node.get(), self.tree.nowhere);
+        // A handler that jumps out must not leave a frame that is listed and not yet filled in.
+        let _signals = (!spare).then(BlockSignals::new);
         let frame = if spare {
             if is_recorded {
                 words = self.overflow_words(usage.id)?;
             }
             self.spare_frame()?
         } else {
-            let _signals = BlockSignals::new();
             if is_recorded {
                 (node, words) = self.new_node(node, usage.id)?;
             }

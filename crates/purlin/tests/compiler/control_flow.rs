@@ -1,6 +1,6 @@
 //! Frames that end other than by returning, and stacks other than the thread's own.
 
-use super::tree::recorded;
+use super::tree::{assert_rows, recorded};
 use super::*;
 
 #[test]
@@ -105,6 +105,21 @@ fn handlers_that_interrupt_the_hooks_cost_no_call_of_the_programs() {
         assert_eq!(tree, tree::parse(&format!("main 1\n work {}", run.output.stdout)));
         let calls = |name| run.table("regions").with("region", name).sum("calls");
         assert!(calls("tick") >= 500 && calls("tick") == calls("count"));
+    }
+}
+
+#[test]
+fn a_handler_may_jump_out_of_the_hooks() {
+    let scratch = Scratch::new();
+    for options in [&[][..], &["--trace", "--no-throttle"]] {
+        let run = scratch.measure(options, [optimised("timeouts.c")]);
+        assert_rows(
+            &run,
+            |row| row.int("depth") == 1 || row["region"] == "after",
+            "main 1\n after 1000",
+        );
+        let paths = recorded(&run, |row| row["region"] == "leaf");
+        assert!(paths.keys().eq(["main;endless;step;leaf"]), "{paths:?}");
     }
 }
 
