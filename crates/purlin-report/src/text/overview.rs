@@ -3,9 +3,10 @@
 use super::page::{Fit, Ink, Page};
 use super::room::Room;
 use super::units::{MISSING, bytes, counted, duration, percent};
-use super::{Length, omitted, shorten};
+use super::{Length, omitted, regions, shorten};
 use crate::Tables;
 use purlin_analysis::tables::jobs::JobRow;
+use purlin_analysis::tables::region_totals::Paradigm;
 use purlin_analysis::text::printable;
 
 pub fn title(page: &mut Page, tables: &Tables, job: &JobRow) {
@@ -32,6 +33,11 @@ pub fn serial_title(page: &mut Page, tables: &Tables) {
     let mut facts = format!("{} wall time", duration(job.wall_s));
     if tables.processes.len() > 1 {
         facts += &format!(", {}", counted(tables.processes.len() as u64, "process"));
+    }
+    // An MPI library that is linked statically shows only by its helper threads.
+    let has = |paradigm| tables.regions.iter().any(|row| row.paradigm == paradigm);
+    if has(Paradigm::Pthread) && !has(Paradigm::OpenMp) && !regions::are_present(tables) {
+        facts += ", no MPI calls";
     }
     page.paragraph(Ink::Plain, "", &facts);
 }

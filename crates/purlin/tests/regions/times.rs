@@ -4,7 +4,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use super::{HOOKS, assert_has_line, seconds, tree};
-use crate::support::{Mpi, Scratch, Table};
+use crate::support::{Mpi, Scratch, Table, compile, line_of, wait_until};
 use crate::words;
 
 /// Checks that both tables give each thread the time of its `main`, and returns the call tree.
@@ -89,12 +89,30 @@ fn recursion_past_the_depth_limit_keeps_its_time_and_counts_it_once() {
 }
 
 #[test]
+fn totals_over_threads_agree_with_each_threads_and_reach_the_summary() {
+    const UNEVEN: &str = "regions/uneven.c";
+    let scratch = Scratch::new();
+    let run = scratch.purlin(words!["run", "-o", "run", "--", compile(UNEVEN, &["-fopenmp"])]);
+    let summary = run.succeed().stderr;
+    let barrier = format!("!$omp barrier @uneven.c:{}", line_of(UNEVEN, "omp barrier"));
+    let each = scratch.table("run", "regions").with("region", &*barrier);
+    let total = scratch.table("run", "region-totals").with("region", &*barrier).only();
+    assert_eq!((total.int("calls"), total.int("threads"), each.len()), (15, 3, 3));
+    let mut times = Vec::from_iter(each.iter().map(|row| row.real("inclusive_s")));
+    times.sort_by(f64::total_cmp);
+    assert_eq!([total.real("thread_min_s"), total.real("thread_max_s")], [times[0], times[2]]);
+    assert!((total.real("inclusive_s") - seconds(&each, "inclusive_s")).abs() < 1e-9);
+    assert_has_line(&summary, &[" 15 ", " 3 ", &barrier]);
+    assert!(summary.contains("Threads and OpenMP") && !summary.contains("MPI"), "{summary}");
+}
+
+#[test]
 fn neither_a_reset_nor_a_pending_call_is_charged_to_the_caller() {
     let (scratch, mpi) = (Scratch::new(), Mpi::open_mpi());
     let job = mpi.launch(2, mpi.compile("regions/with_mpi.c", &[HOOKS]));
     let mut job = scratch.purlin(["run", "-o", "run", "--"]).args(job).args(["hang"]).start();
     job.await_output("waiting", 2);
-    crate::support::wait_until("both wait", || scratch.table("run", "pending").len() == 2);
+    wait_until("both wait", || scratch.table("run", "pending").len() == 2);
     sleep(Duration::from_millis(100));
     job.kill_all();
 
