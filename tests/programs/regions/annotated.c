@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define VTRACE 1
 #include <vt_user.h>
 
 int main(void) {

@@ -1,5 +1,7 @@
 // Small, frequent regions with awkward names, beside large ones that careless patterns would hit.
 #include <unistd.h>
+
+#define VTRACE 1
 #include <vt_user.h>
 
 static const char *const SMALL[] = {"a*;b #1", "@x\xff"};
