@@ -7,6 +7,7 @@ use purlin_format::work::Counter;
 
 /// On whose behalf code runs. Each mode has its own translations, and so its own counters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Mode {
     /// The program's.
     Program = 0,

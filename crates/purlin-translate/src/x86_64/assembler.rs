@@ -84,6 +84,12 @@ impl Assembler {
         self.with_state(0x8b, register, offset);
     }
 
+    pub fn store8(&mut self, offset: usize, value: u8) {
+        self.put(&[0x65, 0xc6, 0x04, 0x25]);
+        self.put32(offset);
+        self.put(&[value]);
+    }
+
     pub fn store32(&mut self, offset: usize, value: u32) {
         self.put(&[0x65, 0xc7, 0x04, 0x25]);
         self.put32(offset);

@@ -373,7 +373,7 @@ pub fn current() -> *mut Thread {
 }
 
 /// What the host must call, at once and with the same arguments, in place of a function of the
-/// program's, so that it is translated.
+/// program's, so that it is translated. What code in [`Mode::Apart`] has asked for stays in that mode.
 #[inline(always)]
 pub fn through(function: usize, mode: Mode) -> usize {
     // A hook is on the translator's stack, so all that it leads to must run natively.
@@ -385,6 +385,8 @@ pub fn through(function: usize, mode: Mode) -> usize {
     unsafe {
         asm!("mov gs:[{}], {}", const NEXT, in(reg) function, options(nostack, preserves_flags))
     };
+    // SAFETY: it is this thread's state.
+    let mode = if unsafe { (*current()).caller } == Mode::Apart { Mode::Apart } else { mode };
     [address!("call_program_0"), address!("call_program_1")][mode as usize]
 }
 

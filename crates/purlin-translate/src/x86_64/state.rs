@@ -93,6 +93,8 @@ pub struct Thread {
     /// The host's code is running natively.
     pub native: bool,
     pub saved: Saved,
+    /// The mode of the code that last called the host, or returned to it.
+    pub caller: Mode,
     /// A signal is being kept waiting, and `deferred_mask` is the program's own mask.
     pub deferring: bool,
     /// It shares another running thread's thread-local storage, so its calls are not reported.
@@ -136,5 +138,6 @@ pub const NEXT: usize = offset_of!(Thread, next);
 pub const EXIT: usize = offset_of!(Thread, exit);
 pub const LAST_SYSCALL: usize = offset_of!(Thread, last_syscall);
 pub const NATIVE: usize = offset_of!(Thread, native);
+pub const CALLER: usize = offset_of!(Thread, caller);
 pub const MARKS: usize = offset_of!(Thread, marks);
 pub const FILTER: usize = offset_of!(Thread, filter);

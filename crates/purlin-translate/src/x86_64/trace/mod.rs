@@ -8,7 +8,7 @@ use super::assembler::{Assembler, JMP_SHORT};
 pub use super::block::Obstacle;
 use super::block::{Decoded, Source};
 use super::state::register::RAX;
-use super::state::{EXIT, NATIVE, NEXT, Table};
+use super::state::{CALLER, EXIT, NATIVE, NEXT, Table};
 use super::{glue, keys};
 use crate::Functions;
 use crate::cache::{Cache, Entry, ExitKind, Place, PointKind};
@@ -179,11 +179,9 @@ impl<'a> Builder<'a> {
     pub fn host(self, address: usize, returning: bool) -> Built {
         let code = &mut self.work.code;
         let start = code.here();
+        code.store8(CALLER, self.mode as u8);
         if returning {
-            // mov byte ptr gs:[NATIVE], 1
-            code.put(&[0x65, 0xc6, 0x04, 0x25]);
-            code.put32(NATIVE);
-            code.put(&[1]);
+            code.store8(NATIVE, 1);
             code.jump(address);
         } else {
             code.store32(NEXT, address as u32);
