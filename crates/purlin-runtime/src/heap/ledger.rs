@@ -4,10 +4,10 @@ use super::accounts::{Accounts, FEW_FRAMES};
 use super::blocks::{self, Block};
 use super::peak::Credit;
 use crate::arch::{CallFrame, Registers};
-use crate::guest::hash::{Map, mix};
+use crate::guest::hash::{Map, mix, spread};
 use crate::guest::{loader, on_spare_stack};
 use crate::recorder::unloads;
-use crate::recorder::unwind::Unwinder;
+use crate::recorder::unwind::{Trail, Unwinder};
 use alloc::format;
 use alloc::vec::Vec;
 use purlin_format::heap::{HeapTally, StackId};
@@ -18,6 +18,9 @@ use purlin_format::write::Cell;
 pub const MAX_FRAMES: usize = 256;
 /// The hashes of stacks that a thread remembers before it starts afresh.
 const MAX_KNOWN: usize = 1 << 18;
+
+/// The walks that a thread remembers.
+const RECENT: usize = 256;
 
 /// The changing words of a [`HeapTally`].
 #[derive(Clone, Copy)]
@@ -45,7 +48,9 @@ pub struct Ledger {
     credit: &'static Credit,
     /// By stack number.
     tallies: Map<u32, Tally>,
-    pub unwinder: Unwinder,
+    unwinder: Unwinder,
+    /// By the caller's return address and stack pointer: its last walk, and what that found.
+    recent: Vec<(Trail, Option<(u32, Tally)>)>,
     unloads: u32,
     /// By a hash of return addresses.
     stacks: Map<u64, (u32, Tally)>,
@@ -62,11 +67,22 @@ impl Ledger {
             credit: accounts.peak.new_credit(),
             tallies: Map::default(),
             unwinder: Unwinder::new(),
+            recent: (0..RECENT).map(|_| Default::default()).collect(),
             unloads: unloads(),
             stacks: Map::default(),
             frames: Map::default(),
             newest: (0, 0),
         }
+    }
+
+    /// Hands it on to the calling thread.
+    pub fn move_to_this_thread(&mut self) {
+        self.unwinder.move_to_this_thread();
+        self.forget_walks();
+    }
+
+    fn forget_walks(&mut self) {
+        self.recent.iter_mut().for_each(|(_, found)| *found = None);
     }
 
     /// Counts a new block. `None` if recording has failed.
@@ -127,14 +143,27 @@ impl Ledger {
         if self.unloads != unloads() {
             self.forget_addresses();
         }
-        let mut hash = 0;
-        self.unwinder.walk(caller, MAX_FRAMES, |address| hash = mix(hash, address as u64));
-        self.stacks.get(&hash).copied().or_else(|| self.learn(hash, caller))
+        let slot = spread(caller.return_address ^ caller.stack << 5, RECENT);
+        match &self.recent[slot] {
+            (trail, Some(found)) if trail.holds_from(&caller) => Some(*found),
+            _ => self.walk(caller, slot),
+        }
+    }
+
+    #[inline(never)]
+    fn walk(&mut self, caller: Registers, slot: usize) -> Option<(u32, Tally)> {
+        let (mut hash, trail) = (0, &mut self.recent[slot].0);
+        let visit = |address| hash = mix(hash, address as u64);
+        self.unwinder.walk_with_trail(caller, MAX_FRAMES, trail, visit);
+        let found = self.stacks.get(&hash).copied().or_else(|| self.learn(hash, caller));
+        self.recent[slot].1 = found;
+        found
     }
 
     #[cold]
     fn forget_addresses(&mut self) {
         self.unloads = unloads();
+        self.forget_walks();
         self.stacks.clear();
         self.frames.clear();
         self.unwinder.forget_rules();

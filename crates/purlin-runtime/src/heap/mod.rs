@@ -76,7 +76,7 @@ fn take_ledger() {
     let address = on_spare_stack(|| Accounts::get().map_or(0, Accounts::ledger)).unwrap_or(0);
     // SAFETY: the ledger is new, or its last thread has ended.
     if let Some(ledger) = unsafe { (address as *mut Ledger).as_mut() } {
-        ledger.unwinder.move_to_this_thread();
+        ledger.move_to_this_thread();
     }
     allocator_words().ledger.set(address);
 }

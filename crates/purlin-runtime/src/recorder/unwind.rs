@@ -271,6 +271,31 @@ impl Rule {
     }
 }
 
+/// All that a walk depended on. While that is unchanged another walk would give the same, and
+/// checking it takes loads that need not wait for each other.
+#[derive(Default)]
+pub struct Trail {
+    /// The first return address and stack pointer; zeros if the walk cannot be repeated.
+    start: (usize, usize),
+    /// The first base registers, where they mattered.
+    bases: [Option<usize>; 2],
+    /// Addresses on the stack and their words, in the order of the walk.
+    words: Vec<(usize, usize)>,
+}
+
+impl Trail {
+    #[inline(always)]
+    pub fn holds_from(&self, at: &Registers) -> bool {
+        // SAFETY: all before it have matched, so a walk would now read this word of our own stack.
+        let is_same =
+            |&(address, word)| unsafe { (address as *const usize).read_volatile() } == word;
+        self.start == (at.return_address, at.stack)
+            && self.bases[0].is_none_or(|base| base == at.bases[0])
+            && self.bases[1].is_none_or(|base| base == at.bases[1])
+            && self.words.iter().all(is_same)
+    }
+}
+
 /// One thread's unwinder.
 pub struct Unwinder {
     /// In front of `rules`, because one load is faster than any probe.
@@ -343,6 +368,50 @@ impl Unwinder {
         }
         self.rules.insert(return_address, rule);
         rule
+    }
+
+    /// As [`Self::walk`], and leaves its trail.
+    pub fn walk_with_trail(
+        &mut self,
+        mut at: Registers,
+        depth: usize,
+        trail: &mut Trail,
+        mut visit: impl FnMut(usize),
+    ) {
+        (trail.start, trail.bases) = ((0, 0), [None; 2]);
+        trail.words.clear();
+        if !self.stack.contains(&at.stack) {
+            return self.walk(at, depth, visit);
+        }
+        let (start, own) = ((at.return_address, at.stack), at.stack..self.stack.end);
+        let mut stack = Readable(own.clone());
+        // Where each base register was last loaded from, or 0.
+        let mut sources = [0; 2];
+        for left in (0..depth).rev() {
+            visit(at.return_address);
+            let Some(rule) = self.rule(at.return_address).filter(|_| left > 0) else { break };
+            let Some(caller) = rule.caller(&at, &mut stack) else { return };
+            for (index, base) in [(0, Base::First), (1, Base::Second)] {
+                let uses = |place: Option<Place>| place.is_some_and(|place| place.base == base);
+                if rule.frame.base == base || uses(rule.saved[0]) || uses(rule.saved[1]) {
+                    match sources[index] {
+                        0 => trail.bases[index] = Some(at.bases[index]),
+                        source => trail.words.push((source, at.bases[index])),
+                    }
+                }
+                if let Some(place) = rule.saved[index] {
+                    sources[index] = place.address(&at, caller.stack);
+                }
+            }
+            if rule.indirect {
+                trail.words.push((rule.frame.address(&at, 0), caller.stack));
+            }
+            trail.words.push((caller.stack - 8, caller.return_address));
+            at = caller;
+        }
+        if trail.words.iter().all(|(address, _)| own.contains(address)) {
+            trail.start = start;
+        }
     }
 
     /// Gives up to `depth` return addresses, innermost first.

@@ -35,6 +35,19 @@ fn every_way_of_linking_gives_the_same() {
     }
 }
 
+#[test]
+fn stacks_that_differ_only_far_from_the_call_are_told_apart() {
+    let scratch = Scratch::new();
+    for flag in ["-fomit-frame-pointer", "-fno-omit-frame-pointer"] {
+        let heap =
+            scratch.measure(&["--heap"], [compile("heap/lookalikes.c", &[flag])]).table("heap");
+        let calls =
+            |path: &str| heap.with("stack", format!("main;{path};allocates")).sum("allocations");
+        assert_eq!(["left;stretches", "right;stretches"].map(calls), [20, 10], "{heap:?}");
+        assert_eq!([calls("left;left;stretches"), heap.sum("allocations")], [10, 40], "{heap:?}");
+    }
+}
+
 /// The numbers in the line of Valgrind's output that has `label`.
 fn numbers_after(text: &str, label: &str) -> Vec<u64> {
     let (_, rest) = text.split_once(label).unwrap_or_else(|| panic!("no {label} in {text}"));
