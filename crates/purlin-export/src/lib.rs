@@ -4,3 +4,4 @@
 pub mod arithint;
 pub mod flat_profile;
 pub mod mpip;
+pub mod otf2;

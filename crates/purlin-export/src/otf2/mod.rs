@@ -1,0 +1,3 @@
+//! OTF2, the trace format of Vampir, Scalasca and Score-P.
+
+pub mod encoding;
