@@ -4,12 +4,14 @@ use crate::events::{self, Scan};
 use crate::heap::Heap;
 use crate::job::Job;
 use crate::mpi::{Moment, Profile, Sites};
+use crate::reading::Reading;
 use crate::regions::{Regions, Totals, Tree};
 use crate::roofs::Roofs;
 use crate::stacks::Stacks;
 use crate::work::Work;
 use purlin_format::read::{Process, Run};
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 /// Hears of long work: what it is, and how many of how many steps are done.
 pub type Progress = Box<dyn Fn(&'static str, usize, usize)>;
@@ -26,6 +28,8 @@ pub struct Analysis {
     pub sites: Sites,
     /// The roofs that its work is judged by; none until the caller supplies them.
     pub roofs: Roofs,
+    /// What readers of its timeline have met.
+    pub reading: Arc<Reading>,
     regions: OnceCell<Regions>,
     work: OnceCell<Work>,
     heap: OnceCell<Heap>,
@@ -47,6 +51,7 @@ impl Analysis {
             stacks,
             sites,
             roofs: Roofs::default(),
+            reading: Arc::default(),
             regions: OnceCell::new(),
             work: OnceCell::new(),
             heap: OnceCell::new(),

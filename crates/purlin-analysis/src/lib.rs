@@ -10,6 +10,7 @@ pub mod heap;
 pub mod job;
 pub mod mpi;
 pub mod proposal;
+mod reading;
 pub mod regions;
 pub mod roofs;
 pub mod stacks;
@@ -21,3 +22,4 @@ pub mod timeline;
 pub mod work;
 
 pub use analysis::{Analysis, Progress};
+pub use reading::Reading;

@@ -1,10 +1,11 @@
 //! A run's events as viewers want them: balanced, with regions by name, on one clock.
 
-use crate::Analysis;
 use crate::regions::Regions;
+use crate::{Analysis, Reading};
 use purlin_format::event::{Event, GapReason, Polls};
-use purlin_format::read::{Events, Process, Run, Scale, ThreadTrace};
+use purlin_format::read::{Events, Run, Scale};
 use purlin_format::records::NodeId;
+use purlin_format::threads::TeamEnd;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -54,12 +55,13 @@ pub struct Timeline<'a> {
     pub run: &'a Run,
     /// Its regions.
     pub regions: &'a Regions,
+    reading: &'a Arc<Reading>,
 }
 
 impl<'a> Timeline<'a> {
     /// The timeline of a run.
     pub fn of(analysis: &'a Analysis) -> Self {
-        Self { run: &analysis.run, regions: analysis.regions() }
+        Self { run: &analysis.run, regions: analysis.regions(), reading: &analysis.reading }
     }
 
     /// The steps of each thread of the process with this number, in order of the threads' numbers.
@@ -76,51 +78,54 @@ impl<'a> Timeline<'a> {
             }
         }
         let (regions, scale) = (Arc::<[u32]>::from(regions), process.clock.scale());
-        let threads = process.threads.iter().zip(process.trace().threads);
-        let steps = threads.map(|(info, trace)| {
-            let end = info.idle_since.map(|since| (since.min(process.end), Ending::Returned));
-            Steps::new(process, &trace, regions.clone(), scale.clone(), end)
+        let has_failed = process.trace_failure.or(process.profile_failure).is_some();
+        let threads = process.threads.iter().zip(process.trace().threads).enumerate();
+        let steps = threads.map(|(thread, (info, trace))| Steps {
+            events: trace.events(),
+            regions: regions.clone(),
+            scale: scale.clone(),
+            time: 0,
+            open: Vec::new(),
+            teams: Vec::new(),
+            queued: VecDeque::new(),
+            end: match info.idle_since {
+                _ if has_failed => None,
+                Some(since) => Some((since.min(process.end), Ending::Returned)),
+                None => Some((process.end, Ending::Unfinished)),
+            },
+            holes: 0,
+            chunks_left: trace.chunks.len(),
+            thread: (number, thread),
+            reading: self.reading.clone(),
         });
         steps.collect()
     }
 }
 
 /// One thread's steps, each with its nanoseconds since the run's start. Times never go back.
+///
+/// An OpenMP worker that sleeps on after its last team gets its `TeamEnd` here. A team that a kill
+/// or a hole cuts short has none.
 pub struct Steps {
     events: Events,
     regions: Arc<[u32]>,
     scale: Scale,
     time: u64,
     open: Vec<Span>,
+    /// The teams that the thread is in, each with the spans that were open when it joined.
+    teams: Vec<(u64, usize)>,
     queued: VecDeque<(u64, Step)>,
-    /// The ticks at which spans that are open after the last event end, and how.
-    end: (u64, Ending),
-    lost_chunks: u32,
+    /// The ticks at which spans that are open after the last event end, and how; `None` if
+    /// recording stopped before.
+    end: Option<(u64, Ending)>,
+    holes: u32,
+    chunks_left: usize,
+    /// The numbers of the process and the thread.
+    thread: (usize, usize),
+    reading: Arc<Reading>,
 }
 
 impl Steps {
-    fn new(
-        process: &Process,
-        trace: &ThreadTrace,
-        regions: Arc<[u32]>,
-        scale: Scale,
-        end: Option<(u64, Ending)>,
-    ) -> Self {
-        let failure = process.trace_failure.or(process.profile_failure);
-        let is_cut = failure.is_some() || trace.missing_chunks > 0;
-        let last_known = (if is_cut { 0 } else { process.end }, Ending::Unfinished);
-        Self {
-            events: trace.events(),
-            regions,
-            scale,
-            time: 0,
-            open: Vec::new(),
-            queued: VecDeque::new(),
-            end: end.filter(|_| !is_cut).unwrap_or(last_known),
-            lost_chunks: 0,
-        }
-    }
-
     /// The spans that are open after the last step, outermost first. While queued steps remain,
     /// such as those of folded polls, it is ahead of them.
     pub fn open(&self) -> &[Span] {
@@ -144,8 +149,12 @@ impl Steps {
         Span { region, node, start, calls }
     }
 
-    fn close_all(&mut self, ending: Ending) {
-        let known = self.open.drain(..).rev().filter(|span| span.region != UNKNOWN);
+    fn close_down_to(&mut self, depth: usize, ending: Ending) {
+        let known = self
+            .open
+            .drain(depth.min(self.open.len())..)
+            .rev()
+            .filter(|span| span.region != UNKNOWN);
         self.queued.extend(known.map(|span| (self.time, Step::Leave(span, ending))));
     }
 
@@ -170,36 +179,82 @@ impl Steps {
         (span.region != UNKNOWN).then_some((time, Step::Enter(span)))
     }
 
-    #[inline(never)]
+    #[inline(always)]
+    fn leave(&mut self, ticks: u64) -> Option<(u64, Step)> {
+        let span = self.open.pop().filter(|span| span.region != UNKNOWN)?;
+        Some((self.advance(ticks), Step::Leave(span, Ending::Returned)))
+    }
+
+    /// The step for an event, unless it has none or its steps are queued.
     fn other(&mut self, ticks: u64, event: Event) -> Option<(u64, Step)> {
         match event {
+            Event::Enter(node) => return self.enter(ticks, node, 1),
+            Event::Leave => return self.leave(ticks),
             Event::Open(open) => return self.enter(ticks, open.node, 0),
             Event::Polls(polls) => self.unfold(ticks, &polls),
-            Event::Switch(_) if self.lost_chunks != self.events.lost_chunks => {
-                self.lost_chunks = self.events.lost_chunks;
-                self.close_all(Ending::Unfinished);
+            Event::Switch(_) if self.holes != self.events.holes => {
+                self.holes = self.events.holes;
+                self.cut();
             }
             Event::Switch(_) => {
                 self.advance(ticks);
-                self.close_all(Ending::Suspended);
+                self.close_down_to(0, Ending::Suspended);
             }
             Event::Gap(gap) if matches!(gap.reason, GapReason::Budget | GapReason::Window) => {
                 let time = self.advance(ticks);
                 self.queued.push_back((time, Step::Event(event)));
-                self.close_all(Ending::Unfinished);
+                self.cut();
             }
-            event => return Some((self.advance(ticks), Step::Event(event))),
+            event => {
+                match event {
+                    Event::TeamBegin(begin) => self.teams.push((begin.team, self.open.len())),
+                    Event::TeamEnd(end) => _ = self.teams.pop_if(|(team, _)| *team == end.team),
+                    _ => {}
+                }
+                return Some((self.advance(ticks), Step::Event(event)));
+            }
         }
         None
     }
 
-    #[cold]
-    fn finish(&mut self) -> Option<(u64, Step)> {
-        let (ticks, ending) = self.end;
-        if self.lost_chunks == self.events.lost_chunks {
-            self.advance(ticks);
+    /// Nothing is known of what follows the present time.
+    fn cut(&mut self) {
+        self.teams.clear();
+        self.close_down_to(0, Ending::Unfinished);
+    }
+
+    fn finish(&mut self) {
+        if self.events.lost_chunks > 0 {
+            self.reading.note_lost(self.thread, self.events.lost_chunks);
         }
-        self.close_all(ending);
+        if let Some((ticks, ending)) = self.end.take().filter(|_| !self.events.lost_its_end()) {
+            self.advance(ticks);
+            while let Some((team, depth)) = self.teams.pop().filter(|_| ending == Ending::Returned)
+            {
+                self.close_down_to(depth, ending);
+                self.queued.push_back((self.time, Step::Event(Event::TeamEnd(TeamEnd { team }))));
+            }
+            self.close_down_to(0, ending);
+        }
+        self.cut();
+    }
+
+    #[inline(never)]
+    fn next_of_any_kind(&mut self) -> Option<(u64, Step)> {
+        while self.queued.is_empty() {
+            let event = self.events.next();
+            if let begun @ 1.. = self.chunks_left - self.events.chunks_left() {
+                self.chunks_left -= begun;
+                self.reading.add_chunks(begun);
+            }
+            let Some((ticks, event)) = event else {
+                self.finish();
+                break;
+            };
+            if let Some(step) = self.other(ticks, event) {
+                return Some(step);
+            }
+        }
         self.queued.pop_front()
     }
 }
@@ -207,24 +262,17 @@ impl Steps {
 impl Iterator for Steps {
     type Item = (u64, Step);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            if !self.queued.is_empty() {
-                return self.queued.pop_front();
+        if self.queued.is_empty()
+            && let Some((ticks, node)) = self.events.next_call()
+            && let Some(step) = match node {
+                Some(node) => self.enter(ticks, node, 1),
+                None => self.leave(ticks),
             }
-            let step = match self.events.next() {
-                None => return self.finish(),
-                Some((ticks, Event::Enter(node))) => self.enter(ticks, node, 1),
-                Some((ticks, Event::Leave)) => {
-                    let span = self.open.pop().filter(|span| span.region != UNKNOWN);
-                    span.map(|span| (self.advance(ticks), Step::Leave(span, Ending::Returned)))
-                }
-                Some((ticks, event)) => self.other(ticks, event),
-            };
-            if step.is_some() {
-                return step;
-            }
+        {
+            return Some(step);
         }
+        self.next_of_any_kind()
     }
 }

@@ -42,6 +42,33 @@ impl Payload for Leave {
     fn put(&self, _: &mut Encoder) {}
 }
 
+/// Reads an [`Enter`] or a [`Leave`] with short numbers, as most events are, from one word: the ticks
+/// since the event before, the node if one is entered, and the bytes taken. `None` for all else.
+#[inline(always)]
+pub fn decode_call(bytes: &[u8]) -> Option<(u64, Option<NodeId>, usize)> {
+    #[inline(always)]
+    fn short_number(word: u64) -> Option<(u64, usize)> {
+        let (low, middle, high) = (word & 0x7f, word >> 1 & 0x7f << 7, word >> 2 & 0x7f << 14);
+        if word & 0x80 == 0 {
+            Some((low, 1))
+        } else if word & 0x8000 == 0 {
+            Some((low | middle, 2))
+        } else {
+            (word & 0x80_0000 == 0).then_some((low | middle | high, 3))
+        }
+    }
+    let word = u64::from_le_bytes(*bytes.first_chunk()?);
+    let (delta, length) = short_number(word >> 8)?;
+    match word as u8 {
+        LEAVE => Some((delta, None, 1 + length)),
+        ENTER => {
+            let (node, more) = short_number(word >> (8 + 8 * length))?;
+            Some((delta, Some(NodeId(node as u32)), 1 + length + more))
+        }
+        _ => None,
+    }
+}
+
 fields! {
     /// A node that is open already. These start a chunk and follow a [`Switch`], outermost first.
     #[derive(Copy)]
@@ -309,4 +336,28 @@ events! {
     Acquire(Acquire, Acquire) = 34,
     Release(Release, Release) = 35,
     FileOperation(FileOperation, FileOperation) = 40,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 4096, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_short_way_reads_what_the_long_way_does(kind in 0u8..4, rest in any::<[u8; 9]>()) {
+            let bytes = [&[kind][..], &rest].concat();
+            if let Some((delta, node, length)) = decode_call(&bytes) {
+                let mut decoder = Decoder::new(&bytes);
+                let event = node.map_or(Event::Leave, Event::Enter);
+                prop_assert_eq!(Event::decode(&mut decoder), Some((delta, event)));
+                prop_assert_eq!(length, bytes.len() - decoder.remaining());
+            } else {
+                prop_assert!(!matches!(bytes[..], [ENTER | LEAVE, ..0x80, ..0x80, ..]));
+            }
+        }
+    }
 }

@@ -5,7 +5,7 @@ use super::window::Window;
 use crate::chunk::{ChunkHeader, Position};
 use crate::codec::Decoder;
 use crate::directory::EVENTS;
-use crate::event::{Event, PollSite, Polls, Switch};
+use crate::event::{Event, PollSite, Polls, Switch, decode_call};
 use crate::live::{buffer, words_of};
 use crate::records::{NodeId, ThreadId};
 use std::collections::BTreeMap;
@@ -27,6 +27,8 @@ pub struct ThreadTrace {
     pub chunks: Vec<Chunk>,
     /// How many that the thread wrote cannot be found.
     pub missing_chunks: u32,
+    /// The number of the last chunk that it is known to have written.
+    last_written: u32,
     path: PathBuf,
 }
 
@@ -75,6 +77,7 @@ impl Process {
             apply_rewinds(&mut own);
             ThreadTrace {
                 missing_chunks: expected.saturating_sub(own.len() as u32),
+                last_written: expected,
                 chunks: own,
                 path: path.clone(),
             }
@@ -151,6 +154,8 @@ impl ThreadTrace {
             time: 0,
             polls: None,
             last_chunk: None,
+            last_written: self.last_written,
+            holes: 0,
             lost_chunks: self.missing_chunks,
         }
     }
@@ -158,8 +163,22 @@ impl ThreadTrace {
     /// Gives every event and its time in ticks, and returns how many chunks were lost or damaged.
     pub fn for_each(&self, mut visit: impl FnMut(u64, Event)) -> u32 {
         let mut events = self.events();
-        events.by_ref().for_each(|(time, event)| visit(time, event));
-        events.lost_chunks
+        loop {
+            // In locals, the place and the time stay in registers.
+            let (mut rest, mut time) = (&events.bytes[events.offset..], events.time);
+            while let Some((delta, node, length)) = decode_call(rest)
+                && let Some(later) = time.checked_add(delta)
+            {
+                (rest, time) = (&rest[length..], later);
+                match node {
+                    Some(node) => visit(time, Event::Enter(node)),
+                    None => visit(time, Event::Leave),
+                }
+            }
+            (events.offset, events.time) = (events.bytes.len() - rest.len(), time);
+            let Some((time, event)) = events.next() else { return events.lost_chunks };
+            visit(time, event);
+        }
     }
 }
 
@@ -176,11 +195,34 @@ pub struct Events {
     polls: Option<(u64, Polls<'static>)>,
     /// The current chunk's number, while it makes sense.
     last_chunk: Option<u32>,
+    last_written: u32,
+    /// How many of the [`Event::Switch`]es so far stood for lost chunks.
+    pub holes: u32,
     /// How many chunks are missing, or have been found damaged so far.
     pub lost_chunks: u32,
 }
 
 impl Events {
+    /// Takes the next event if it is a usual enter, with its node, or leave. This is faster than
+    /// [`Iterator::next`], which gives the others.
+    #[inline(always)]
+    pub fn next_call(&mut self) -> Option<(u64, Option<NodeId>)> {
+        let (delta, node, length) = decode_call(self.bytes.get(self.offset..)?)?;
+        self.time = self.time.checked_add(delta)?;
+        self.offset += length;
+        Some((self.time, node))
+    }
+
+    /// How many chunks have not been begun.
+    pub fn chunks_left(&self) -> usize {
+        self.chunks.len()
+    }
+
+    /// After the last event: whether later ones were lost.
+    pub fn lost_its_end(&self) -> bool {
+        self.last_chunk.unwrap_or(0) < self.last_written
+    }
+
     #[inline(always)]
     fn decode(&mut self) -> Option<(u64, Event)> {
         let mut decoder = Decoder::new(self.bytes.get(self.offset..)?);
@@ -219,7 +261,11 @@ impl Events {
             if let Some((start, polls)) = self.polls.take() {
                 return Some((start, Event::Polls(polls)));
             }
-            let chunk = self.chunks.next()?;
+            let Some(chunk) = self.chunks.next() else {
+                // A process may have very many threads, whose readers are all kept.
+                (self.bytes, self.offset) = (Vec::new(), 0);
+                return None;
+            };
             let number = chunk.header.end.chunk;
             let continues = self.last_chunk.replace(number) == Some(number.wrapping_sub(1));
             if self.load(chunk).is_none() {
@@ -227,6 +273,7 @@ impl Events {
                 continue;
             }
             if !continues && number > 1 {
+                self.holes += 1;
                 return Some((self.time, Event::Switch(Switch::default())));
             }
             let is_new = |(_, event): &_| !(continues && matches!(event, &Event::Open(_)));
