@@ -3,5 +3,6 @@
 
 pub mod arithint;
 pub mod flat_profile;
+pub mod folded;
 pub mod mpip;
 pub mod otf2;

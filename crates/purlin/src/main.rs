@@ -4,12 +4,14 @@
 mod cache;
 mod commands;
 mod failure;
+mod interrupt;
 mod launch;
 mod library;
 mod machine;
 mod output;
 mod roofs;
 mod runs;
+mod staging;
 mod terminal;
 
 use std::process::ExitCode;

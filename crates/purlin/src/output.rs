@@ -1,11 +1,14 @@
 //! Where results go: standard output, or a file that appears whole or not at all.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::Path;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
+use purlin_format::directory::{MANIFEST, PROCESSES};
+
+use crate::interrupt::Unfinished;
 
 /// Runs `produce` on the file of an `-o` option, or on standard output without one (or with `-`).
 pub fn write(
@@ -20,17 +23,41 @@ pub fn write(
     }
 }
 
-fn write_file(path: &Path, produce: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let existing = fs::metadata(path).ok();
-    // Devices, pipes and /dev/stdout are written through, never replaced.
+/// Fails if what [`write`] would be given as `file` is a terminal, which `format` would garble.
+pub fn refuse_terminal(file: Option<&Path>, format: &str) -> Result<()> {
+    let is_terminal = match file.filter(|path| *path != Path::new("-")) {
+        None => io::stdout().is_terminal(),
+        Some(path) => {
+            fs::metadata(path).is_ok_and(|file| file.file_type().is_char_device())
+                && File::options().append(true).open(path).is_ok_and(|file| file.is_terminal())
+        }
+    };
+    ensure!(!is_terminal, "{format} is binary, and not for a terminal: name a file with -o");
+    Ok(())
+}
+
+/// Devices, pipes and /dev/stdout are written through, never replaced.
+pub fn is_written_through(path: &Path) -> bool {
     let is_descriptor = path.starts_with("/dev/fd") || path.parent() == Some(Path::new("/dev"));
-    if is_descriptor || existing.as_ref().is_some_and(|file| !file.is_file()) {
+    is_descriptor || fs::metadata(path).is_ok_and(|file| !file.is_file())
+}
+
+/// The file to replace: a symbolic link keeps pointing at the new contents. Never recorded data.
+pub fn replaceable(path: &Path) -> Result<PathBuf> {
+    let Ok(path) = fs::canonicalize(path) else { return Ok(path.to_owned()) };
+    let folder = parent(&path);
+    let is_recorded = path.ends_with(MANIFEST)
+        || folder.ends_with(PROCESSES) && parent(folder).join(MANIFEST).exists();
+    ensure!(!is_recorded, "it holds a run's recorded data");
+    Ok(path)
+}
+
+fn write_file(path: &Path, produce: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    if is_written_through(path) {
         return buffered(File::options().append(true).open(path)?, produce);
     }
-    // A symbolic link keeps pointing at the new contents.
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let mode = existing.map_or(0o666, |file| file.permissions().mode());
-    replace(&path, mode, |file| buffered(file, produce))
+    let mode = fs::metadata(path).map_or(0o666, |file| file.permissions().mode());
+    replace(&replaceable(path)?, mode, |file| buffered(file, produce))
 }
 
 /// Atomically makes `path` a file that holds `contents`, and its folders. A process that has the
@@ -55,6 +82,7 @@ fn replace(path: &Path, mode: u32, fill: impl FnOnce(&mut File) -> Result<()>) -
             io::ErrorKind::NotFound => anyhow!("there is no folder {}", parent(path).display()),
             kind => io::Error::from(kind).into(),
         })?;
+    let _unfinished = Unfinished::new(file.path());
     fill(file.as_file_mut())?;
     // Network file systems report a full disk only now.
     file.as_file().sync_all()?;
@@ -68,13 +96,15 @@ fn buffered(sink: impl Write, produce: impl FnOnce(&mut dyn Write) -> Result<()>
     Ok(sink.flush()?)
 }
 
-fn temporary() -> tempfile::Builder<'static, 'static> {
+/// Makes hidden names that say that they are unfinished.
+pub fn temporary() -> tempfile::Builder<'static, 'static> {
     let mut builder = tempfile::Builder::new();
     builder.prefix(".purlin-").suffix(".part");
     builder
 }
 
-fn parent(path: &Path) -> &Path {
+/// The folder that holds `path`.
+pub fn parent(path: &Path) -> &Path {
     let parent = path.parent().filter(|name| !name.as_os_str().is_empty());
     parent.unwrap_or(Path::new("."))
 }

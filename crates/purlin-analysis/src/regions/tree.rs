@@ -5,7 +5,7 @@
 use super::Regions;
 use crate::mpi::Interval;
 use purlin_format::read::Process;
-use purlin_format::records::{NodeId, Paradigm};
+use purlin_format::records::{Node, NodeId, Paradigm};
 use std::collections::{HashMap, HashSet};
 
 /// Ticks with and without callees.
@@ -80,6 +80,15 @@ struct Builder {
 impl Tree {
     /// The trees of those of a process's threads that made calls.
     pub(crate) fn all_of(number: usize, process: &Process, regions: &Regions) -> Vec<Tree> {
+        Tree::labelled(number, process, |node| regions.index_of(number, node.region))
+    }
+
+    /// Those trees with `label` in place of a node's region, which may split or join paths.
+    pub fn labelled(
+        number: usize,
+        process: &Process,
+        label: impl Fn(&Node) -> Option<usize>,
+    ) -> Vec<Tree> {
         let recorded = recorded(process);
         let mut builders: HashMap<_, Builder> = HashMap::new();
         let mut path_of: HashMap<NodeId, Option<usize>> = HashMap::new();
@@ -89,7 +98,7 @@ impl Tree {
             };
             let parent = Some(&node.parent).filter(is_own).and_then(|id| *path_of.get(id)?);
             // The root of a switched stack is no level of a path.
-            let path = regions.index_of(number, node.region).map(|region| {
+            let path = label(node).map(|region| {
                 let calls = recorded.get(&node.id).copied().unwrap_or_default();
                 builders.entry(node.thread).or_default().add(parent, region, calls)
             });

@@ -43,20 +43,27 @@ type Doubt = (&'static str, String);
 /// All warnings, the gravest kinds first. This reads every event.
 pub fn rows(analysis: &Analysis) -> Vec<WarningRow> {
     let mut rows = about_totals(analysis);
-    for trace in
-        analysis.scans().iter().map(|scan| &scan.trace).filter(|trace| trace.lost_chunks > 0)
-    {
-        let text = format!(
-            "damaged or missing blocks of events: {}; the totals are not affected",
-            trace.lost_chunks
-        );
-        rows.push(of_process(analysis, trace.process, ("lost-events", text)));
-    }
-    for (&number, regions) in &analysis.region_totals().untimed {
-        rows.extend(muted(analysis, regions).map(|doubt| of_process(analysis, number, doubt)));
-    }
+    let traces = analysis.scans().iter().map(|scan| &scan.trace);
+    let holed = traces.filter(|trace| trace.lost_chunks > 0);
+    rows.extend(holed.map(|trace| lost_events(analysis, trace.process, trace.lost_chunks)));
+    rows.extend(about_muting(analysis));
     rows.sort_by_key(gravity);
     rows
+}
+
+/// The warning for a process of which this many chunks cannot be read.
+pub fn lost_events(analysis: &Analysis, process: usize, chunks: u32) -> WarningRow {
+    let text =
+        format!("damaged or missing blocks of events: {chunks}; the totals are not affected");
+    of_process(analysis, process, ("lost-events", text))
+}
+
+/// One for each process with calls that were only counted.
+pub fn about_muting(analysis: &Analysis) -> Vec<WarningRow> {
+    let rows = analysis.region_totals().untimed.iter().filter_map(|(&number, regions)| {
+        Some(of_process(analysis, number, muted(analysis, regions)?))
+    });
+    rows.collect()
 }
 
 /// The warnings that can be found without reading events.

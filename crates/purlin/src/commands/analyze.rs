@@ -2,6 +2,8 @@
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -10,7 +12,7 @@ use indicatif::ProgressBar;
 use purlin_analysis::roofs::Peaks;
 use purlin_analysis::tables::roofline;
 use purlin_analysis::tables::warnings::{self, NO_DEBUG_INFO};
-use purlin_analysis::{Analysis, Progress};
+use purlin_analysis::{Analysis, Progress, Reading};
 use purlin_format::read::Run;
 use purlin_report::text::{missing_roofs, warning_sentences};
 
@@ -89,6 +91,41 @@ pub fn print_doubts(analysis: &Analysis) {
     let mut rows = warnings::about_totals(analysis);
     rows.retain(|row| row.kind != NO_DEBUG_INFO);
     print_sentences(warning_sentences(&rows));
+}
+
+/// Like [`print_doubts`], for results that muted calls are missing from.
+pub fn print_doubts_about_calls(analysis: &Analysis) {
+    let mut rows = warnings::about_totals(analysis);
+    rows.retain(|row| row.kind != NO_DEBUG_INFO);
+    rows.extend(warnings::about_muting(analysis));
+    print_sentences(warning_sentences(&rows));
+}
+
+/// Runs `work`, shows how far it has read the timeline, and then warns of the holes that it met.
+pub fn watch_events<T>(analysis: &Analysis, work: impl FnOnce() -> T) -> T {
+    let (reading, all) = (&*analysis.reading, Reading::chunks_of(&analysis.run).max(1));
+    let (working, worked) = mpsc::channel::<()>();
+    let show = move || {
+        let mut bar = None;
+        while worked.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout) {
+            let bar = bar.get_or_insert_with(|| terminal::progress_bar("writing events", all));
+            // A format may need several passes.
+            let pass = reading.chunks().saturating_sub(1) / all;
+            if pass > 0 {
+                bar.set_message(format!("writing events, pass {}", pass + 1));
+            }
+            bar.set_position(reading.chunks().saturating_sub(pass * all));
+        }
+    };
+    let outcome = thread::scope(|scope| {
+        let _working = working;
+        _ = thread::Builder::new().spawn_scoped(scope, show);
+        work()
+    });
+    let lost = reading.lost().into_iter();
+    let rows = lost.map(|(process, chunks)| warnings::lost_events(analysis, process, chunks));
+    print_sentences(warning_sentences(&Vec::from_iter(rows)));
+    outcome
 }
 
 /// For results that have no room for the hint: says why their verdicts are empty.

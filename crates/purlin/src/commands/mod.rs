@@ -4,6 +4,7 @@ mod analyze;
 mod arithint;
 mod config;
 mod demo;
+mod export;
 mod filter;
 mod finish;
 mod install;
@@ -25,6 +26,7 @@ pub enum Command {
     Roofline(roofline::Args),
     Report(report::Args),
     Table(table::Args),
+    Export(export::Args),
     Analyze(analyze::Args),
     Filter(filter::Args),
     Machine(machine::Args),
@@ -42,6 +44,7 @@ impl Command {
             Self::Roofline(args) => roofline::execute(args),
             Self::Report(args) => report::execute(args),
             Self::Table(args) => table::execute(args),
+            Self::Export(args) => export::execute(args),
             Self::Analyze(args) => analyze::execute(args),
             Self::Filter(args) => filter::execute(args),
             Self::Machine(args) => machine::execute(args),

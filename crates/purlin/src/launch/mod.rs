@@ -6,7 +6,7 @@ pub mod environment;
 pub mod executable;
 pub mod filter_files;
 mod heartbeat;
-mod signals;
+pub mod signals;
 pub mod witness;
 
 pub use heartbeat::Heartbeat;

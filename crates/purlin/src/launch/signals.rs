@@ -112,6 +112,28 @@ impl Drop for Held {
     }
 }
 
+/// Has a thread run `clean_up` before a hang-up, an interrupt or a termination ends this process.
+/// A signal that was ignored at the start, as under `nohup`, stays so.
+pub fn before_ending(clean_up: fn()) {
+    let ending = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
+    let previous = SignalSet::of(ending).change_mask(libc::SIG_BLOCK);
+    let ignored = ending.map(|signal| (signal, set_disposition(signal, SIG_DFL) == SIG_IGN));
+    let wait = move || loop {
+        if let Some((signal, _)) = SignalSet::of(ending).take(Duration::from_secs(3600))
+            && ignored.contains(&(signal, false))
+        {
+            clean_up();
+            die_by(signal);
+        }
+    };
+    if std::thread::Builder::new().spawn(wait).is_err() {
+        for (signal, _) in ignored.into_iter().filter(|(_, is_ignored)| *is_ignored) {
+            set_disposition(signal, SIG_IGN);
+        }
+        previous.change_mask(libc::SIG_SETMASK);
+    }
+}
+
 /// Takes one blocked `signal`, waiting up to `patience` for it. True if there was one.
 pub fn take(signal: c_int, patience: Duration) -> bool {
     SignalSet::of([signal]).take(patience).is_some()
