@@ -143,3 +143,13 @@ pub fn cpu_model() -> Vec<u8> {
     let model = signature >> 4 & 15 | signature >> 12 & 0xf0;
     [name.trim_ascii(), format!(" ({family}-{model}-{})", signature & 15).as_bytes()].concat()
 }
+
+/// The kernel's id of the calling thread.
+pub fn tid() -> u32 {
+    rustix::thread::gettid().as_raw_nonzero().get().unsigned_abs()
+}
+
+/// Whether the calling thread is the one that its process began with.
+pub fn is_first_thread() -> bool {
+    tid() == pid()
+}

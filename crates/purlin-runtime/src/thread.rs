@@ -320,7 +320,7 @@ fn register_as(birth: Option<Birth>) -> Option<&'static Thread> {
     let mut recorder = Recorder::new(Process::start()?, birth)?;
     // SAFETY: a forked child never frees its parent's states.
     if let Some(parent) = unsafe { (FORKED_FROM.load(Relaxed) as *const State).as_ref() }
-        && rustix::thread::gettid() == rustix::process::getpid()
+        && purlin_format::system::is_first_thread()
         && recorder.catch_up().is_some()
     {
         FORKED_FROM.store(0, Relaxed);

@@ -359,17 +359,6 @@ impl<F: Copy> Next<F> {
         Some(address)
     }
 
-    /// As [`Self::for_program`], by [`Self::address_for`].
-    ///
-    /// # Safety
-    /// As for [`Self::get`].
-    pub unsafe fn for_caller(&self, caller: usize) -> Option<F> {
-        let address = self.address_for(caller)?;
-        let address = purlin_translate::through(address, purlin_translate::Mode::Program);
-        // SAFETY: the caller vouches for the type.
-        Some(unsafe { core::mem::transmute_copy(&address) })
-    }
-
     /// # Safety
     /// `F` must be the type of a pointer to the named function.
     pub unsafe fn get(&self) -> Option<F> {

@@ -105,6 +105,7 @@ macro_rules! table {
                 $crate::recorder::Region::new(stringify!($symbol), $group, Role::$role, Paradigm::$paradigm),
             );)*
 
+            #[allow(dead_code, reason = "a table of one function is never gone through")]
             pub static ALL: &[&Slot] = &[$(&$symbol,)*];
 
             #[cfg(guest)]

@@ -26,21 +26,17 @@ mod thread;
 mod tree;
 pub mod unwind;
 
-#[allow(unused_imports)]
 pub use annotations::Counter;
-#[allow(unused_imports)]
 pub use calls::{Ended, Pending, Rest};
 pub use control::{generation, modules_changed, unloads};
 pub use missed::Missed;
 pub use modules::Loaded;
 pub use mpi_calls::Moved;
 pub use place::is_claimant;
-pub use process::{Birth, Process, joined_directory, own_tid};
-pub use region::{Region, Subject};
+pub use process::{Birth, Process, joined_directory};
+pub use region::Region;
 pub use registry::{Registry, keep};
 pub use sites::Site;
-#[allow(unused_imports)]
-pub use switches::NoRewind;
 pub use thread::Recorder;
 
 use purlin_format::records::{Paradigm, Role};

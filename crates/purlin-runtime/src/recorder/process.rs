@@ -87,10 +87,6 @@ pub struct Birth {
     pub started: u64,
 }
 
-pub fn own_tid() -> u32 {
-    rustix::thread::gettid().as_raw_nonzero().get().unsigned_abs()
-}
-
 /// The directory that an ancestor claimed, unless the user has since asked for another.
 pub fn joined_directory() -> Option<Vec<u8>> {
     let run = environment::get(options::RUN).filter(|run| !run.is_empty())?;
@@ -299,7 +295,7 @@ impl Process {
 
     /// Records the calling thread, unless it has been announced.
     pub(super) fn thread(&self, birth: Option<Birth>) -> Option<(ThreadId, ThreadState)> {
-        let tid = own_tid();
+        let tid = system::tid();
         if let Some(&announced) = self.lock().announced.get(&tid) {
             return Some(announced);
         }
@@ -320,8 +316,8 @@ impl Process {
     /// Records the calling thread before it has a recorder. Also gives the kernel's id for it.
     pub fn announce_thread(&self) -> Option<(ThreadId, u32)> {
         let thread = self.thread(None)?;
-        self.lock().announced.insert(own_tid(), thread);
-        Some((thread.0, own_tid()))
+        self.lock().announced.insert(system::tid(), thread);
+        Some((thread.0, system::tid()))
     }
 
     /// Says that an announced thread has ended, so that its id may be reused.

@@ -101,10 +101,6 @@ impl Recorder {
         })
     }
 
-    pub fn id(&self) -> ThreadId {
-        self.id
-    }
-
     /// Catches up with what other threads have changed. `None` if recording has stopped.
     #[inline(always)]
     pub fn catch_up(&mut self) -> Option<u32> {

@@ -175,7 +175,7 @@ pub fn own_stack() -> Range<usize> {
     if let Some(block) = pairs.find(is_block) {
         return block;
     }
-    if rustix::thread::gettid() != rustix::process::getpid() {
+    if !purlin_format::system::is_first_thread() {
         return 0..0;
     }
     let limit = rustix::process::getrlimit(rustix::process::Resource::Stack).current;

@@ -6,7 +6,7 @@ use super::as_region;
 use crate::arch::CallFrame;
 use crate::guest::loader::{Next, Scope};
 use crate::interpose::{Slot, arguments, call, forward, trace};
-use crate::recorder::{Recorder, own_tid};
+use crate::recorder::Recorder;
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32};
@@ -91,7 +91,10 @@ impl Kind for Mutex {
                 _ => look_at(lock, kind),
             };
             match attempt {
-                Attempt::Held(owner) if kind & RECURSIVE_OR_CHECKED != 0 && owner == own_tid() => {
+                Attempt::Held(owner)
+                    if kind & RECURSIVE_OR_CHECKED != 0
+                        && owner == purlin_format::system::tid() =>
+                {
                     Attempt::Free
                 }
                 attempt => attempt,

@@ -31,6 +31,6 @@ pub const PURLIN: &str = env!("CARGO_BIN_EXE_purlin");
 #[macro_export]
 macro_rules! words {
     ($($word:expr),* $(,)?) => {
-        vec![$(std::ffi::OsString::from(&$word)),*]
+        Vec::from([$(std::ffi::OsString::from(&$word)),*])
     };
 }

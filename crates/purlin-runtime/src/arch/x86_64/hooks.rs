@@ -74,7 +74,6 @@ macro_rules! function_hooks {
 /// Exports a function of up to four word arguments. Its body is an `extern "C" fn` of four words
 /// and the caller's `&Registers`; what that returns is returned.
 #[cfg(guest)]
-#[allow(unused_macros)]
 macro_rules! hook {
     ($symbol:ident, $body:path) => {
         // SAFETY: it leaves the stack and the callee-saved registers as it found them.
@@ -105,5 +104,4 @@ macro_rules! hook {
 }
 
 #[cfg(guest)]
-#[allow(unused_imports)]
 pub(crate) use {function_hooks, hook};

@@ -22,7 +22,6 @@ pub use flow::{Flow, flow_at};
 pub use forwarding::{ArgumentList, SavedArguments};
 pub(crate) use forwarding::{jumping_entry_point, variadic_handler};
 #[cfg(guest)]
-#[allow(unused_imports)]
 pub(crate) use hooks::{function_hooks, hook};
 pub use hooks::{jump_target, stack_pointer};
 pub use preserving::PreservedCall;
