@@ -3,7 +3,7 @@
 use crate::arch::threads::locals;
 use crate::arch::{CallFrame, set_thread_word, stack_pointer, thread_word};
 use crate::guest::lock::Once;
-use crate::guest::{BlockSignals, KeepErrno, OwnCall};
+use crate::guest::{BlockSignals, KeepErrno, OwnCall, on_spare_stack};
 use crate::recorder::{Birth, Missed, Pending, Process, Recorder, Rest, generation, metrics};
 use crate::{mpi, openmp, threads};
 use alloc::boxed::Box;
@@ -306,11 +306,15 @@ pub fn register_created(birth: Birth) {
     current().or_else(|| register_as(Some(birth)));
 }
 
+/// The first call may come from a signal handler or a coroutine, with little stack to spare.
 #[cold]
+#[inline(never)]
 fn register() -> Option<&'static Thread> {
-    register_as(None)
+    // Until its signals are blocked, a handler may still register the thread.
+    (!is_refused()).then(|| on_spare_stack(|| current().or_else(|| register_as(None))))??
 }
 
+#[inline(never)]
 fn register_as(birth: Option<Birth>) -> Option<&'static Thread> {
     if thread_word() == REFUSED {
         return None;

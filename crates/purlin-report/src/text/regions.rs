@@ -30,9 +30,8 @@ fn which(shown: usize, all: usize) -> String {
 }
 
 pub fn section(page: &mut Page, tables: &Tables, room: Room) {
-    let starts_processes = tables.regions.iter().any(|row| row.paradigm == Paradigm::Process);
-    if !(are_present(tables) || starts_processes && room.length == Length::Full) {
-        return;
+    if !are_present(tables) {
+        return children(page, tables, room);
     }
     let timed: Vec<_> = tables.regions.iter().filter(|row| row.exclusive_s.is_some()).collect();
     let shown = &timed[..timed.len().min(room.rows)];
@@ -71,6 +70,25 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
         Length::Summary => muted_line(page, &muted(tables)),
         Length::Full => muted_list(page, &muted(tables), room),
     }
+}
+
+/// Without regions of the program's own, most of its time is in none, so these get no shares.
+fn children(page: &mut Page, tables: &Tables, room: Room) {
+    let rows = Vec::from_iter(tables.regions.iter().filter(|it| it.paradigm == Paradigm::Process));
+    if rows.is_empty() || room.length == Length::Summary {
+        return;
+    }
+    page.heading(Ink::Strong, "Starting and awaiting processes", "summed over threads");
+    page.grid(
+        [
+            ("time", Fit::Number, Ink::Strong),
+            ("calls", Fit::Number, Ink::Plain),
+            ("call", Fit::Function, Ink::Accent),
+        ],
+        rows.iter().map(|row| {
+            [time(row.exclusive_s, row.muted_calls), count(row.calls), row.region.to_string()]
+        }),
+    );
 }
 
 /// Most untimed calls first.

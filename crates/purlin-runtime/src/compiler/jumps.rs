@@ -2,9 +2,13 @@
 //! when it happens, and not at the thread's next call.
 
 use crate::arch::{CallFrame, Position, Route, jump_target};
-use crate::guest::loader::Next;
+use crate::guest::dynamic;
+use crate::guest::loader::{Next, Object, with_object_at};
+use crate::interpose::PerModule;
 use crate::thread;
+use core::ffi::CStr;
 use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
 
 /// The slots stay empty, so that the dispatcher asks [`route`] and then jumps on.
 type Slot = [AtomicUsize; 2];
@@ -16,7 +20,10 @@ static JUMPS: [Next<()>; 4] = [
     Next::new(c"siglongjmp"),
     Next::new(c"__longjmp_chk"),
 ];
-static CATCH: Next<()> = Next::new(c"__cxa_begin_catch");
+
+const BEGIN_CATCH: &CStr = c"__cxa_begin_catch";
+/// That of a C++ library that was loaded with the program, or 0.
+static COMMON_CATCH: AtomicUsize = AtomicUsize::new(0);
 
 crate::arch::dispatcher!(dispatch, route);
 
@@ -29,6 +36,19 @@ crate::arch::entry_points! {
 /// Does now what is not safe in a signal handler.
 pub fn prepare() {
     JUMPS.iter().for_each(Next::prepare);
+    COMMON_CATCH.store(dynamic::for_every_caller(BEGIN_CATCH).unwrap_or(0), Relaxed);
+}
+
+/// A plug-in may bring its own C++ library: the one whose personality routine has led to the handler.
+fn begin_catch_for(caller: usize) -> Option<usize> {
+    static BY_CALLER: PerModule<Option<usize>> = PerModule::new();
+    if let common @ 1.. = COMMON_CATCH.load(Relaxed) {
+        return Some(common);
+    }
+    let personality = |object: &Object| object.binding_of(c"__gxx_personality_v0");
+    let beside = |routine: Option<usize>| with_object_at(routine?, |it| it.function(BEGIN_CATCH))?;
+    let own = BY_CALLER.get_in_two_steps(caller, personality, beside);
+    own.or_else(|| dynamic::all_functions(BEGIN_CATCH).first().copied())
 }
 
 extern "C" fn route(frame: CallFrame, slot: &Slot) -> Route {
@@ -42,7 +62,7 @@ extern "C" fn route(frame: CallFrame, slot: &Slot) -> Route {
         let stack = frame.caller().stack;
         let open = || super::catches::open_functions(frame.return_address());
         thread::before_jump(stack, |recorder| recorder.caught(stack, open));
-        CATCH.address_for(frame.return_address())
+        begin_catch_for(frame.return_address())
     };
     Route { target: target.unwrap_or(0), is_handler: 0 }
 }

@@ -1,7 +1,5 @@
 //! Asking the dynamic loader about objects and symbols.
 
-use super::hash::{Map, map};
-use super::lock::Lock;
 use super::{KeepErrno, OwnCall, fork_gate};
 use alloc::ffi::CString;
 use alloc::vec::Vec;
@@ -155,6 +153,7 @@ pub fn prepare() {
     OWN_SPAN[0].store(span.start, Relaxed);
     OWN_SPAN[1].store(span.end, Relaxed);
     FIND_OBJECT.store(Scope::GLOBAL.find(c"_dl_find_object").unwrap_or(0), Relaxed);
+    super::dynamic::prepare();
 }
 
 /// A forked child may have inherited the loader's lock from a thread that it does not have.
@@ -326,37 +325,6 @@ impl<F: Copy> Next<F> {
             self.prepare();
         }
         Some(self.address.load(Relaxed)).filter(|&address| address != 0)
-    }
-
-    /// The function that the code at `caller` would have been bound to, also where its library
-    /// was loaded privately.
-    #[inline]
-    pub fn address_for(&self, caller: usize) -> Option<usize> {
-        match self.address.load(Relaxed) {
-            0 => self.search(caller),
-            address => Some(address),
-        }
-    }
-
-    #[inline(never)]
-    fn search(&self, caller: usize) -> Option<usize> {
-        static FOUND: Lock<Map<(usize, usize, u32), usize>> = Lock::new(map());
-        let key = (self.name.as_ptr() as usize, caller, crate::recorder::unloads());
-        if let Some(address) = FOUND.try_lock().and_then(|found| found.get(&key).copied()) {
-            return Some(address);
-        }
-        if let Some(address) = Scope::NEXT.find(self.name) {
-            self.address.store(address, Relaxed);
-            Scope::of_library_at(address).into_iter().for_each(Scope::pin);
-            return Some(address);
-        }
-        // A tail call can make the caller one that does not know the function, so look everywhere.
-        let own = Scope::of_library_at(caller).and_then(|scope| scope.find(self.name));
-        let address = own.or_else(|| Scope::of_each_library().find_map(|it| it.find(self.name)))?;
-        if let Some(mut found) = FOUND.try_lock() {
-            found.insert(key, address);
-        }
-        Some(address)
     }
 
     /// # Safety

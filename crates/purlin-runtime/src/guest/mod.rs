@@ -1,6 +1,7 @@
 //! What stands in for the standard library inside someone else's process.
 
 pub mod allocator;
+pub mod dynamic;
 pub mod environment;
 pub mod fork_gate;
 pub mod hash;

@@ -45,7 +45,13 @@ static JOB: Once<Job> = Once::new();
 
 #[inline(always)]
 pub fn job() -> &'static Job {
-    JOB.get().unwrap_or_else(|| JOB.set(Job::default()))
+    // Were it inlined, each wrapper's frame would have room for a whole job.
+    #[cold]
+    #[inline(never)]
+    fn create() -> &'static Job {
+        JOB.set(Job::default())
+    }
+    JOB.get().unwrap_or_else(create)
 }
 
 /// Makes a forked child forget its parent's part in the job.

@@ -8,6 +8,7 @@ use super::call::Call;
 use super::comm::Comm;
 use super::job::job;
 use crate::guest::hash::{Map, spread};
+use alloc::boxed::Box;
 use alloc::collections::VecDeque;
 use alloc::sync::Arc;
 use core::sync::atomic::AtomicU64;
@@ -95,18 +96,21 @@ pub struct Requests {
     pub messages: Map<Handle, (Arc<Comm>, Incoming)>,
 }
 
-struct Simple([Option<(Handle, Request)>; 128]);
+const SIMPLE: usize = 128;
+
+/// It is too large to be built on the program's stack.
+struct Simple(Box<[Option<(Handle, Request)>]>);
 
 impl Default for Simple {
     fn default() -> Self {
-        Self([const { None }; _])
+        Self(alloc::vec![None; SIMPLE].into())
     }
 }
 
 impl Simple {
     #[inline(always)]
     fn place(&mut self, handle: Handle) -> &mut Option<(Handle, Request)> {
-        &mut self.0[spread(handle, self.0.len())]
+        &mut self.0[spread(handle, SIMPLE)]
     }
 }
 

@@ -8,7 +8,7 @@ mod runtime;
 mod tasks;
 mod teams;
 
-pub use runtime::prepare;
+pub use runtime::pin_runtimes;
 pub use teams::{PerThread, at_exit};
 
 use crate::recorder::{Process, Region};

@@ -6,6 +6,7 @@ use super::{is_wanted, locks, ompt};
 use crate::arch::threads::locals;
 use crate::arch::{CallFrame, Position, Route};
 use crate::guest::KeepErrno;
+use crate::guest::dynamic::{self, was_loaded_with_program};
 use crate::guest::loader::{self, Object, Scope, is_own_code, with_object_at};
 use crate::guest::lock::Once;
 use crate::guest::message::say;
@@ -13,16 +14,12 @@ use crate::interpose::{PerModule, Slot};
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::ffi::CStr;
-use core::ops::ControlFlow;
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicPtr, AtomicUsize};
+use core::sync::atomic::Ordering::{Acquire, Release};
+use core::sync::atomic::{AtomicBool, AtomicPtr};
 use purlin_format::records::Role;
 
 /// Every runtime has it, and we do not export it.
 const SIGN: &CStr = c"GOMP_single_start";
-
-/// How many objects were loaded with the program.
-static FIRST_OBJECTS: AtomicUsize = AtomicUsize::new(0);
 
 /// The runtime that was loaded with the program, which the loader gives to every caller.
 static FOR_ALL: Once<Option<&'static Runtime>> = Once::new();
@@ -31,8 +28,8 @@ static NEWEST: AtomicPtr<Runtime> = AtomicPtr::new(core::ptr::null_mut());
 
 type Query = unsafe extern "C" fn() -> u32;
 
-/// A library with GCC's entry points. All are looked up at once: while a constructor runs a
-/// parallel region, its workers cannot use the loader.
+/// A library with GCC's entry points. They are looked up without the loader, which a constructor
+/// that runs or awaits a parallel region keeps busy.
 pub struct Runtime {
     /// Its address of [`SIGN`].
     identity: usize,
@@ -42,23 +39,18 @@ pub struct Runtime {
     queries: Option<[Query; 4]>,
     /// It is LLVM's or Intel's, which tells of these calls through its tool interface.
     has_tools: bool,
+    is_pinned: AtomicBool,
     older: Option<&'static Self>,
 }
 
-pub fn prepare() {
-    loader::each_object(|_| {
-        FIRST_OBJECTS.fetch_add(1, Relaxed);
-        ControlFlow::Continue(())
-    });
-}
-
-fn was_loaded_with_program(address: usize) -> bool {
-    let (mut left, mut found) = (FIRST_OBJECTS.load(Relaxed), false);
-    loader::each_object(|object| {
-        (found, left) = (object.contains(address), left.saturating_sub(1));
-        if found || left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    });
-    found
+/// Keeps the runtimes that are in use loaded, because their addresses are remembered. For just
+/// before `dlclose`, which would wait for the loader anyway.
+pub fn pin_runtimes() {
+    let unpinned = Runtime::all().filter(|runtime| !runtime.is_pinned.load(Acquire));
+    for runtime in unpinned {
+        Scope::of_library_at(runtime.identity).into_iter().for_each(Scope::pin);
+        runtime.is_pinned.store(true, Release);
+    }
 }
 
 /// What a module's own imports say of its runtime.
@@ -91,21 +83,15 @@ impl Runtime {
         core::iter::successors(unsafe { NEWEST.load(Acquire).as_ref() }, |runtime| runtime.older)
     }
 
-    /// The runtime in `scope`, which then stays loaded.
-    fn within(scope: Scope) -> Option<&'static Self> {
-        let identity = scope.find(SIGN)?;
+    /// The runtime whose [`SIGN`] is at `identity`.
+    fn at(identity: usize) -> &'static Self {
         if let Some(known) = Self::all().find(|known| known.identity == identity) {
-            return Some(known);
+            return known;
         }
-        let own = Scope::of_library_at(identity);
-        let find = |slot: &&Slot| match slot.region.role {
-            // Only a library's own scope is sure to give a symbol's newest version.
-            Role::Lock => Scope::of_library_at(scope.find(slot.name)?)?.find(slot.name),
-            _ => scope.find(slot.name),
-        };
+        let own = |name| with_object_at(identity, |object| object.function(name)).flatten();
+        let find = |slot: &&Slot| dynamic::for_every_caller(slot.name).or_else(|| own(slot.name));
         // SAFETY: each of these takes no argument and gives an `int`.
-        let query =
-            |name| scope.find(name).map(|at| unsafe { core::mem::transmute::<usize, Query>(at) });
+        let query = |name| own(name).map(|at| unsafe { core::mem::transmute::<usize, Query>(at) });
         let queries = || {
             let [number, size] = [c"omp_get_thread_num", c"omp_get_num_threads"].map(query);
             Some([number?, size?, query(c"omp_get_max_threads")?, query(c"omp_get_level")?])
@@ -114,37 +100,43 @@ impl Runtime {
             identity,
             functions: slots::ALL.iter().map(|slot| find(slot).unwrap_or(0)).collect(),
             queries: queries(),
-            has_tools: own.as_ref().is_some_and(|own| own.find(c"__kmpc_fork_call").is_some()),
+            has_tools: own(c"__kmpc_fork_call").is_some(),
+            is_pinned: AtomicBool::new(false),
             older: Self::all().next(),
         }));
         NEWEST.store(runtime, Release);
-        own.into_iter().for_each(Scope::pin);
-        Some(runtime)
+        runtime
     }
 
     #[inline(always)]
     fn for_all() -> Option<&'static Self> {
         #[cold]
         fn find() -> &'static Option<&'static Runtime> {
-            let is_first = Scope::NEXT.find(SIGN).is_some_and(was_loaded_with_program);
-            FOR_ALL.set(is_first.then(|| Runtime::within(Scope::NEXT)).flatten())
+            FOR_ALL.set(dynamic::for_every_caller(SIGN).map(Runtime::at))
         }
         *FOR_ALL.get().unwrap_or_else(find)
     }
 
     /// The one that the loader has given to the module at `caller`, or would give it now.
     fn for_module(caller: usize) -> Option<&'static Self> {
-        let of_library = |address| Self::within(Scope::of_library_at(address)?);
-        let unbound = || Self::within(Scope::NEXT).or_else(|| of_library(caller));
-        BY_CALLER.get_in_two_steps(caller, evidence, |evidence| match evidence {
-            Evidence::None => None,
-            Evidence::Bound(target) => {
-                let holds = |known: &&Self| {
-                    with_object_at(target, |object| object.contains(known.identity)) == Some(true)
-                };
-                Self::all().find(holds).or_else(|| of_library(target)).or_else(unbound)
-            }
-            Evidence::Unbound => unbound(),
+        // Where there is a choice, only the loader knows which libraries are global.
+        let only = || {
+            let [identity] = dynamic::all_functions(SIGN)[..] else { return None };
+            let is_needed = |module: &Object| with_object_at(identity, |it| module.needs(it));
+            with_object_at(caller, is_needed)??.then_some(identity)
+        };
+        let of_library = |address| Scope::of_library_at(address)?.find(SIGN);
+        let unbound = || only().or_else(|| Scope::NEXT.find(SIGN)).or_else(|| of_library(caller));
+        BY_CALLER.get_in_two_steps(caller, evidence, |evidence| {
+            let identity = match evidence {
+                Evidence::None => None,
+                Evidence::Bound(target) => {
+                    let beside = with_object_at(target, |object| object.function(SIGN)).flatten();
+                    beside.or_else(|| of_library(target)).or_else(unbound)
+                }
+                Evidence::Unbound => unbound(),
+            };
+            identity.map(Self::at)
         })
     }
 
@@ -175,6 +167,7 @@ impl Runtime {
             functions: Vec::new(),
             queries: None,
             has_tools: false,
+            is_pinned: AtomicBool::new(true),
             older: None,
         };
         let runtime = Self::for_call(frame, slot).unwrap_or(&NONE);
@@ -248,7 +241,7 @@ fn load_missing_runtime(frame: CallFrame, slot: &Slot) -> Option<&'static Runtim
     let _errno = KeepErrno::new();
     // SAFETY: the name is a C string, and the program was built to run this library's code.
     unsafe { libc::dlopen(c"libgomp.so.1".as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) };
-    let runtime = Runtime::within(Scope::NEXT)?;
+    let runtime = Runtime::at(Scope::NEXT.find(SIGN)?);
     runtime.make_current();
     Some(runtime)
 }

@@ -8,7 +8,7 @@ mod wait;
 
 use crate::guest::allocator::ALLOCATOR;
 use crate::guest::loader::{self, Next};
-use crate::guest::{BlockSignals, KeepErrno, environment, fork_gate, message};
+use crate::guest::{BlockSignals, KeepErrno, environment, fork_gate, message, on_spare_stack};
 use crate::recorder::{Process, joined_directory, metrics, modules_changed};
 use crate::{counting, io, mpi, openmp, thread, threads};
 use core::ffi::{c_char, c_int, c_void};
@@ -44,7 +44,6 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
     io::pass_through();
     EXIT.prepare();
     calls::prepare();
-    openmp::prepare();
     wait::prepare();
     crate::compiler::prepare();
     mpi::hide_missing_functions();
@@ -114,7 +113,9 @@ unsafe extern "C" fn in_forked_child() {
     let parent = Process::running().filter(|parent| !parent.has_stopped() && !thread::is_in_mpi());
     // SAFETY: the C library calls this in the child's only thread.
     unsafe { leave_parent() };
-    if parent.and_then(Process::start_child).is_some_and(metrics::are_wanted) {
+    // A handler for a crash may fork on a small stack of its own.
+    let child = parent.and_then(|parent| on_spare_stack(|| parent.start_child())?);
+    if child.is_some_and(metrics::are_wanted) {
         thread::with(|_| ());
     }
 }
@@ -161,6 +162,7 @@ extern "C" fn exit_now(status: c_int) -> ! {
 /// `dlopen` is left alone: it searches by its caller's run path, which a wrapper would replace.
 #[cfg_attr(guest, unsafe(no_mangle))]
 extern "C" fn dlclose(handle: *mut c_void) -> c_int {
+    openmp::pin_runtimes();
     // SAFETY: the program's argument goes to the function that it meant.
     let result = unsafe { loader::DLCLOSE.for_program().map_or(-1, |dlclose| dlclose(handle)) };
     modules_changed();

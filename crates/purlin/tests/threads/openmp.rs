@@ -307,3 +307,17 @@ fn archer_keeps_working() {
     assert!(output.stdout.contains("Archer detected") && output.stdout.contains("ok"), "{output}");
     assert_eq!(scratch.table("run", "warnings").with("kind", "openmp").len(), 1);
 }
+
+#[test]
+fn a_first_catch_or_parallel_region_neither_waits_for_the_loader_nor_takes_its_message() {
+    let with_libraries = ["-Wl,--no-as-needed", "-lstdc++", "-lgomp"];
+    let hosts = [&[][..], &with_libraries].map(|flags| compile("threads/runner.c", flags));
+    for (variant, parts) in [("-DAWAITED", 4), ("-O2", 2), ("-static-libstdc++", 2)] {
+        let plugin = compile("threads/busy_loader.cc", &["-fopenmp", "-shared", "-fPIC", variant]);
+        for host in &hosts {
+            let scratch = Scratch::new();
+            let regions = run_ok(&scratch, &["run"], words![host, plugin]).table("regions");
+            assert_eq!(starting(&regions, "!$omp parallel").sum("calls"), parts);
+        }
+    }
+}

@@ -83,3 +83,24 @@ fn a_program_may_fork_among_threads_and_reap_in_a_handler() {
     assert_eq!(in_children.sum("calls"), 200, "each creates and joins one thread");
     assert_eq!(of_thread(&run, 0).with("region", "fork").sum("calls"), 100);
 }
+
+#[test]
+fn a_handler_that_forks_needs_little_more_stack_than_alone() {
+    let (scratch, program) = (Scratch::new(), compile("threads/handler_stack.c", &["-Wl,-z,now"]));
+    let most = |text: &str| text.lines().filter_map(|line| line.parse::<u32>().ok()).max().unwrap();
+    let alone = most(&scratch.job([&program]).succeed().stdout);
+    for mode in [&["run"][..], &["run", "--trace", "--heap", "--io"]] {
+        let run = run_ok(&scratch, mode, words![program]);
+        assert!(most(&run.output.stdout) < alone + 4096, "alone {alone}: {}", run.output);
+        assert_eq!(run.table("regions").with("region", "execv").sum("calls"), 1);
+    }
+}
+
+#[test]
+fn without_regions_of_the_programs_own_the_report_gives_its_waits_no_share() {
+    let scratch = Scratch::new();
+    let run = run_ok(&scratch, &["run"], words![compile("threads/reaper.c", &[])]);
+    let report = scratch.purlin(words!["report", run.directory]).succeed().stdout;
+    assert!(report.contains("Starting and awaiting processes"), "{report}");
+    assert!(report.contains(" 100  fork\n") && !report.contains('%'), "{report}");
+}
