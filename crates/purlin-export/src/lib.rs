@@ -6,3 +6,4 @@ pub mod flat_profile;
 pub mod folded;
 pub mod mpip;
 pub mod otf2;
+pub mod parquet;

@@ -36,6 +36,15 @@ pub fn refuse_terminal(file: Option<&Path>, format: &str) -> Result<()> {
     Ok(())
 }
 
+/// Whether what [`write`] would be given as `file` is a regular file. Anything else may end up on
+/// the screen, as through `less`.
+pub fn is_stored(file: Option<&Path>) -> bool {
+    match file.filter(|path| *path != Path::new("-")) {
+        None => fs::metadata("/proc/self/fd/1").is_ok_and(|file| file.is_file()),
+        Some(path) => !is_written_through(path),
+    }
+}
+
 /// Devices, pipes and /dev/stdout are written through, never replaced.
 pub fn is_written_through(path: &Path) -> bool {
     let is_descriptor = path.starts_with("/dev/fd") || path.parent() == Some(Path::new("/dev"));

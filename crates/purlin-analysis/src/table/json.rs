@@ -1,6 +1,6 @@
 //! A table as a JSON array of objects, one on each line.
 
-use super::{Table, Value};
+use super::{Table, Value, push_integer};
 use std::io::{self, Write};
 
 /// Writes the rows, with real numbers and nulls. JSON has no infinity or NaN: those are null.
@@ -8,20 +8,26 @@ pub fn write_json(table: &dyn Table, out: &mut dyn Write) -> io::Result<()> {
     if table.is_empty() {
         return out.write_all(b"[]\n");
     }
-    let mut before_row = "[\n";
+    let keys = table.columns().iter().enumerate();
+    let keys =
+        keys.map(|(index, it)| format!("{}\"{}\":", if index == 0 { '{' } else { ',' }, it.name));
+    let (keys, mut line) = (Vec::from_iter(keys), Vec::from("[\n"));
     table.for_each_row(&mut |row| {
-        out.write_all(std::mem::replace(&mut before_row, ",\n").as_bytes())?;
-        for (index, (column, value)) in table.columns().iter().zip(row).enumerate() {
-            write!(out, "{}\"{}\":", if index == 0 { '{' } else { ',' }, column.name)?;
+        for (key, value) in keys.iter().zip(row) {
+            line.extend_from_slice(key.as_bytes());
             match value {
-                Value::Null => out.write_all(b"null")?,
-                Value::Integer(number) => write!(out, "{number}")?,
-                Value::Real(number) => serde_json::to_writer(&mut *out, number)?,
-                Value::Boolean(truth) => write!(out, "{truth}")?,
-                Value::Text(text) => serde_json::to_writer(&mut *out, text)?,
+                Value::Null => line.extend_from_slice(b"null"),
+                Value::Integer(number) => push_integer(&mut line, *number),
+                Value::Real(number) => serde_json::to_writer(&mut line, number)?,
+                Value::Boolean(truth) => write!(line, "{truth}")?,
+                Value::Text(text) => serde_json::to_writer(&mut line, text)?,
             }
         }
-        out.write_all(b"}")
+        line.push(b'}');
+        out.write_all(&line)?;
+        line.clear();
+        line.extend_from_slice(b",\n");
+        Ok(())
     })?;
     out.write_all(b"\n]\n")
 }

@@ -119,6 +119,10 @@ pub trait Table {
     fn columns(&self) -> &'static [Column];
     /// Whether there is no row.
     fn is_empty(&self) -> bool;
+    /// Whether it is known without a look at the rows that no [`Kind::Integer`] needs more.
+    fn integers_fit_i64(&self) -> bool {
+        false
+    }
     /// Hands each row to `visit`, until that fails.
     fn for_each_row(
         &self,
@@ -141,6 +145,16 @@ impl<R: Row> Table for Vec<R> {
     ) -> std::io::Result<()> {
         self.iter().try_for_each(|row| visit(&row.values()))
     }
+}
+
+/// Appends a whole number. Few need the slow division of 128 bits.
+fn push_integer(line: &mut Vec<u8>, number: i128) {
+    let mut digits = itoa::Buffer::new();
+    let digits = match i64::try_from(number) {
+        Ok(number) => digits.format(number),
+        Err(_) => digits.format(number),
+    };
+    line.extend_from_slice(digits.as_bytes());
 }
 
 #[cfg(test)]

@@ -51,7 +51,13 @@ impl Cell for Number {
     const KIND: Kind = Kind::Number;
 
     fn value(&self) -> Value<'_> {
-        match *self {
+        (*self).into()
+    }
+}
+
+impl From<Number> for Value<'_> {
+    fn from(number: Number) -> Self {
+        match number {
             Number::Integer(number) => Value::Integer(number),
             Number::Real(number) => Value::Real(number),
         }

@@ -68,7 +68,7 @@ fn texts(counter: &Counter) -> [Arc<str>; 3] {
     [&counter.name, &counter.unit, &counter.group].map(|bytes| text::from_bytes(bytes).into())
 }
 
-fn number_of(kind: ValueKind, bits: u64) -> Number {
+pub(super) fn number_of(kind: ValueKind, bits: u64) -> Number {
     match kind {
         ValueKind::Unsigned => Number::Integer(bits.into()),
         ValueKind::Signed => Number::Integer((bits as i64).into()),

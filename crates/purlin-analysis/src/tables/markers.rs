@@ -56,13 +56,17 @@ fn markers(number: usize, process: &Process, visit: Visit<MarkerRow>) -> io::Res
             rank: rank_of(process),
             thread,
             time_s: process.clock.time_s(ticks),
-            kind: KINDS[gravity(&marker)].1,
+            kind: kind_of(&marker),
             name: name_of(&marker),
             text: text::from_bytes(&marker.text),
             job: process.job,
         }),
         _ => Ok(()),
     })
+}
+
+pub(super) fn kind_of(marker: &Marker) -> &'static str {
+    KINDS[gravity(marker)].1
 }
 
 fn gravity(marker: &Marker) -> usize {
@@ -95,7 +99,7 @@ pub(crate) struct MarkerSums(BTreeMap<(usize, Option<String>), MarkerTotal>);
 impl MarkerSums {
     pub fn add(&mut self, process: &Process, ticks: u64, marker: &Marker) {
         let one = MarkerTotal {
-            kind: KINDS[gravity(marker)].1,
+            kind: kind_of(marker),
             name: name_of(marker),
             count: 1,
             first_s: process.clock.time_s(ticks),

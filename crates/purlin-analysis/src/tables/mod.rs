@@ -2,6 +2,7 @@
 
 pub mod calltree;
 pub mod counters;
+pub mod events;
 pub mod heap;
 pub mod heap_totals;
 pub mod io;
@@ -77,6 +78,8 @@ pub const ALL: &[Listing] = listings! {
     "heap-totals", heap_totals, "process", NO_HEAP;
     "io", io, "process and file", "file I/O is recorded only by `purlin run --io`";
     "traces", traces, "traced process", "events are kept only by `purlin run --trace`";
+    "events", events, "event of the trace",
+        "events are kept only by `purlin run --trace`, and only of recorded calls";
     "work", work, "thread and function", NO_WORK;
     "roofline", roofline, "program, thread or function", NO_WORK;
     "roofs", roofs, "roof and number of threads",

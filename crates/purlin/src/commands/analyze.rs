@@ -102,12 +102,15 @@ pub fn print_doubts_about_calls(analysis: &Analysis) {
 }
 
 /// Runs `work`, shows how far it has read the timeline, and then warns of the holes that it met.
-pub fn watch_events<T>(analysis: &Analysis, work: impl FnOnce() -> T) -> T {
+pub fn watch_events<T>(analysis: &Analysis, shows_progress: bool, work: impl FnOnce() -> T) -> T {
     let (reading, all) = (&*analysis.reading, Reading::chunks_of(&analysis.run).max(1));
     let (working, worked) = mpsc::channel::<()>();
     let show = move || {
         let mut bar = None;
         while worked.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout) {
+            if !shows_progress || reading.chunks() == 0 {
+                continue;
+            }
             let bar = bar.get_or_insert_with(|| terminal::progress_bar("writing events", all));
             // A format may need several passes.
             let pass = reading.chunks().saturating_sub(1) / all;

@@ -80,7 +80,8 @@ pub fn execute(args: Args) -> Result<()> {
     check_contents(&analysis, format, &directory)?;
     analyze::print_doubts_about_calls(&analysis);
 
-    let fill = |path: &Path| analyze::watch_events(&analysis, || (format.write)(&analysis, path));
+    let fill =
+        |path: &Path| analyze::watch_events(&analysis, true, || (format.write)(&analysis, path));
     let written = match &format.archive {
         Some(archive) => {
             archive.write(path, STEM, fill).map(|()| path.join(format!("{STEM}{}", archive.anchor)))

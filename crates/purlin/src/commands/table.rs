@@ -9,15 +9,16 @@ use purlin_analysis::{table, tables};
 
 use super::analyze;
 use crate::roofs::PeakArgs;
-use crate::{output, runs, terminal};
+use crate::{interrupt, output, runs, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
   purlin table app.purlin mpi-sites                  each rank at each call site
   purlin table mpi-calls                             each MPI function, in the newest run here
-  purlin table app.purlin messages -o messages.json  the communication matrix";
+  purlin table app.purlin messages -o messages.json  the communication matrix
+  purlin table app.purlin events -o events.parquet   the whole trace, for DuckDB or pandas";
 
-/// Print one table of a run as CSV or JSON
+/// Print one table of a run as CSV, JSON or Parquet
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_missing_positional = true)]
 pub struct Args {
@@ -27,7 +28,7 @@ pub struct Args {
     /// The table
     #[arg(value_parser = names())]
     name: String,
-    /// The format [default: json for a FILE that ends in .json, else csv]
+    /// The format [default: the one that FILE ends in, else csv]
     #[arg(long)]
     format: Option<Format>,
     /// Write to FILE, not to standard output
@@ -41,6 +42,7 @@ pub struct Args {
 enum Format {
     Csv,
     Json,
+    Parquet,
 }
 
 fn names() -> PossibleValuesParser {
@@ -53,10 +55,19 @@ fn names() -> PossibleValuesParser {
 pub fn execute(args: Args) -> Result<()> {
     let listing =
         tables::ALL.iter().find(|listing| listing.name == args.name).context("no such table")?;
+    interrupt::clean_up_on_signals();
+    let file = args.output.as_deref();
+    let named = || Format::from_str(file?.extension()?.to_str()?, true).ok();
+    let format = args.format.or_else(named).unwrap_or(Format::Csv);
+    if let Format::Parquet = format {
+        output::refuse_terminal(file, "Parquet")?;
+    }
     let peaks = args.peaks.peaks()?;
     let analysis = analyze::open_with(&runs::named_or_newest(args.directory)?, peaks)?;
-    if listing.name != "warnings" {
-        analyze::print_doubts(&analysis);
+    match listing.name {
+        "warnings" => {}
+        "events" => analyze::print_doubts_about_calls(&analysis),
+        _ => analyze::print_doubts(&analysis),
     }
     if listing.name == "roofline" {
         analyze::print_missing_roofs(&analysis);
@@ -65,12 +76,11 @@ pub fn execute(args: Args) -> Result<()> {
     if rows.is_empty() {
         terminal::note(format_args!("the table {} is empty: {}", listing.name, listing.when_empty));
     }
-    let file = args.output.as_deref();
-    let named_json = file.is_some_and(|file| file.extension().is_some_and(|end| end == "json"));
-    let write = match args.format {
-        Some(Format::Json) => table::write_json,
-        None if named_json => table::write_json,
-        Some(Format::Csv) | None => table::write_csv,
+    let write = match format {
+        Format::Csv => table::write_csv,
+        Format::Json => table::write_json,
+        Format::Parquet => purlin_export::parquet::write,
     };
-    output::write(file, |out| Ok(write(&*rows, out)?))
+    let write = || output::write(file, |out| Ok(write(&*rows, out)?));
+    analyze::watch_events(&analysis, output::is_stored(file), write)
 }
