@@ -1,3 +1,145 @@
-//! OTF2, the trace format of Vampir, Scalasca and Score-P.
+//! OTF2, the trace format of Vampir, Scalasca and Score-P. Its ticks are nanoseconds.
 
 pub mod encoding;
+
+mod calls;
+mod chunks;
+mod code;
+mod comms;
+mod definitions;
+mod events;
+mod files;
+mod markers;
+mod plan;
+mod requests;
+mod survey;
+mod system;
+mod user_messages;
+
+use chunks::ChunkFile;
+use definitions::Definitions;
+use encoding::{Anchor, MAX_CHUNK, MIN_CHUNK, definition};
+use events::{Shared, Writer, Written};
+use markers::Markers;
+use plan::Plan;
+use purlin_analysis::{Analysis, text};
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::{fs, io, thread};
+use survey::{Scratch, Survey};
+use system::location_of;
+
+/// Readers hold one for every location.
+const EVENT_CHUNK: usize = MIN_CHUNK;
+/// A login node has many cores, and many users.
+const MOST_THREADS: usize = 8;
+const DESCRIPTION: &str = "Calls that were only counted have no events: a process's property \
+    purlin::muted names them, and purlin::warnings says what else is missing.";
+
+/// Writes `traces.otf2` and its parts into a folder.
+pub fn write(analysis: &Analysis, folder: &Path) -> io::Result<()> {
+    let (run, parts) = (&analysis.run, folder.join("traces"));
+    fs::create_dir_all(&parts)?;
+    let definition_chunk = definition_chunk(analysis);
+    let mut definitions = Definitions::create(&parts.with_extension("def"), definition_chunk)?;
+    let markers = Mutex::new(Markers::create(&parts.with_extension("marker"), definition_chunk)?);
+    let scratch = Scratch::create(folder)?;
+
+    let surveys = spread(run.processes.iter(), |process| Survey::of(process, &scratch))?;
+    let plan = Plan::define(analysis, surveys, &mut definitions);
+    let mut written =
+        write_events(&Shared { plan: &plan, scratch: &scratch, markers: &markers }, &parts)?;
+    markers.into_inner().unwrap_or_else(PoisonError::into_inner).finish()?;
+
+    let mut length = 0;
+    for &location in &plan.system.locations {
+        let path = parts.join(location.to_string());
+        // Events have the global numbers, so there is nothing to map.
+        ChunkFile::write_empty(&path.with_extension("def"))?;
+        let written = match written.remove(&location) {
+            Some(written) => written,
+            None => {
+                ChunkFile::write_empty(&path.with_extension("evt")).map(|()| Written::default())?
+            }
+        };
+        length = length.max(written.end);
+        system::define_location(&mut definitions, location, &written);
+    }
+    let began = run.processes.iter().map(|process| {
+        let start = process.clock.scale().nanoseconds(process.start());
+        (start, process.clock.first().wall.saturating_sub(start))
+    });
+    let began = began.min().map_or(u64::MAX, |(_, wall)| wall);
+    definitions.add(definition::CLOCK_PROPERTIES, |out| {
+        let (ticks_per_second, first_tick) = (1_000_000_000, 0);
+        out.u64(ticks_per_second).u64(first_tick).u64(length).u64(began);
+    });
+
+    let (host, mut id) = (run.processes.first().map(|it| &*it.image.host), DefaultHasher::new());
+    (host, began).hash(&mut id);
+    let anchor = Anchor {
+        version: [3, 0, 0],
+        event_chunk: EVENT_CHUNK as u64,
+        definition_chunk: definition_chunk as u64,
+        substrate: Anchor::PLAIN,
+        compression: Anchor::PLAIN,
+        locations: plan.system.locations.len() as u64,
+        definitions: definitions.finish()?,
+        machine: text::from_bytes(host.unwrap_or_default()),
+        creator: concat!("Purlin ", env!("CARGO_PKG_VERSION")).into(),
+        description: DESCRIPTION.into(),
+        properties: Vec::new(),
+        id: id.finish(),
+    };
+    fs::write(parts.with_extension("otf2"), anchor.encode())
+}
+
+/// A size that the largest group fits.
+fn definition_chunk(analysis: &Analysis) -> usize {
+    let threads: usize = analysis.run.processes.iter().map(|it| it.threads.len().max(1)).sum();
+    let ranks: usize = analysis.jobs.iter().map(|job| job.size.unwrap_or(0) as usize).sum();
+    let members = (threads + ranks).max(analysis.regions().list.len());
+    (9 * members + 64).next_multiple_of(MIN_CHUNK).min(MAX_CHUNK)
+}
+
+fn write_events(shared: &Shared, parts: &Path) -> io::Result<BTreeMap<u64, Written>> {
+    let timeline = shared.plan.timeline;
+    let threads = (0..timeline.run.processes.len()).flat_map(|process| {
+        timeline.threads(process).into_iter().enumerate().map(move |thread| (process, thread))
+    });
+    let written = spread(threads, |(process, (thread, steps))| {
+        let location = location_of(process, thread);
+        let file = ChunkFile::create(&parts.join(format!("{location}.evt")), EVENT_CHUNK)?;
+        Ok((location, Writer::new(shared, process, thread, file).write(steps)?))
+    });
+    Ok(written?.into_iter().collect())
+}
+
+/// The outcome of `work` for each item, in order. Several are done at a time, until one fails.
+fn spread<I: Iterator + Send, T: Send>(
+    items: I,
+    work: impl Fn(I::Item) -> io::Result<T> + Sync,
+) -> io::Result<Vec<T>> {
+    let items = Mutex::new(Some(items.enumerate()));
+    let remaining = || items.lock().unwrap_or_else(PoisonError::into_inner);
+    let work_on = || -> io::Result<Vec<_>> {
+        let taken = std::iter::from_fn(|| remaining().as_mut()?.next());
+        let done: io::Result<_> = taken.map(|(index, item)| Ok((index, work(item)?))).collect();
+        done.inspect_err(|_| *remaining() = None)
+    };
+    let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let mut outcomes = thread::scope(|scope| {
+        // Where no thread can be started, this one does it all.
+        let start = |_| thread::Builder::new().spawn_scoped(scope, work_on).ok();
+        let others: Vec<_> = (1..cores).filter_map(start).collect();
+        let mut outcomes = work_on()?;
+        for other in others {
+            outcomes.extend(other.join().unwrap_or_else(|why| std::panic::resume_unwind(why))?);
+        }
+        io::Result::Ok(outcomes)
+    })?;
+    outcomes.sort_by_key(|(index, _)| *index);
+    Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
+}

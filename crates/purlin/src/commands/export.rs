@@ -26,13 +26,22 @@ struct Format {
 }
 
 /// An archive is `Some(staging::OTF2)` or `Some(staging::OTF)`.
-const FORMATS: &[Format] = &[Format {
-    name: "folded",
-    help: "the file PATH, for flame-graph tools; needs no --trace",
-    is_trace: false,
-    archive: None,
-    write: purlin_export::folded::write,
-}];
+const FORMATS: &[Format] = &[
+    Format {
+        name: "otf2",
+        help: "PATH/traces.otf2, for Vampir, Scalasca and ViTE",
+        is_trace: true,
+        archive: Some(staging::OTF2),
+        write: purlin_export::otf2::write,
+    },
+    Format {
+        name: "folded",
+        help: "the file PATH, for flame-graph tools; needs no --trace",
+        is_trace: false,
+        archive: None,
+        write: purlin_export::folded::write,
+    },
+];
 
 const EXAMPLES: &str = "\
 Examples:
