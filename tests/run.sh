@@ -13,6 +13,7 @@ packages=(
   hpcc lammps lammps-examples strace valgrind
   git libopenblas0-pthread nodejs perl python3-numpy
   clang libclang-rt-dev libjemalloc2 libomp-dev
+  bsdutils libdevel-nytprof-perl
   mypy pyflakes3 shellcheck
 )
 
@@ -61,7 +62,7 @@ lint_others() {
   shellcheck .ci/run
   for_each '*.py' pyflakes3
   mypy --strict --cache-dir "$lint_output/mypy" bench/*.py python/purlin.py \
-    tests/programs/user/*.py
+    tests/programs/user/*.py tests/programs/export/read_parquet.py
   # MPICH's header has all of MPI 4.
   for_each '*.c' mpicc.mpich "${strict[@]}"
   for_each '*.cc' mpicxx.mpich "${strict[@]}"

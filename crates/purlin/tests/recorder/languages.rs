@@ -1,11 +1,10 @@
 //! C++, the three Fortran bindings and mpi4py: each call once, at the caller's own line.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
 
 use super::expected::check_program;
 use super::timeline::Timeline;
-use crate::support::{Mpi, Scratch, require_file, source};
+use crate::support::{Mpi, Scratch, pypi, require_file, source};
 use crate::words;
 
 on_both_mpis!(cxx, fortran_include_file, fortran_module, fortran_2008_module);
@@ -29,16 +28,6 @@ fn fortran_module(mpi: &Mpi) {
 
 fn fortran_2008_module(mpi: &Mpi) {
     fortran(mpi, "-DUSE_MPI_F08");
-}
-
-/// The Python environment that `tests/install-pypi.sh` makes for a package.
-#[track_caller]
-pub fn pypi(package: &str) -> PathBuf {
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
-    let folder = workspace.join("target/pypi").join(package);
-    let which = if package == "mpi4py" { "" } else { " mpis" };
-    assert!(folder.is_dir(), "PyPI's {package} is missing: tests/install-pypi.sh{which}");
-    folder
 }
 
 /// `python` is the command that starts the interpreter, and `vendor` the MPI that it must load.

@@ -7,9 +7,9 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::languages::{mpi4py, pypi};
+use super::languages::mpi4py;
 use super::{calls, languages, starting};
-use crate::support::{Mpi, require_program};
+use crate::support::{Mpi, pypi, require_program};
 use crate::words;
 
 const HYDRA_ON_LOOPBACK: &str = "-hosts 127.0.0.1 -localhost 127.0.0.1";

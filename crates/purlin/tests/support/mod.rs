@@ -20,7 +20,7 @@ mod table;
 
 pub use job::{Job, Output, Running, wait_until};
 pub use mpi::Mpi;
-pub use program::{compile, compile_with, line_of, require_file, require_program, source};
+pub use program::{compile, compile_with, line_of, pypi, require_file, require_program, source};
 pub use scratch::{Run, Scratch};
 pub use table::{Row, Table};
 

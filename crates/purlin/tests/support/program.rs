@@ -40,6 +40,16 @@ pub fn require_file(path: &str, package: &str) -> PathBuf {
     path.into()
 }
 
+/// The Python environment that `tests/install-pypi.sh` makes for a package.
+#[track_caller]
+pub fn pypi(package: &str) -> PathBuf {
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
+    let folder = workspace.join("target/pypi").join(package);
+    let which = if package.contains("mpi") && package != "mpi4py" { " mpis" } else { "" };
+    assert!(folder.is_dir(), "PyPI's {package} is missing: tests/install-pypi.sh{which}");
+    folder
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Language {
     C,
