@@ -9,6 +9,8 @@ use std::sync::Arc;
 pub struct Overview {
     /// The processes, highest peak first.
     pub processes: Vec<HeapTotalRow>,
+    /// Their executable, if those of others were left out.
+    pub only: Option<String>,
     /// Their sums. Its `peak_bytes` is the highest of the peaks.
     pub total: SiteTotal,
     /// In no order of interest.
@@ -52,7 +54,9 @@ pub fn overview(analysis: &Analysis) -> Option<Overview> {
     let (highest, peak_bytes) = processes.first().map(|first| (first.process, first.peak_bytes))?;
     // This leaves out the shells and helpers around a program.
     let executable = |number: usize| &analysis.run.processes[number].image.executable;
+    let all = processes.len();
     processes.retain(|row| row.rank.is_some() || executable(row.process) == executable(highest));
+    let only = (processes.len() < all).then(|| String::from_utf8_lossy(executable(highest)).into());
     let chosen: BTreeSet<_> = processes.iter().map(|process| process.process).collect();
     let (mut total, mut sites) = (SiteTotal::default(), BTreeMap::new());
     for row in analysis.heap().rows.iter().filter(|row| chosen.contains(&row.process)) {
@@ -81,5 +85,5 @@ pub fn overview(analysis: &Analysis) -> Option<Overview> {
         }
     }
     let (total, sites) = (SiteTotal { peak_bytes, ..total }, sites.into_values().collect());
-    Some(Overview { processes, total, sites })
+    Some(Overview { processes, only, total, sites })
 }

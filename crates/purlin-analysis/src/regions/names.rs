@@ -35,6 +35,12 @@ pub struct Region {
 }
 
 impl Region {
+    /// Whether a thread in it sleeps until it has work. A library's pool does so all the time, which
+    /// would dwarf the program's own regions.
+    pub fn is_idling(&self) -> bool {
+        self.role == Role::Condition
+    }
+
     /// What the patterns of filter and group files are matched against.
     pub fn names(&self) -> [&[u8]; 2] {
         [self.name.as_bytes(), self.spelling.as_deref().unwrap_or(self.name.as_bytes())]

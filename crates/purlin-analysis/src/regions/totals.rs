@@ -79,11 +79,6 @@ impl Totals {
         totals
     }
 
-    /// All the time that regions account for.
-    pub fn time_s(&self) -> f64 {
-        self.regions.values().filter_map(|sum| sum.exclusive_s).fold(0.0, |all, one| all + one)
-    }
-
     fn merge(
         &mut self,
         tree: &Tree,

@@ -98,7 +98,7 @@ pub struct Merged {
     pub all: usize,
 }
 
-/// At most `limit` paths.
+/// At most `limit` paths. Idling outside all regions is left out.
 pub fn merged(analysis: &Analysis, limit: usize) -> Merged {
     let totals = analysis.region_totals();
     let all = totals.paths.len();
@@ -110,11 +110,15 @@ pub fn merged(analysis: &Analysis, limit: usize) -> Merged {
             weights[parent] += weights[index];
         }
     }
-    let mut depths = Vec::with_capacity(all);
+    let (mut depths, mut idle) = (Vec::with_capacity(all), Vec::with_capacity(all));
     for path in &totals.paths {
         depths.push(path.parent.map_or(0, |parent| depths[parent] + 1));
+        let is_idling = analysis.regions()[path.region].is_idling();
+        idle.push(path.parent.map_or(is_idling, |parent| idle[parent]));
     }
-    let mut heaviest = Vec::from_iter(0..all);
+    let mut heaviest = Vec::from_iter((0..all).filter(|&index| !idle[index]));
+    let whole_s = heaviest.iter().filter_map(|&index| totals.paths[index].sum.exclusive_s).sum();
+    let all = heaviest.len();
     heaviest.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]).then(depths[a].cmp(&depths[b])));
     heaviest.truncate(limit);
 
@@ -122,7 +126,7 @@ pub fn merged(analysis: &Analysis, limit: usize) -> Merged {
         let chosen = heaviest.iter().copied().enumerate().rev();
         chosen.filter(move |&(_, index)| totals.paths[index].parent == parent)
     };
-    let (mut paths, whole_s) = (Vec::new(), totals.time_s());
+    let mut paths = Vec::new();
     let mut waiting = Vec::from_iter(callees(None));
     while let Some((order, index)) = waiting.pop() {
         let PathSum { region, sum, .. } = totals.paths[index];

@@ -26,7 +26,7 @@ row! {
         pub inclusive_s: Option<f64>,
         /// Their time without it.
         pub exclusive_s: Option<f64>,
-        /// `exclusive_s` over that of all regions.
+        /// `exclusive_s` over that of all regions. Waits for a condition are no part of it.
         pub share: Option<f64>,
         /// The calls of threads in which it is muted, which the times leave out.
         pub muted_calls: u64,
@@ -62,7 +62,8 @@ impl Cell for Paradigm {
 /// Most exclusive time first; then those without times, most calls first.
 pub fn rows(analysis: &Analysis) -> Vec<RegionTotalRow> {
     let totals = analysis.region_totals();
-    let whole_s = totals.time_s();
+    let busy = totals.regions.iter().filter(|&(&index, _)| !analysis.regions()[index].is_idling());
+    let whole_s = busy.filter_map(|(_, sum)| sum.exclusive_s).sum();
     let rows = totals.regions.iter().map(|(&index, sum)| {
         let region = &analysis.regions()[index];
         RegionTotalRow {
@@ -74,7 +75,10 @@ pub fn rows(analysis: &Analysis) -> Vec<RegionTotalRow> {
             calls: sum.calls,
             inclusive_s: sum.inclusive_s,
             exclusive_s: sum.exclusive_s,
-            share: sum.exclusive_s.and_then(|time_s| share(time_s, whole_s)),
+            share: sum
+                .exclusive_s
+                .filter(|_| !region.is_idling())
+                .and_then(|time_s| share(time_s, whole_s)),
             muted_calls: sum.muted,
             untimed_calls: sum.untimed,
             threads: sum.threads,

@@ -224,9 +224,11 @@ fn close(Loaded { mut process, paused_since, half_written }: Loaded) -> Process 
     process.paused_ticks = process.paused_ticks.saturating_add(open_pause);
     let idle_since = |thread: &ThreadInfo| Some((thread.record.id, thread.idle_since?));
     let idle: HashMap<_, _> = process.threads.iter().filter_map(idle_since).collect();
+    // Nothing is known of the calls that were open when recording stopped.
+    let end = process.profile_failure.map_or(process.end, |failure| failure.ticks.min(process.end));
     for (node, calls) in process.calls.iter_mut().filter(|(_, calls)| calls.open) {
         let idle_since = process.nodes.get(node).and_then(|node| idle.get(&node.thread));
-        calls.close(idle_since.map_or(process.end, |&since| process.end.min(since)));
+        calls.close(idle_since.map_or(end, |&since| end.min(since)));
         calls.open = idle_since.is_none();
     }
     // A thread that is stopped within a call may have been changing one cell.

@@ -7,6 +7,7 @@ use super::{Length, location, omitted, shorten};
 use crate::Tables;
 use purlin_analysis::heap::{Overview, SiteTotal};
 use purlin_analysis::tables::heap_totals::HeapTotalRow;
+use purlin_analysis::text::{base_name, printable};
 use std::cmp::Reverse;
 
 type Measure = fn(&SiteTotal) -> u64;
@@ -24,7 +25,9 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
         all if all[0].rank.is_some() => format!("summed over {} ranks", count(all.len() as u64)),
         all => format!("summed over {} processes", count(all.len() as u64)),
     };
-    page.heading(Ink::Strong, "Heap", &over);
+    let only = heap.only.as_ref().map(|path| format!("of {} only", printable(base_name(path))));
+    let remarks = Vec::from_iter(only.into_iter().chain((!over.is_empty()).then_some(over)));
+    page.heading(Ink::Strong, "Heap", &remarks.join(", "));
     page.paragraph(Ink::Plain, "", &totals(heap, leaked));
     if room.length == Length::Summary {
         // The leaders by each measure, in turn.

@@ -31,8 +31,9 @@ pub fn serial_title(page: &mut Page, tables: &Tables) {
     let Some(job) = tables.jobs.iter().max_by(|a, b| a.wall_s.total_cmp(&b.wall_s)) else { return };
     page.heading(Ink::Strong, &shorten::middle(&printable(&job.command), page.width()), "");
     let mut facts = format!("{} wall time", duration(job.wall_s));
-    if tables.processes.len() > 1 {
-        facts += &format!(", {}", counted(tables.processes.len() as u64, "process"));
+    // After an `exec`, the same process goes on in another row.
+    if let count @ 2.. = tables.processes.iter().filter(|row| row.ending != "exec").count() {
+        facts += &format!(", {}", counted(count as u64, "process"));
     }
     // An MPI library that is linked statically shows only by its helper threads.
     let has = |paradigm| tables.regions.iter().any(|row| row.paradigm == paradigm);

@@ -33,7 +33,8 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
     if !are_present(tables) {
         return children(page, tables, room);
     }
-    let timed: Vec<_> = tables.regions.iter().filter(|row| row.exclusive_s.is_some()).collect();
+    // Waits for a condition have no share, and are shown with the threads.
+    let timed: Vec<_> = tables.regions.iter().filter(|row| row.share.is_some()).collect();
     let shown = &timed[..timed.len().min(room.rows)];
     let is_summed = timed.iter().any(|row| row.threads > 1);
     let remark = format!(

@@ -13,7 +13,7 @@ use crate::guest::{allocator, environment};
 use alloc::vec::Vec;
 use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use core::sync::atomic::{AtomicBool, AtomicU32};
 use purlin_format::annotations::CounterId;
 use purlin_format::job::Launched;
 use purlin_format::live::{self, Ending};
@@ -49,7 +49,6 @@ pub struct Process {
     /// The world rank plus one, or 0.
     rank: AtomicU32,
     pub(super) stopped: AtomicBool,
-    pub(super) stopped_at: AtomicU64,
     pub(super) trace_stopped: AtomicBool,
     shared: Lock<Shared>,
 }
@@ -179,7 +178,6 @@ impl Process {
             screen,
             first_reading,
             rank: AtomicU32::new(rank.map_or(0, |rank| rank.wrapping_add(1))),
-            stopped_at: AtomicU64::new(0),
             directory,
             options,
             launched,
@@ -240,7 +238,6 @@ impl Process {
     }
 
     fn stop(&self, error: Errno) {
-        _ = self.stopped_at.compare_exchange(0, self.clock.now(), Relaxed, Relaxed);
         if !self.stopped.swap(true, Relaxed) {
             self.header.set_profile_failure(error, self.clock.now());
             control::changed();

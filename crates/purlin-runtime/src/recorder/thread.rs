@@ -114,7 +114,6 @@ impl Recorder {
     fn refresh(&mut self) -> Option<()> {
         let (process, generation) = (self.process, control::generation());
         if process.stopped.load(Relaxed) {
-            self.stop_frames(process.stopped_at.load(Relaxed));
             return None;
         }
         let _signals = BlockSignals::new();
@@ -145,14 +144,6 @@ impl Recorder {
         self.update_counting();
         self.sample_first();
         Some(())
-    }
-
-    /// Once recording has stopped, the open frames must not seem to last until the end.
-    fn stop_frames(&mut self, time: u64) {
-        let top = self.tree.top.replace(self.tree.home);
-        for frame in top.outwards().filter(|frame| frame.timed.get()).chain(self.gap.take()) {
-            frame.words.get().stop(time.max(frame.entered.get()));
-        }
     }
 
     pub(super) fn update_counting(&mut self) {

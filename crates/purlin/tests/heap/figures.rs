@@ -150,3 +150,12 @@ fn without_the_option_the_table_names_it() {
     let hint = scratch.purlin(words!["table", run.directory, "heap"]).succeed().stderr;
     assert!(hint.contains("--heap"), "{hint}");
 }
+
+#[test]
+fn a_scripts_summary_says_whose_heap_it_shows_and_counts_each_process_once() {
+    let (scratch, program) = (Scratch::new(), compile("heap/family.c", &[]));
+    let command = words!["run", "--heap", "--", "bash", "-c", "\"$0\"; true", program];
+    let summary = scratch.purlin(command).succeed().stderr;
+    let heading = format!("Heap  of {} only\n", program.file_name().unwrap().display());
+    assert!(summary.contains(&heading) && summary.contains(", 2 processes"), "{summary}");
+}

@@ -123,3 +123,32 @@ fn neither_a_reset_nor_a_pending_call_is_charged_to_the_caller() {
     assert_eq!((receive.int("calls"), receive.real("inclusive_s")), (1, pending.real("since_s")));
     assert_eq!(scratch.table("run", "mpi-sites").with("call", "MPI_Barrier").sum("calls"), 2);
 }
+
+#[test]
+fn an_idle_pool_takes_no_share_from_the_program() {
+    let (scratch, program) = (Scratch::new(), compile("regions/idle_pool.c", &[HOOKS]));
+    let summary = scratch.purlin(words!["run", "-o", "run", "--", program]).succeed().stderr;
+    let totals = scratch.table("run", "region-totals");
+    let waits = totals.with("region", "pthread_cond_wait").only();
+    assert!(waits["share"].is_null() && waits.int("calls") == 4, "{waits:?}");
+    assert!(totals.with("region", "work").only().real("share") > 0.5, "{totals:?}");
+    assert!((seconds(&totals, "share") - 1.0).abs() < 1e-9, "{totals:?}");
+    let report = scratch.purlin(["report", "run"]).succeed().stdout;
+    for text in [summary, report] {
+        assert_has_line(&text, &["100.0%", "main"]);
+        let before_threads = text.split("\nThreads").next().unwrap();
+        assert!(!before_threads.contains("pthread_cond_wait"), "{text}");
+    }
+}
+
+#[test]
+fn open_calls_end_when_recording_stops_also_in_threads_that_sleep() {
+    let (scratch, program) = (Scratch::new(), compile("regions/idle_pool.c", &[HOOKS]));
+    let run = scratch.measure(&[], words![program, "stop"]);
+    assert_eq!(run.table("warnings").with("kind", "recording-stopped").len(), 1);
+    let before_work = run.table("processes").only().real("wall_s") - 0.4;
+    for region in ["main", "pthread_cond_wait"] {
+        let longest = run.table("region-totals").with("region", region).only().real("thread_max_s");
+        assert!((0.01..before_work).contains(&longest), "{region}: {longest} of {before_work}");
+    }
+}
