@@ -14,6 +14,7 @@ packages=(
   git libopenblas0-pthread nodejs perl python3-numpy
   clang libclang-rt-dev libjemalloc2 libomp-dev
   bsdutils libdevel-nytprof-perl
+  eztrace
   mypy pyflakes3 shellcheck
 )
 

@@ -67,6 +67,9 @@ pub fn rank_of(process: &Process) -> Option<u32> {
 
 /// A process's command line, quoted as for a shell.
 pub fn command_of(process: &Process) -> String {
+    if process.image.command.is_empty() {
+        return String::new();
+    }
     let words =
         process.arguments().map(|word| text::shell_word(&text::from_bytes(word)).into_owned());
     words.collect::<Vec<_>>().join(" ")

@@ -3,6 +3,7 @@
 use crate::job::Job;
 use crate::symbols::{Cache, Frame, ModuleId, Trouble};
 use crate::{Progress, text};
+use purlin_format::imported::NamedFrame;
 use purlin_format::read::{Process, Run};
 use purlin_format::records::{self, Node};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -148,6 +149,10 @@ impl Stacks {
         let nameless = [Frame::default()];
         let mut places: Vec<Place> = Vec::new();
         'stack: for &(module, address) in addresses {
+            if let Some(named) = process.named_frames.get(&(address + 1)) {
+                places.push(named_place(named));
+                continue;
+            }
             let frames = module.and_then(|index| self.modules[index].frames.get(&address));
             for frame in
                 frames.filter(|frames| !frames.is_empty()).map_or(&nameless[..], Vec::as_slice)
@@ -199,6 +204,15 @@ impl Stacks {
             }),
             function: function.into(),
         }
+    }
+}
+
+fn named_place(frame: &NamedFrame) -> Place {
+    Place {
+        file: (!frame.file.is_empty()).then(|| text::from_bytes(&frame.file).into()),
+        line: (frame.line > 0).then_some(frame.line),
+        code: None,
+        function: text::from_bytes(&frame.function).into(),
     }
 }
 

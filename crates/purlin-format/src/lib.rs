@@ -18,6 +18,7 @@ pub mod filter;
 pub mod functions;
 pub mod glob;
 pub mod heap;
+pub mod imported;
 pub mod io;
 pub mod job;
 pub mod live;

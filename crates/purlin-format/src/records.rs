@@ -573,4 +573,6 @@ tags! {
     crate::heap::HeapStack<'_> = 33,
     crate::heap::HeapTally = 34,
     crate::io::File<'_> = 40,
+    crate::imported::Imported<'_> = 56,
+    crate::imported::NamedFrame<'_> = 57,
 }

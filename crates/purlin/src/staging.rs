@@ -68,6 +68,25 @@ pub fn write_file(path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> Re
     Ok(fs::rename(new, path)?)
 }
 
+/// Has `fill` fill an empty folder, which then becomes `path`. Nothing is ever replaced.
+pub fn write_folder<T>(path: &Path, fill: impl FnOnce(&Path) -> io::Result<T>) -> Result<T> {
+    let is_free = || {
+        ensure!(path.symlink_metadata().is_err(), "that exists already; name a new directory");
+        Ok(())
+    };
+    is_free()?;
+    fs::create_dir_all(output::parent(path))?;
+    let stage = Stage::new(output::parent(path))?;
+    let new = stage.join(NEW);
+    fs::create_dir(&new)?;
+    let result = fill(&new)?;
+    sync(&new)?;
+    let _held = interrupt::hold();
+    is_free()?;
+    fs::rename(new, path)?;
+    Ok(result)
+}
+
 impl Archive {
     /// Has `fill` put the files of `stem` into an empty folder; they then move to `folder`, which is
     /// made if need be. They replace an earlier export of Purlin's, and nothing else.

@@ -17,6 +17,7 @@ mod export;
 mod functions;
 mod harness;
 mod heap;
+mod import;
 mod install;
 mod io;
 mod machine;

@@ -28,7 +28,7 @@ impl Site {
 
     /// The caller's function.
     pub fn function(&self) -> Option<Arc<str>> {
-        Some(self.stack.first()?.function.clone())
+        Some(self.stack.first()?.function.clone()).filter(|name| !name.is_empty())
     }
 
     /// The caller's source file.
@@ -51,7 +51,7 @@ impl Site {
         // Rust's array types hold the separator.
         let names: Vec<_> =
             self.stack.iter().rev().map(|place| place.function.replace(';', ",")).collect();
-        (!names.is_empty()).then(|| names.join(";").into())
+        names.iter().any(|name| !name.is_empty()).then(|| names.join(";").into())
     }
 }
 

@@ -18,7 +18,7 @@ row! {
         /// The process images that were recorded.
         pub processes: usize,
         /// The hosts that they ran on.
-        pub hosts: usize,
+        pub hosts: Option<usize>,
         /// From the first one's start to the last one's end.
         pub wall_s: f64,
         /// The sum of the ranks' application time.
@@ -43,12 +43,13 @@ pub fn rows(analysis: &Analysis) -> Vec<JobRow> {
         let end =
             members.iter().map(|process| process.clock.time_s(process.end)).fold(start, f64::max);
         let app_s = profile.app_s();
+        let hosts: HashSet<_> = members.iter().map(|process| &process.image.host).collect();
         JobRow {
             job: job.number,
             command: command_of(leader),
             ranks: job.size,
             processes: members.len(),
-            hosts: members.iter().map(|process| &process.image.host).collect::<HashSet<_>>().len(),
+            hosts: hosts.iter().all(|host| !host.is_empty()).then_some(hosts.len()),
             wall_s: end - start,
             app_s,
             mpi_s: app_s.map(|_| profile.mpi_s()),

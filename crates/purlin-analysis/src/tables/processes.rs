@@ -16,7 +16,7 @@ row! {
         /// Its host.
         pub host: String,
         /// Its process id.
-        pub pid: u32,
+        pub pid: Option<u32>,
         /// Its world rank.
         pub rank: Option<u32>,
         /// Its command line.
@@ -39,7 +39,7 @@ pub fn rows(analysis: &Analysis) -> Vec<ProcessRow> {
         parent: process.parent,
         job: process.job,
         host: text::from_bytes(&process.image.host),
-        pid: process.image.pid,
+        pid: process.pid(),
         rank: rank_of(process),
         command: command_of(process),
         cpus: (!process.cpus.is_empty()).then(|| text::number_list(process.cpus.iter().copied())),

@@ -9,6 +9,7 @@ use crate::symbols::Trouble;
 use crate::table::row;
 use crate::{Analysis, text};
 use purlin_format::functions::MISSED;
+use purlin_format::imported::UNMODELLED;
 use purlin_format::live::Ending;
 use purlin_format::read::{Failure, Process};
 use purlin_format::records::Paradigm;
@@ -109,7 +110,7 @@ fn gravity(row: &WarningRow) -> u8 {
         "damage" | "recording-stopped" => 0,
         "aborted" | PARTIAL | MISSED => 1,
         "killed" | "missing-ranks" => 2,
-        MUTED | NO_DEBUG_INFO => 4,
+        MUTED | NO_DEBUG_INFO | UNMODELLED => 4,
         _ => 3,
     }
 }
@@ -187,6 +188,9 @@ fn about_ending(process: &Process, interval: &Interval) -> Option<Doubt> {
         // Shells end their pipelines with signals every day.
         Ending::Signal(signal) if process.rank.is_some() || process.parent.is_none() => {
             ("killed", format!("killed by signal {signal}{}", signal_name(signal)))
+        }
+        Ending::Unknown if unfinalized && process.imported.is_some() => {
+            ("no-finalize", "its trace ends before MPI_Finalize".into())
         }
         Ending::Unknown if unfinalized && *process.image.host == *system::host() => {
             ("killed", "killed or crashed before MPI_Finalize".into())

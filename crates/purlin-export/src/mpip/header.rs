@@ -7,6 +7,9 @@ use purlin_analysis::text::{from_bytes, printable};
 use purlin_format::records::ClockSource;
 use std::io::{Result, Write};
 
+/// For what an imported trace does not say.
+const UNKNOWN: &str = "unknown";
+
 impl Report<'_> {
     pub(super) fn header(&self, form: Form, out: &mut dyn Write) -> Result<()> {
         let run = &self.analysis.run;
@@ -15,8 +18,12 @@ impl Report<'_> {
             return Ok(());
         };
         let (process, interval) = (&run.processes[collector.process], &collector.interval);
-        let time = |ticks| local_time(process.clock.wall_s(ticks));
+        let time = |ticks| match process.is_dated() {
+            true => local_time(process.clock.wall_s(ticks)),
+            false => UNKNOWN.into(),
+        };
         let timer = match process.image.clock {
+            _ if process.imported.is_some() => UNKNOWN,
             ClockSource::Tsc => "rdtsc",
             ClockSource::Monotonic => "clock_gettime",
         };
@@ -38,7 +45,7 @@ impl Report<'_> {
             &from_bytes(self.job.mpip(run).unwrap_or(b"[null]")).replace('\t', " "),
         )?;
         line("Collector Rank", &collector.rank.to_string())?;
-        line("Collector PID", &process.image.pid.to_string())?;
+        line("Collector PID", &process.pid().map_or(UNKNOWN.into(), |pid| pid.to_string()))?;
         line("Final Output Dir", &from_bytes(self.flags.output_dir.as_deref().unwrap_or(b".")))?;
         line("Report generation", generation)?;
         for rank in self.profile.ranks.iter().filter(|_| form == Form::Verbose) {

@@ -8,6 +8,7 @@ use crate::annotations::Counter;
 use crate::calls::{self, Calls};
 use crate::codec::{Decoder, Field};
 use crate::functions::Glob;
+use crate::imported::{Imported, NamedFrame};
 use crate::io::{File, FileTotals};
 use crate::live::{Ending, Endpoint, Framing, cell_words, check, checked_value, extend_check};
 use crate::live::{header, thread, words_of};
@@ -123,6 +124,8 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         heap: None,
         user_comms: Default::default(),
         time_syncs: Vec::new(),
+        imported: None,
+        named_frames: Default::default(),
         notes: Vec::new(),
         profile_failure: failure(header::PROFILE_FAILURE),
         trace_failure: failure(header::TRACE_FAILURE),
@@ -236,6 +239,11 @@ fn add(process: &mut Process, record: &Located, cells: &mut Cells) -> Option<()>
             _ = record.decode().map(|comm: UserComm| process.user_comms.insert(comm.id, comm))?
         }
         TimeSync::TAG => process.time_syncs.push(record.decode()?),
+        Imported::TAG => process.imported = Some(record.decode()?),
+        NamedFrame::TAG => {
+            let frame: NamedFrame = record.decode()?;
+            process.named_frames.insert(frame.address, frame);
+        }
         Rank::TAG => process.rank = Some(record.decode()?),
         Buffer::TAG => process.buffers.push((record.changing, record.decode::<Buffer>()?.capacity)),
         Thread::TAG => {

@@ -3,6 +3,7 @@
 use super::clock::Clock;
 use crate::annotations::{Counter, CounterId};
 use crate::calls::Calls;
+use crate::imported::{Imported, NamedFrame};
 use crate::io::{File, FileId, FileTotals};
 use crate::live::{Ending, Endpoint};
 use crate::records::*;
@@ -74,6 +75,10 @@ pub struct Process {
     pub user_comms: BTreeMap<UserCommId, UserComm<'static>>,
     /// Its readings of other ranks' clocks, in order.
     pub time_syncs: Vec<TimeSync>,
+    /// Set if it comes from another tool's trace.
+    pub imported: Option<Imported<'static>>,
+    /// The positions of its frames by their addresses, if that trace gave them.
+    pub named_frames: BTreeMap<u64, NamedFrame<'static>>,
     /// The runtime's doubts.
     pub notes: Vec<Note<'static>>,
     /// Set if recording stopped early.
@@ -90,6 +95,16 @@ impl Process {
     /// When it started, in ticks.
     pub fn start(&self) -> u64 {
         self.clock.first().ticks
+    }
+
+    /// Its process id, unless it was imported without one.
+    pub fn pid(&self) -> Option<u32> {
+        Some(self.image.pid).filter(|&pid| pid != 0)
+    }
+
+    /// Whether its wall times are dates.
+    pub fn is_dated(&self) -> bool {
+        self.imported.as_ref().is_none_or(|imported| imported.dated)
     }
 
     /// Its arguments, the program's name first.

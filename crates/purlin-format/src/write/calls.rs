@@ -16,7 +16,7 @@ impl CallWords {
     }
 
     #[inline(always)]
-    fn add(self, index: usize, amount: u64) {
+    pub(super) fn add(self, index: usize, amount: u64) {
         let sum = self.0[index].load(Relaxed).wrapping_add(amount);
         self.0[index].store(sum, Release);
         self.0[index + 1].store(sum, Release);

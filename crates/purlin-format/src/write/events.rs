@@ -25,7 +25,7 @@ impl EventFile {
         Self { path, length: AtomicU64::new(0) }
     }
 
-    fn append(&self, chunk: &[u8]) -> Result<()> {
+    pub(super) fn append(&self, chunk: &[u8]) -> Result<()> {
         let file = system::open(&self.path, OFlags::WRONLY | OFlags::CREATE)?;
         system::write_at(&file, chunk, self.length.fetch_add(chunk.len() as u64, Relaxed))
     }

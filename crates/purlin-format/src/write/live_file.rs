@@ -36,7 +36,7 @@ struct Segment {
 /// The fixed words at the start of a live file. Setting them takes no lock.
 #[derive(Clone, Copy)]
 pub struct Header {
-    words: Words,
+    pub(super) words: Words,
     pulse: Cell<5>,
     pause: Cell<3>,
 }
@@ -89,16 +89,19 @@ pub struct LiveFile {
 impl LiveFile {
     /// Creates the image's live file in a claimed directory, and names its events file.
     pub fn create(directory: &[u8], image: &Image) -> Result<(Self, EventFile)> {
-        let flags = OFlags::RDWR | OFlags::CREATE | OFlags::EXCL;
         let mut number = 0;
-        let (stem, path, file) = loop {
+        loop {
             let stem = image_stem(directory, image.pid, number);
-            let path = [&stem, LIVE.as_bytes()].concat();
-            match system::open(&path, flags) {
+            let [live, events] = [LIVE, EVENTS].map(|end| [&stem, end.as_bytes()].concat());
+            match Self::create_at(live, image) {
                 Err(Errno::EXIST) => number += 1,
-                result => break (stem, path, result?),
+                result => return Ok((result?, EventFile::new(events))),
             }
-        };
+        }
+    }
+
+    pub(super) fn create_at(path: Vec<u8>, image: &Image) -> Result<Self> {
+        let file = system::open(&path, OFlags::RDWR | OFlags::CREATE | OFlags::EXCL)?;
         let first = map(&file, 0, GRANULE).inspect_err(|_| _ = rustix::fs::unlink(&path[..]))?;
         // SAFETY: the segment is mapped for good, aligned, and longer than the header, whose
         // words are never handed out in another form.
@@ -123,7 +126,7 @@ impl LiveFile {
             records: 0,
         };
         live.append(image, 0)?;
-        Ok((live, EventFile::new([&stem, EVENTS.as_bytes()].concat())))
+        Ok(live)
     }
 
     /// The header.
@@ -252,6 +255,17 @@ impl LiveFile {
         for segment in &self.segments {
             // SAFETY: the range is one of our mappings, and its contents do not change.
             _ = unsafe { rustix::mm::msync(segment.address as _, segment.bytes, MsyncFlags::SYNC) };
+        }
+    }
+
+    /// Gives the mappings back.
+    ///
+    /// # Safety
+    /// Nothing that this file has handed out may be used again.
+    pub(super) unsafe fn unmap(self) {
+        for segment in &self.segments {
+            // SAFETY: the range is one of our mappings, and the caller vouches that it is unused.
+            _ = unsafe { rustix::mm::munmap(segment.address as _, segment.bytes) };
         }
     }
 

@@ -8,6 +8,7 @@ mod cell;
 mod ending;
 mod events;
 mod live_file;
+mod past;
 mod thread;
 
 pub use calls::CallWords;
@@ -15,4 +16,5 @@ pub use cell::{Cell, Extremes, TotalsCells, Words};
 pub use ending::{note_ending, note_ending_of_unnamed};
 pub use events::{EventBuffer, EventFile};
 pub use live_file::{Header, LiveFile};
+pub use past::{PastEvents, PastFiles, PastImage};
 pub use thread::{ThreadState, Waiting};

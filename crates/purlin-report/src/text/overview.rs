@@ -9,17 +9,23 @@ use purlin_analysis::tables::jobs::JobRow;
 use purlin_analysis::tables::region_totals::Paradigm;
 use purlin_analysis::text::printable;
 
+fn name_of(job: &JobRow) -> &str {
+    if job.command.is_empty() { "Unknown command" } else { &job.command }
+}
+
 pub fn title(page: &mut Page, tables: &Tables, job: &JobRow) {
     let several = tables.jobs.iter().filter(|job| job.ranks.is_some()).count() > 1;
     let name =
-        if several { format!("Job {}: {}", job.job, job.command) } else { job.command.clone() };
+        if several { format!("Job {}: {}", job.job, name_of(job)) } else { name_of(job).into() };
     page.heading(Ink::Strong, &shorten::middle(&printable(&name), page.width()), "");
     let mut facts = format!(
-        "{} wall time, {} on {}",
+        "{} wall time, {}",
         duration(job.wall_s),
         counted(job.ranks.unwrap_or(0).into(), "rank"),
-        counted(job.hosts as u64, "host"),
     );
+    if let Some(hosts) = job.hosts {
+        facts += &format!(" on {}", counted(hosts as u64, "host"));
+    }
     if job.mpi_share.is_some() {
         facts += &format!(", {} in MPI", percent(job.mpi_share));
     }
@@ -29,7 +35,7 @@ pub fn title(page: &mut Page, tables: &Tables, job: &JobRow) {
 /// For a run without MPI.
 pub fn serial_title(page: &mut Page, tables: &Tables) {
     let Some(job) = tables.jobs.iter().max_by(|a, b| a.wall_s.total_cmp(&b.wall_s)) else { return };
-    page.heading(Ink::Strong, &shorten::middle(&printable(&job.command), page.width()), "");
+    page.heading(Ink::Strong, &shorten::middle(&printable(name_of(job)), page.width()), "");
     let mut facts = format!("{} wall time", duration(job.wall_s));
     // After an `exec`, the same process goes on in another row.
     if let count @ 2.. = tables.processes.iter().filter(|row| row.ending != "exec").count() {

@@ -20,7 +20,7 @@ fn hung_job() -> Tables {
         command: format!("./app \x1b[2J {}", " argument".repeat(40)),
         ranks: Some(RANKS),
         processes: RANKS as usize,
-        hosts: 100,
+        hosts: Some(100),
         wall_s: 7200.0,
         app_s: Some(1.0),
         mpi_s: Some(0.8),

@@ -13,6 +13,7 @@ use purlin_analysis::roofs::Peaks;
 use purlin_analysis::tables::roofline;
 use purlin_analysis::tables::warnings::{self, NO_DEBUG_INFO};
 use purlin_analysis::{Analysis, Progress, Reading};
+use purlin_format::imported::UNMODELLED;
 use purlin_format::read::Run;
 use purlin_report::text::{missing_roofs, warning_sentences};
 
@@ -89,14 +90,14 @@ pub fn open_with(directory: &Path, peaks: Peaks) -> Result<Analysis> {
 /// For results that have no room for warnings: says on standard error what puts them in doubt.
 pub fn print_doubts(analysis: &Analysis) {
     let mut rows = warnings::about_totals(analysis);
-    rows.retain(|row| row.kind != NO_DEBUG_INFO);
+    rows.retain(|row| ![NO_DEBUG_INFO, UNMODELLED].contains(&&*row.kind));
     print_sentences(warning_sentences(&rows));
 }
 
 /// Like [`print_doubts`], for results that muted calls are missing from.
 pub fn print_doubts_about_calls(analysis: &Analysis) {
     let mut rows = warnings::about_totals(analysis);
-    rows.retain(|row| row.kind != NO_DEBUG_INFO);
+    rows.retain(|row| ![NO_DEBUG_INFO, UNMODELLED].contains(&&*row.kind));
     rows.extend(warnings::about_muting(analysis));
     print_sentences(warning_sentences(&rows));
 }
@@ -139,7 +140,7 @@ pub fn print_missing_roofs(analysis: &Analysis) {
     }
 }
 
-fn print_sentences(sentences: Vec<String>) {
+pub fn print_sentences(sentences: Vec<String>) {
     sentences.iter().take(MOST_WARNINGS).for_each(terminal::warning);
     if let more @ 1.. = sentences.len().saturating_sub(MOST_WARNINGS) {
         terminal::note(format_args!("{more} more are in the table warnings"));

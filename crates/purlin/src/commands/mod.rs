@@ -7,6 +7,7 @@ mod demo;
 mod export;
 mod filter;
 mod finish;
+mod import;
 mod install;
 mod locate;
 mod machine;
@@ -27,6 +28,7 @@ pub enum Command {
     Report(report::Args),
     Table(table::Args),
     Export(export::Args),
+    Import(import::Args),
     Analyze(analyze::Args),
     Filter(filter::Args),
     Machine(machine::Args),
@@ -45,6 +47,7 @@ impl Command {
             Self::Report(args) => report::execute(args),
             Self::Table(args) => table::execute(args),
             Self::Export(args) => export::execute(args),
+            Self::Import(args) => import::execute(args),
             Self::Analyze(args) => analyze::execute(args),
             Self::Filter(args) => filter::execute(args),
             Self::Machine(args) => machine::execute(args),

@@ -18,7 +18,7 @@ macro_rules! on_both_mpis {
 }
 
 mod expected;
-mod timeline;
+pub mod timeline;
 
 mod applications;
 mod calls;
