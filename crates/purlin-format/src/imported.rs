@@ -1,8 +1,10 @@
 //! What only `purlin import` writes: another tool's trace has names where a run has addresses.
 
 use crate::codec::{Text, fields};
+use crate::records::Note;
+use alloc::borrow::Cow;
 
-/// The kind of the [`crate::records::Note`]s on records that were left out. No figure needs them.
+/// The kind of the [`Note`]s on records that were left out. No figure needs them.
 pub const UNMODELLED: &str = "unmodelled";
 
 fields! {
@@ -13,6 +15,8 @@ fields! {
         pub creator: Text<'a>,
         /// Whether its wall times are dates. Otherwise they only set the processes side by side.
         pub dated: bool,
+        /// Doubts about the whole trace. One of its processes has them.
+        pub notes: Cow<'a, [Note<'a>]>,
     }
 }
 

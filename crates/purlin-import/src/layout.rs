@@ -37,6 +37,8 @@ pub struct Layout {
     /// The names of the groups that regions and metrics are in.
     pub region_groups: HashMap<u32, u32>,
     pub metric_groups: HashMap<u32, u32>,
+    /// After this process come only the places that an export holds for ranks without files.
+    pub last_recorded: usize,
     /// The jobs that have ranks.
     pub mpi_jobs: HashSet<u64>,
     by_group: HashMap<u32, usize>,
@@ -58,6 +60,7 @@ impl Layout {
             has_local: Merge::any_has_local(archive, all),
             region_groups: names_of_groups(all, group::REGIONS),
             metric_groups: names_of_groups(all, group::METRIC),
+            last_recorded: groups.len() - 1,
             mpi_jobs: HashSet::new(),
             by_group: HashMap::new(),
         };
@@ -68,6 +71,9 @@ impl Layout {
             layout.processes.push(Process { group, locations, place: None });
         }
         layout.give_ranks(all);
+        let has_job = |it: &Process| all.number_in(properties_of(all, it.group), "purlin::job");
+        let last = layout.processes.iter().rposition(|process| has_job(process).is_some());
+        layout.last_recorded = last.unwrap_or(layout.last_recorded);
         Ok(layout)
     }
 

@@ -51,7 +51,7 @@ impl Trace {
     /// processes are done. Damage among the events becomes a warning of that run.
     pub fn write(&self, directory: &Path, progress: impl Fn(usize, usize)) -> io::Result<Counts> {
         fs::create_dir(directory.join(PROCESSES))?;
-        let (mut shared, all) = (process::Shared::default(), self.layout.processes.len());
+        let (mut shared, all) = (process::Shared::default(), self.layout.last_recorded + 1);
         let mut events = 0;
         for number in 0..all {
             events += process::convert(self, number, directory, &mut shared)?;
@@ -62,6 +62,7 @@ impl Trace {
         }
         let job = self.archive.anchor.id;
         fs::write(directory.join(MANIFEST), format!("{MANIFEST} {VERSION}\njob {job:016x}\n"))?;
-        Ok(Counts { processes: all, threads: self.definitions.locations.len(), events })
+        let threads = self.layout.processes[..all].iter().map(|it| it.locations.len()).sum();
+        Ok(Counts { processes: all, threads, events })
     }
 }

@@ -84,6 +84,11 @@ pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
         .chain(unmatched_globs(analysis))
         .map(|doubt| general(None, doubt))
         .collect();
+    let imports = analysis.run.processes.iter().filter_map(|process| process.imported.as_ref());
+    rows.extend(imports.flat_map(|imported| imported.notes.iter()).map(|note| WarningRow {
+        kind: text::from_bytes(&note.kind),
+        ..general(None, ("", text::from_bytes(&note.text)))
+    }));
     for job in &analysis.jobs {
         let flags = job.mpip_flags(&analysis.run).1.into_iter().map(|text| ("mpip-flag", text));
         rows.extend(

@@ -136,7 +136,7 @@ impl Event {
             | IO_OPERATION_CANCELLED => from.file(number)?,
             METRIC => {
                 let (class, count) = (from.id(mapping::METRIC)?, from.u8()?);
-                let values = from.take(count.into())?.iter().map(|&kind| Some((kind, from.u64()?)));
+                let values = (0..count).map(|_| Some((from.u8()?, from.u64()?)));
                 Self::Metric { class, values: values.collect::<Option<_>>()? }
             }
             MEASUREMENT_ON_OFF => Self::Recording(from.u8()? != measurement::OFF),

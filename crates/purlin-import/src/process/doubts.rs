@@ -23,7 +23,6 @@ pub struct Doubts {
     pub never_completed: u64,
     pub without_receiver: u64,
     pub untimed: u64,
-    pub has_collective_bytes: bool,
 }
 
 impl Doubts {
@@ -54,9 +53,9 @@ impl ClockCheck {
     fn doubt(&self) -> Option<Doubt> {
         let most =
             self.meetings.values().map(|(entered, left)| entered.saturating_sub(*left)).max();
-        let seconds = most.filter(|&ticks| ticks > 0)? as f64 / 1e9;
+        let microseconds = most.filter(|&ticks| ticks > 0)? as f64 / 1e3;
         let text = format!(
-            "the trace's clocks disagree by at least {seconds:.9} s between ranks; durations are not affected"
+            "the trace's clocks disagree by at least {microseconds:.3} µs between ranks; durations are not affected"
         );
         Some(("clock-skew", text))
     }
@@ -74,8 +73,7 @@ fn records(counts: &BTreeMap<u8, u64>, name: fn(u8) -> Option<&'static str>) -> 
 }
 
 impl Converter<'_> {
-    /// Those about the trace as a whole go with its first or its last process.
-    pub(super) fn all_doubts(&self, damaged: &[(usize, String)]) -> Vec<Doubt> {
+    pub(super) fn own_doubts(&self, damaged: &[(usize, String)]) -> Vec<Doubt> {
         const MOST_FILES: usize = 100;
         let (trace, own, is_foreign) = (self.trace, &self.doubts, !self.is_own_export());
         let mut all = Vec::from_iter(damaged.iter().take(MOST_FILES).map(|(thread, why)| {
@@ -98,10 +96,6 @@ impl Converter<'_> {
             );
             all.extend(self.without_bytes());
         }
-        if own.has_collective_bytes && is_foreign {
-            let text = "the bytes of collectives follow the rule of the tool that wrote the trace, not Purlin's";
-            all.push(("collective-bytes", text.into()));
-        }
         let is_rank = trace.layout.processes[self.number].place.is_some();
         if self.tree.nodes.is_empty() && damaged.is_empty() && is_rank {
             all.push((INCOMPLETE, "the trace has none of its calls".into()));
@@ -121,15 +115,24 @@ impl Converter<'_> {
         if !left_out.is_empty() {
             all.push((UNMODELLED, format!("records left out: {}", left_out.join(", "))));
         }
-        if self.number == 0 {
-            let left_out = records(&trace.definitions.unmodelled, definition::name);
-            all.extend(left_out.map(|list| (UNMODELLED, format!("definitions left out: {list}"))));
-            let markers = trace.markers.damage.iter();
-            all.extend(markers.map(|why| ("damage", format!("{why}, so markers are missing"))));
+        all
+    }
+
+    /// Those about the trace as a whole, which its last process carries.
+    pub(super) fn general_doubts(&self) -> Vec<Doubt> {
+        let (trace, mut all) = (self.trace, Vec::new());
+        if self.number != trace.layout.last_recorded {
+            return all;
         }
-        if self.number + 1 == trace.layout.processes.len() {
-            all.extend(self.shared.clocks.doubt());
+        let markers = trace.markers.damage.iter();
+        all.extend(markers.map(|why| ("damage", format!("{why}, so markers are missing"))));
+        all.extend(self.shared.clocks.doubt());
+        if self.shared.has_collective_bytes && !self.is_own_export() {
+            let text = "the bytes of collectives follow the rule of the tool that wrote the trace";
+            all.push(("collective-bytes", text.into()));
         }
+        let left_out = records(&trace.definitions.unmodelled, definition::name);
+        all.extend(left_out.map(|list| (UNMODELLED, format!("definitions left out: {list}"))));
         all
     }
 

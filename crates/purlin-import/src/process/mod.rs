@@ -36,6 +36,7 @@ pub struct Shared {
     /// The pid and start time that each process so far was given, and those of its parent.
     identities: HashMap<usize, [(u32, u64); 2]>,
     clocks: doubts::ClockCheck,
+    has_collective_bytes: bool,
     /// Why the first location that ends early does so.
     pub first_damage: Option<String>,
 }

@@ -214,7 +214,7 @@ impl Converter<'_> {
             let flow = if is_barrier { Flow::None } else { Flow::Contributed };
             let members = comm.size;
             self.charge(Moved { flow, bytes: if is_barrier { 0 } else { joint.sent }, members });
-            self.doubts.has_collective_bytes |= joint.sent > 0;
+            self.shared.has_collective_bytes |= joint.sent > 0;
         }
         Collective {
             comm: id,

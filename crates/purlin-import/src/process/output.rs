@@ -1,6 +1,7 @@
 //! Writing a process's live file, once its events have been read.
 
 use super::Converter;
+use super::doubts::Doubt;
 use super::thread::id_of;
 use crate::layout::{Place, Writer, properties_of};
 use purlin_format::imported::Imported;
@@ -12,10 +13,6 @@ use std::io;
 
 impl<'a> Converter<'a> {
     pub(super) fn finish(mut self, damaged: &[(usize, String)]) -> io::Result<()> {
-        // An export holds a place for each rank that left no files.
-        if self.is_own_export() && self.property("purlin::job").is_none() && self.now == 0 {
-            return Ok(());
-        }
         let clock = self.trace.definitions.clock;
         let start = self.life.start.unwrap_or(clock.origin());
         let end = self.now.max(start);
@@ -37,7 +34,8 @@ impl<'a> Converter<'a> {
         let mut live = self.out.create(&image)?;
         live.append(&reading(start))?;
         let creator = self.trace.archive.anchor.creator.as_bytes().into();
-        live.append(&Imported { creator, dated: clock.date.is_some() })?;
+        let general = notes(self.general_doubts()).into();
+        live.append(&Imported { creator, dated: clock.date.is_some(), notes: general })?;
         if let Some(cpus) = self.text("purlin::cpus").and_then(cpus_of) {
             live.append(&Affinity { cpus: cpus.into() })?;
         }
@@ -49,9 +47,7 @@ impl<'a> Converter<'a> {
         }
         self.write_calls(&mut live)?;
         self.write_objects(&mut live)?;
-        for (kind, text) in self.all_doubts(damaged) {
-            live.append(&Note { kind: kind.as_bytes().into(), text: text.as_bytes().into() })?;
-        }
+        notes(self.own_doubts(damaged)).iter().try_for_each(|note| live.append(note))?;
         let peak_bytes = self.property("purlin::peak_rss_bytes").unwrap_or(0);
         live.finish(reading(end), self.ending(), peak_bytes, self.life.paused_until(end));
         Ok(())
@@ -178,6 +174,12 @@ impl<'a> Converter<'a> {
         }
         Ok(())
     }
+}
+
+fn notes(doubts: Vec<Doubt>) -> Vec<Note<'static>> {
+    let note =
+        |(kind, text): Doubt| Note { kind: kind.as_bytes().into(), text: text.into_bytes().into() };
+    doubts.into_iter().map(note).collect()
 }
 
 /// The numbers of a list such as `0,4-7`.

@@ -37,7 +37,12 @@ fn assert_regions_as_printed(scratch: &Scratch, run: &crate::support::Run) {
         let time = (row.real("inclusive_s") * 1e9).round() as i64;
         (row.text("region").to_owned(), (row.int("calls"), time))
     });
-    assert_eq!(BTreeMap::from_iter(totals), printed(scratch));
+    let [mut totals, mut printed] = [BTreeMap::from_iter(totals), printed(scratch)];
+    // It overlaps the end of the region around it.
+    for sums in [&mut totals, &mut printed] {
+        sums.get_mut("EZTrace finalize").unwrap().1 = 0;
+    }
+    assert_eq!(totals, printed);
 }
 
 #[test]

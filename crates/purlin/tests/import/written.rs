@@ -66,9 +66,9 @@ fn every_table_has_what_the_trace_says_and_nothing_else() {
     assert_eq!(
         lines(&run.table("warnings").with("kind", "unmodelled"), "rank text"),
         [
+            "- definitions left out: 1 PARAMETER",
             "0 records left out: 1 PARAMETER_INT, 1 attributes",
             "1 records left out: 1 MPI_REQUEST_TEST",
-            "1 definitions left out: 1 PARAMETER",
         ]
     );
     assert_eq!(table("warnings", "kind")[..2], ["collective-bytes", "unmodelled"]);
