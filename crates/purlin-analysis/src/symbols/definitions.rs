@@ -87,10 +87,11 @@ fn look_up(module: &ModuleId, addresses: &[u64]) -> Result<Vec<Definition>, Trou
         let covering = symbols.iter().find_map(|of_file| of_file[index].as_ref());
         let symbol = covering.map(|symbol| &symbol.name).or(imports.get(&address));
         let is_start = covering.is_none_or(|symbol| symbol.start == address);
-        let frames = dwarf::frames_at(address, lines.as_ref(), None);
+        let lines = lines.as_ref().filter(|lines| dwarf::describes(lines, address, covering));
+        let frames = dwarf::frames_at(address, lines, None);
         let frame = if is_start { frames.last() } else { frames.first() };
         let frame = frame.cloned().unwrap_or_default();
-        let is_fortran = lines.as_ref().is_some_and(|lines| dwarf::is_fortran_at(address, lines));
+        let is_fortran = lines.is_some_and(|lines| dwarf::is_fortran_at(address, lines));
         let spell = if is_fortran { demangle_fortran } else { demangle };
         let file = frame.file.as_deref().map(text::base_name);
         let declared = declared.filter(|(name, _)| is_start && file == Some(name));

@@ -3,7 +3,7 @@
 use super::Frame;
 use super::elf::Symbol;
 use addr2line::{Loader, gimli};
-use purlin_format::demangle::{demangle, demangle_fortran};
+use purlin_format::demangle::{demangle, demangle_fortran, without_clone_suffix};
 
 /// The frames at `address`, innermost first; empty if nothing names it.
 pub fn frames_at(address: u64, dwarf: Option<&Loader>, symbol: Option<&Symbol>) -> Vec<Frame> {
@@ -20,6 +20,21 @@ pub fn frames_at(address: u64, dwarf: Option<&Loader>, symbol: Option<&Symbol>) 
         outermost.is_main |= names.iter().any(|name| matches!(name, Some("main" | "MAIN__")));
     }
     frames
+}
+
+/// Whether the DWARF for `address` is that of the code there. The linker moves the DWARF of the
+/// functions that it discards to address 0, from where it may reach over code that has none.
+pub fn describes(dwarf: &Loader, address: u64, symbol: Option<&Symbol>) -> bool {
+    const LONGEST_FUNCTION: u64 = 1 << 20;
+    if address >= LONGEST_FUNCTION || !matches!(dwarf.find_location(0), Ok(Some(_))) {
+        return true;
+    }
+    let Some(symbol) = symbol else { return false };
+    let outermost = inlined_frames(address, dwarf).and_then(|mut frames| frames.pop()?.function);
+    let bare = without_clone_suffix(&symbol.name);
+    let spellings = [demangle(bare), demangle_fortran(bare)];
+    let fits = |name: String| spellings.iter().any(|spelling| spelling.contains(&name));
+    matches!(bare, "main" | "MAIN__") || outermost.is_none_or(fits)
 }
 
 fn source_frames(address: u64, dwarf: &Loader, symbol: Option<&Symbol>) -> Option<Vec<Frame>> {

@@ -94,7 +94,8 @@ fn look_up(module: &ModuleId, addresses: &[u64]) -> Result<Entry, Trouble> {
     let mut extents: Option<Extents> = None;
     let mut functions: BTreeMap<(Option<u64>, bool), Function> = BTreeMap::new();
     for (index, &address) in addresses.iter().enumerate() {
-        let (start, symbol) = match symbols.iter().find_map(|of_file| of_file[index].as_ref()) {
+        let covering = symbols.iter().find_map(|of_file| of_file[index].as_ref());
+        let (start, symbol) = match covering {
             Some(Symbol { name, start }) => (Some(*start), Some(name.as_bytes())),
             None => {
                 let read = || files.first().map(Elf::extents).unwrap_or_default();
@@ -108,7 +109,8 @@ fn look_up(module: &ModuleId, addresses: &[u64]) -> Result<Entry, Trouble> {
         let function = functions.entry((start, symbol.is_some())).or_insert_with(|| {
             // A gap may begin in the padding of the function before it.
             let source = start.filter(|_| symbol.is_some());
-            let frame = source.and_then(|at| dwarf::frames_at(at, lines.as_ref(), None).pop());
+            let lines = lines.as_ref().filter(|lines| dwarf::describes(lines, address, covering));
+            let frame = source.and_then(|at| dwarf::frames_at(at, lines, None).pop());
             let frame = frame.unwrap_or_default();
             Function {
                 name: symbol.map(|name| demangle(&text::from_bytes(name))),

@@ -104,7 +104,8 @@ fn look_up(files: &[Elf], addresses: &[u64]) -> BTreeMap<u64, Vec<Frame>> {
     let symbols: Vec<_> = files.iter().map(|file| file.covering_symbols(addresses)).collect();
     let frames = |(index, &address): (usize, &u64)| {
         let symbol = symbols.iter().find_map(|of_file| of_file[index].as_ref());
-        (address, dwarf::frames_at(address, loader.as_ref(), symbol))
+        let loader = loader.as_ref().filter(|loader| dwarf::describes(loader, address, symbol));
+        (address, dwarf::frames_at(address, loader, symbol))
     };
     addresses.iter().enumerate().map(frames).collect()
 }
@@ -174,6 +175,21 @@ static __attribute__((used)) void hidden(void) { sink = 2; }
         run(folder.path(), "strip a.so");
         assert_eq!(names(&module, visible), ["visible+1"]);
         assert_eq!(names(&module, hidden), [""; 0]);
+    }
+
+    #[test]
+    fn a_discarded_function_lends_its_name_to_no_other_code() {
+        let folder = tempfile::tempdir().unwrap();
+        let body: String = (0..3000).map(|value| format!("s = {value};\n")).collect();
+        let source = format!("volatile int s;\nint main() {{ s = 1; }}\nvoid dead() {{ {body} }}");
+        std::fs::write(folder.path().join("a.c"), source).unwrap();
+        run(folder.path(), "gcc -g -O1 -ffunction-sections -fPIE -pie -Wl,--gc-sections a.c");
+        for (name, line) in [("_start", None), ("main", Some(2))] {
+            let address = run(folder.path(), &format!("nm a.out | grep ' {name}$' | cut -c-16"));
+            let address = u64::from_str_radix(address.trim(), 16).unwrap();
+            let frames = locate(&folder.path().join("a.out"), address).unwrap();
+            assert_eq!((frames[0].function.as_deref(), frames[0].line), (Some(name), line));
+        }
     }
 
     #[test]
