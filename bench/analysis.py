@@ -90,14 +90,14 @@ def otf2(bench: Bench, effort: Effort) -> Iterator[Figure]:
     for _ in range(effort.turns):
         turns.append((run(export), run(read)))
         shutil.rmtree(out)
-    ours, theirs = map(min, zip(*turns))
+    ours, theirs = (min(turn[side] for turn in turns) for side in (0, 1))
     yield compare("OTF2 export", ours, "s", "otf2-print", theirs, 0.5)
 
 
 def peak_mib_and_seconds(bench: Bench, events: int, verb: str, *options: str) -> tuple[float, float]:
     # Text of every event would fill the disk, and is not kept.
     folder, report = bench.scratch / "written", bench.scratch / "peak"
-    out = "/dev/null" if options[-1] in ("csv", "json") else folder / "out"
+    out = Path("/dev/null") if options[-1] in ("csv", "json") else folder / "out"
     folder.mkdir()
     # A child of this script would start with the script's own peak.
     timed: Command = [require("/usr/bin/time", "time"), "-f", "%M", "-o", report]
@@ -107,8 +107,8 @@ def peak_mib_and_seconds(bench: Bench, events: int, verb: str, *options: str) ->
 
 
 def memory(bench: Bench, effort: Effort) -> Iterator[Figure]:
-    commands = [("export", "--format", name) for name in ("otf2", "otf", "perfetto", "folded")]
-    commands += [("table", "events", "--format", name) for name in ("parquet", "csv", "json")]
+    commands = [["export", "--format", name] for name in ("otf2", "otf", "perfetto", "folded")]
+    commands += [["table", "events", "--format", name] for name in ("parquet", "csv", "json")]
     for command in commands:
         name = " ".join(word for word in command if word != "--format")
         peak, seconds = peak_mib_and_seconds(bench, effort.events, *command)
