@@ -20,13 +20,16 @@ pub(crate) struct Scan {
     pub markers: MarkerSums,
 }
 
-/// Gives each event of a process with its thread's number and its ticks, until `visit` fails.
+/// Gives each event of a process, but enters and leaves, with its thread's number and its ticks,
+/// until `visit` fails.
 pub(crate) fn try_for_each(
     process: &Process,
     mut visit: impl FnMut(usize, u64, Event) -> io::Result<()>,
 ) -> io::Result<()> {
     for (number, thread) in process.trace().threads.iter().enumerate() {
-        thread.events().try_for_each(|(ticks, event)| visit(number, ticks, event))?;
+        let mut events = thread.events();
+        std::iter::from_fn(|| events.next_other())
+            .try_for_each(|(ticks, event)| visit(number, ticks, event))?;
     }
     Ok(())
 }
@@ -68,16 +71,18 @@ impl Scan {
         let mut trace = TraceRow::empty(number, process);
         let (mut counters, mut markers) = (CounterSums::default(), MarkerSums::default());
         for thread in process.trace().threads {
-            let lost = thread.for_each(|ticks, event| {
+            let mut events = thread.events();
+            while let Some((ticks, event)) = events.next_other() {
                 trace.count(&event);
                 match event {
                     Event::Value(value) => counters.add(process, ticks, value),
                     Event::Marker(marker) => markers.add(process, ticks, &marker),
                     _ => {}
                 }
-            });
+            }
+            trace.events += events.passed_calls;
             counters.end_thread();
-            trace.lost_chunks = trace.lost_chunks.saturating_add(lost);
+            trace.lost_chunks = trace.lost_chunks.saturating_add(events.lost_chunks);
             let sizes = thread.chunks.iter().map(|chunk| u64::from(chunk.header.end.offset));
             trace.bytes += sizes.sum::<u64>();
         }

@@ -10,6 +10,7 @@ use crate::records::{CommId, Flow, NodeId, RegionId};
 use crate::threads::*;
 use crate::user::UserMessage;
 use alloc::borrow::Cow;
+use core::hint::select_unpredictable;
 
 const ENTER: u8 = 1;
 const LEAVE: u8 = 2;
@@ -46,27 +47,20 @@ impl Payload for Leave {
 /// since the event before, the node if one is entered, and the bytes taken. `None` for all else.
 #[inline(always)]
 pub fn decode_call(bytes: &[u8]) -> Option<(u64, Option<NodeId>, usize)> {
-    #[inline(always)]
-    fn short_number(word: u64) -> Option<(u64, usize)> {
-        let (low, middle, high) = (word & 0x7f, word >> 1 & 0x7f << 7, word >> 2 & 0x7f << 14);
-        if word & 0x80 == 0 {
-            Some((low, 1))
-        } else if word & 0x8000 == 0 {
-            Some((low | middle, 2))
-        } else {
-            (word & 0x80_0000 == 0).then_some((low | middle | high, 3))
-        }
-    }
+    // Neither the kind nor the numbers' lengths can be predicted, so nothing branches on them.
     let word = u64::from_le_bytes(*bytes.first_chunk()?);
-    let (delta, length) = short_number(word >> 8)?;
-    match word as u8 {
-        LEAVE => Some((delta, None, 1 + length)),
-        ENTER => {
-            let (node, more) = short_number(word >> (8 + 8 * length))?;
-            Some((delta, Some(NodeId(node as u32)), 1 + length + more))
-        }
-        _ => None,
+    let is_enter = word as u8 == ENTER;
+    // The top bit of each byte that ends a number.
+    let ends = !word & 0x8080_8080_8080_8000;
+    let last_ends = select_unpredictable(is_enter, ends & ends.wrapping_sub(1), ends);
+    let (delta_end, end) = (ends.trailing_zeros(), last_ends.trailing_zeros());
+    if (word as u8).wrapping_sub(ENTER) > LEAVE - ENTER || delta_end >= 32 || end - delta_end > 24 {
+        return None;
     }
+    let up_to = |ends: u64| word & (ends ^ ends.wrapping_sub(1));
+    let number = |bytes: u64| bytes & 0x7f | bytes >> 1 & 0x7f << 7 | bytes >> 2 & 0x7f << 14;
+    let node = NodeId(number(up_to(last_ends) >> (delta_end + 1)) as u32);
+    Some((number(up_to(ends) >> 8), is_enter.then_some(node), end as usize / 8 + 1))
 }
 
 fields! {

@@ -205,7 +205,7 @@ impl Stage {
         let prefix = prefix.replace('/', "_");
         let folder = match output::temporary().prefix(&prefix).tempdir_in(parent) {
             Ok(folder) => folder,
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            Err(_) if !parent.is_dir() => {
                 bail!("there is no folder {}", parent.display())
             }
             // The temporary name in the error would only confuse.

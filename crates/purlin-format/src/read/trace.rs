@@ -156,6 +156,7 @@ impl ThreadTrace {
             last_chunk: None,
             last_written: self.last_written,
             holes: 0,
+            passed_calls: 0,
             lost_chunks: self.missing_chunks,
         }
     }
@@ -163,22 +164,8 @@ impl ThreadTrace {
     /// Gives every event and its time in ticks, and returns how many chunks were lost or damaged.
     pub fn for_each(&self, mut visit: impl FnMut(u64, Event)) -> u32 {
         let mut events = self.events();
-        loop {
-            // In locals, the place and the time stay in registers.
-            let (mut rest, mut time) = (&events.bytes[events.offset..], events.time);
-            while let Some((delta, node, length)) = decode_call(rest)
-                && let Some(later) = time.checked_add(delta)
-            {
-                (rest, time) = (&rest[length..], later);
-                match node {
-                    Some(node) => visit(time, Event::Enter(node)),
-                    None => visit(time, Event::Leave),
-                }
-            }
-            (events.offset, events.time) = (events.bytes.len() - rest.len(), time);
-            let Some((time, event)) = events.next() else { return events.lost_chunks };
-            visit(time, event);
-        }
+        events.by_ref().for_each(|(time, event)| visit(time, event));
+        events.lost_chunks
     }
 }
 
@@ -198,6 +185,8 @@ pub struct Events {
     last_written: u32,
     /// How many of the [`Event::Switch`]es so far stood for lost chunks.
     pub holes: u32,
+    /// How many enters and leaves [`Self::next_other`] has passed over.
+    pub passed_calls: u64,
     /// How many chunks are missing, or have been found damaged so far.
     pub lost_chunks: u32,
 }
@@ -211,6 +200,24 @@ impl Events {
         self.time = self.time.checked_add(delta)?;
         self.offset += length;
         Some((self.time, node))
+    }
+
+    /// The next event that neither enters nor leaves. Those are passed over quickly.
+    pub fn next_other(&mut self) -> Option<(u64, Event)> {
+        loop {
+            // In locals, these stay in registers.
+            let (mut offset, mut time, mut calls) = (self.offset, self.time, self.passed_calls);
+            while let Some((delta, _, length)) = self.bytes.get(offset..).and_then(decode_call)
+                && let Some(later) = time.checked_add(delta)
+            {
+                (offset, time, calls) = (offset + length, later, calls + 1);
+            }
+            (self.offset, self.time, self.passed_calls) = (offset, time, calls);
+            match self.next()? {
+                (_, Event::Enter(_) | Event::Leave) => self.passed_calls += 1,
+                other => return Some(other),
+            }
+        }
     }
 
     /// How many chunks have not been begun.
