@@ -73,7 +73,8 @@ impl Survey {
             let (events, due) =
                 reading.entry(thread).or_insert_with(|| (threads[thread].events(), Event::Leave));
             survey.follow(&mut present, thread, scale.nanoseconds(ticks), due);
-            let next = events.find(|(_, event)| matters(event, shares_requests));
+            let next = std::iter::from_fn(|| events.next_other())
+                .find(|(_, event)| matters(event, shares_requests));
             survey.notes[thread].spill(scratch, next.is_none())?;
             match next {
                 Some((ticks, event)) => {
