@@ -3,7 +3,7 @@
 Rank 1 numbers its regions and communicators in its own way, and its clock is off.
 """
 import sys
-from typing import Any
+from typing import Any, Callable
 
 import _otf2  # type: ignore[import]
 import otf2  # type: ignore[import]
@@ -148,8 +148,8 @@ def own_numbers_and_clock(it: World) -> None:
     it.zero.calling_context_leave(2100, context)
 
 
-def whole(it: World) -> None:
-    for part in (messages, teams, files_and_values, own_numbers_and_clock):
+def whole(it: World, *others: Callable[[World], None]) -> None:
+    for part in (messages, *others, own_numbers_and_clock):
         part(it)
     for out in (it.zero, it.one):
         it.call(out, "MPI_Finalize", 3000, 3100)
@@ -190,5 +190,12 @@ def unbalanced(it: World) -> None:
             write(time, deep)
 
 
+CASES: dict[str, Callable[[World], None]] = {
+    "whole": lambda it: whole(it, teams, files_and_values),
+    "mpi": whole,
+    "long": long,
+    "unbalanced": unbalanced,
+}
+
 with otf2.writer.open(sys.argv[2], timer_resolution=10**6, chunk_size_events=256 << 10) as archive:
-    {"whole": whole, "long": long, "unbalanced": unbalanced}[sys.argv[1]](World(archive))
+    CASES[sys.argv[1]](World(archive))

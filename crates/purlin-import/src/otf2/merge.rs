@@ -47,11 +47,18 @@ impl Stream {
                         return Err(self.records.damage());
                     };
                     self.next = Some(Timed { time, event, attributes });
-                    break;
+                    return Ok(());
                 }
             }
         }
-        Ok(())
+        // Some writers count too few, and none too many.
+        let promised = all.locations.get(&self.location).map_or(0, |location| location.events);
+        match self.records.events() {
+            found if found < promised && promised != u64::MAX => {
+                Err(Damage::Lacking(found, promised))
+            }
+            _ => Ok(()),
+        }
     }
 }
 

@@ -16,6 +16,8 @@ pub enum Damage {
     Unreadable(io::Error),
     CutShort,
     At(u64),
+    /// So many events, where the definitions count so many.
+    Lacking(u64, u64),
 }
 
 impl fmt::Display for Damage {
@@ -27,6 +29,7 @@ impl fmt::Display for Damage {
             Self::Unreadable(error) => write!(out, "cannot be read: {error}"),
             Self::CutShort => out.write_str("is cut short"),
             Self::At(offset) => write!(out, "is damaged near byte {offset}"),
+            Self::Lacking(found, all) => write!(out, "holds only {found} of its {all} events"),
         }
     }
 }
@@ -78,6 +81,11 @@ impl Records {
 
     pub fn of_events(path: PathBuf, chunk_bytes: u64, window: usize) -> io::Result<Self> {
         Ok(Self { holds_events: true, ..Self::of_definitions(path, chunk_bytes, window)? })
+    }
+
+    /// How many events have been read.
+    pub fn events(&self) -> u64 {
+        self.events
     }
 
     /// For a record whose fields make no sense.

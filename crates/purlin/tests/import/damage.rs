@@ -70,7 +70,7 @@ fn what_cannot_be_imported_gets_one_message_and_leaves_nothing() {
 }
 
 #[test]
-fn a_location_without_its_own_definitions_is_not_guessed_at() {
+fn a_location_with_a_missing_or_wrong_file_is_reported() {
     let scratch = Scratch::new();
     let trace = written(&scratch, "whole");
     fs::remove_file(trace.join("traces/2.def")).unwrap();
@@ -81,6 +81,11 @@ fn a_location_without_its_own_definitions_is_not_guessed_at() {
     );
     assert!(run.output.stderr.contains("traces/2.def is missing"), "{}", run.output);
     assert_eq!(run.table("regions").with("thread", 1).len(), 0);
+
+    // A valid file, but another location's.
+    fs::copy(trace.join("traces/2.evt"), trace.join("traces/0.evt")).unwrap();
+    let run = import(&scratch, &trace);
+    assert!(run.output.stderr.contains("traces/0.evt holds only 14 of its"), "{}", run.output);
 }
 
 /// Whatever the input, the result is a message, or a run whose own files are whole.

@@ -78,7 +78,7 @@ fn every_table_has_what_the_trace_says_and_nothing_else() {
 #[test]
 fn messages_collectives_and_teams_are_numbered_across_threads() {
     let scratch = Scratch::new();
-    let run = import(&scratch, written(&scratch, "whole").join("traces.otf2"));
+    let run = import(&scratch, written(&scratch, "mpi").join("traces.otf2"));
     let timeline = Timeline::read(&run.directory);
     timeline.assert_whole(&run);
     let sizes = timeline.receives.iter().filter(|((channel, _), _)| channel.tag == 5);
@@ -90,6 +90,7 @@ fn messages_collectives_and_teams_are_numbered_across_threads() {
         .map(|(key, parts)| format!("{} {} {:?}", key.1, parts[0].operation, parts[0].root));
     assert_eq!(Vec::from_iter(operations), ["1 MPI_Ibcast Some(1)", "2 MPI_Barrier None"]);
 
+    let run = import(&scratch, written(&scratch, "whole"));
     for (index, events) in events(&run, 0).into_iter().enumerate() {
         let teams = events.iter().filter_map(|event| match event {
             Event::TeamBegin(it) => Some(format!("team {} {}/{}", it.team, it.index, it.size)),
