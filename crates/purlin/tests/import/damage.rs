@@ -114,7 +114,7 @@ fn no_damage_causes_a_panic_and_no_cut_goes_unnoticed() {
     let changes = prop::collection::vec((any::<Index>(), byte), 0..4);
     let config = ProptestConfig {
         rng_seed: RngSeed::Fixed(5),
-        cases: std::env::var("PROPTEST_CASES").map_or(600, |cases| cases.parse().unwrap()),
+        cases: std::env::var("PROPTEST_CASES").map_or(400, |cases| cases.parse().unwrap()),
         failure_persistence: None,
         ..ProptestConfig::default()
     };

@@ -51,7 +51,7 @@ fn round_trip(scratch: &Scratch, original: &Path) -> Run {
     run
 }
 
-fn whole_mpi_run(ranks: usize, name: &str) {
+fn whole_mpi_run(ranks: usize, name: &str) -> Timeline {
     let (scratch, mpi) = (Scratch::new(), Mpi::mpich());
     let original = scratch.measure(&["--trace"], mpi.launch(ranks, mpi.compile(name, &[])));
     let run = round_trip(&scratch, &original.directory);
@@ -61,13 +61,15 @@ fn whole_mpi_run(ranks: usize, name: &str) {
         .map(|all| Vec::from_iter(all.iter().filter(|((channel, _), _)| channel.tag != 10)));
     assert_eq!(sends, receives);
     assert_eq!(after.sends.len(), before.sends.len());
-    assert_eq!((after.left, after.folded), (before.left, before.folded));
+    assert_eq!(after.calls(), before.calls());
+    after
 }
 
 #[test]
 fn messages_and_folded_polls() {
     whole_mpi_run(2, "point_to_point.c");
-    whole_mpi_run(2, "polling.c");
+    let folded = whole_mpi_run(2, "polling.c").folded;
+    assert_eq!(folded[&(0, "MPI_Testany".into())], [20_000]);
 }
 
 #[test]
