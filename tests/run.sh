@@ -63,6 +63,7 @@ lint_others() {
   shellcheck .ci/run
   for_each '*.py' pyflakes3
   mypy --strict --cache-dir "$lint_output/mypy" bench/*.py python/purlin.py \
+    tests/programs/import/*.py \
     tests/programs/user/*.py tests/programs/export/read_parquet.py
   # MPICH's header has all of MPI 4.
   for_each '*.c' mpicc.mpich "${strict[@]}"
