@@ -15,6 +15,7 @@ packages=(
   clang libclang-rt-dev libjemalloc2 libomp-dev
   bsdutils libdevel-nytprof-perl
   eztrace
+  otf2-tools python3-otf2
   mypy pyflakes3 shellcheck
 )
 
@@ -63,7 +64,7 @@ lint_others() {
   shellcheck .ci/run
   for_each '*.py' pyflakes3
   mypy --strict --cache-dir "$lint_output/mypy" bench/*.py python/purlin.py \
-    tests/programs/import/*.py \
+    tests/programs/import/*.py tests/programs/export/read_otf2.py \
     tests/programs/user/*.py tests/programs/export/read_parquet.py
   # MPICH's header has all of MPI 4.
   for_each '*.c' mpicc.mpich "${strict[@]}"

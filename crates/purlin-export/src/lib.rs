@@ -7,3 +7,4 @@ pub mod folded;
 pub mod mpip;
 pub mod otf2;
 pub mod parquet;
+mod user_messages;

@@ -1,8 +1,9 @@
 //! Writing a file of chunks.
 
 use super::encoding::{CHUNK_HEADER, chunk_header, frame, significant_bytes};
+use super::sink::Sink;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 const TIMESTAMP: usize = 9;
@@ -10,7 +11,7 @@ const TRAILER: [u8; 2] = [frame::END_OF_FILE, frame::END_OF_BUFFER];
 
 /// A file of events, definitions or markers. It keeps its first failure for [`Self::finish`].
 pub struct ChunkFile {
-    file: File,
+    sink: Sink,
     chunk: Box<[u8]>,
     used: usize,
     /// The last event's.
@@ -25,7 +26,7 @@ pub struct ChunkFile {
 impl ChunkFile {
     pub fn create(path: &Path, chunk_size: usize) -> io::Result<Self> {
         Ok(Self {
-            file: File::create(path)?,
+            sink: Sink::new(File::create(path)?),
             chunk: vec![0; chunk_size].into(),
             used: CHUNK_HEADER,
             time: 0,
@@ -46,9 +47,18 @@ impl ChunkFile {
         self.time
     }
 
+    pub fn events(&self) -> u64 {
+        self.events
+    }
+
     #[inline(always)]
     pub fn has_failed(&self) -> bool {
         self.outcome.is_err()
+    }
+
+    /// Gives the file up.
+    pub fn fail(&mut self, error: io::Error) {
+        self.outcome = Err(error);
     }
 
     /// Adds a definition or a marker.
@@ -84,8 +94,9 @@ impl ChunkFile {
     /// Ends the file, and gives the number of its events.
     pub fn finish(mut self) -> io::Result<u64> {
         self.append(&TRAILER);
-        self.write_chunk();
-        self.outcome.map(|()| self.events)
+        self.put_header();
+        self.outcome?;
+        self.sink.finish(&self.chunk[..self.used]).map(|()| self.events)
     }
 
     #[inline(always)]
@@ -114,21 +125,20 @@ impl ChunkFile {
     fn next_chunk(&mut self, bytes: usize) -> bool {
         if CHUNK_HEADER + bytes + TRAILER.len() > self.chunk.len() {
             let text = format!("a record of {bytes} bytes is too large for OTF2");
-            self.outcome = Err(io::Error::other(text));
+            self.fail(io::Error::other(text));
             return false;
         }
         self.chunk[self.used..].fill(frame::END_OF_CHUNK);
-        self.used = self.chunk.len();
-        self.write_chunk();
+        self.put_header();
+        if self.outcome.is_ok() {
+            self.outcome = self.sink.write(&mut self.chunk);
+        }
         (self.used, self.is_timed, self.events_before_chunk) = (CHUNK_HEADER, false, self.events);
         true
     }
 
-    fn write_chunk(&mut self) {
+    fn put_header(&mut self) {
         let header = chunk_header(self.events_before_chunk + 1, self.events);
         self.chunk[..CHUNK_HEADER].copy_from_slice(&header);
-        if self.outcome.is_ok() {
-            self.outcome = self.file.write_all(&self.chunk[..self.used]);
-        }
     }
 }

@@ -12,10 +12,11 @@ mod files;
 mod markers;
 mod plan;
 mod requests;
+mod sink;
 mod survey;
 mod system;
-mod user_messages;
 
+use crate::user_messages::Pairs;
 use chunks::ChunkFile;
 use definitions::Definitions;
 use encoding::{Anchor, MAX_CHUNK, MIN_CHUNK, definition};
@@ -23,6 +24,8 @@ use events::{Shared, Writer, Written};
 use markers::Markers;
 use plan::Plan;
 use purlin_analysis::{Analysis, text};
+use purlin_format::live::Ending;
+use purlin_format::read::Process;
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -35,6 +38,13 @@ use system::location_of;
 const EVENT_CHUNK: usize = MIN_CHUNK;
 /// A login node has many cores, and many users.
 const MOST_THREADS: usize = 8;
+/// The kinds of events that Score-P's traces declare complete or not, for those who replay them.
+const COMPLETE: [&str; 4] = [
+    "MPI_COMMUNICATION",
+    "THREAD_FORK_JOIN_EVENT",
+    "THREAD_CREATE_WAIT_EVENT",
+    "THREAD_LOCK_EVENT",
+];
 const DESCRIPTION: &str = "Calls that were only counted have no events: a process's property \
     purlin::muted names them, and purlin::warnings says what else is missing.";
 
@@ -49,11 +59,12 @@ pub fn write(analysis: &Analysis, folder: &Path) -> io::Result<()> {
 
     let surveys = spread(run.processes.iter(), |process| Survey::of(process, &scratch))?;
     let plan = Plan::define(analysis, surveys, &mut definitions);
-    let mut written =
-        write_events(&Shared { plan: &plan, scratch: &scratch, markers: &markers }, &parts)?;
+    let pairs = Pairs::find(plan.timeline, &Vec::from_iter(0..run.processes.len()), folder)?;
+    let shared = Shared { plan: &plan, scratch: &scratch, pairs: &pairs, markers: &markers };
+    let mut written = write_events(&shared, &parts)?;
     markers.into_inner().unwrap_or_else(PoisonError::into_inner).finish()?;
 
-    let mut length = 0;
+    let (mut length, mut is_whole) = (0, is_whole(analysis));
     for &location in &plan.system.locations {
         let path = parts.join(location.to_string());
         // Events have the global numbers, so there is nothing to map.
@@ -65,6 +76,7 @@ pub fn write(analysis: &Analysis, folder: &Path) -> io::Result<()> {
             }
         };
         length = length.max(written.end);
+        is_whole &= !written.has_gap && written.lost_chunks == 0 && written.peerless == 0;
         system::define_location(&mut definitions, location, &written);
     }
     let began = run.processes.iter().map(|process| {
@@ -90,10 +102,27 @@ pub fn write(analysis: &Analysis, folder: &Path) -> io::Result<()> {
         machine: text::from_bytes(host.unwrap_or_default()),
         creator: concat!("Purlin ", env!("CARGO_PKG_VERSION")).into(),
         description: DESCRIPTION.into(),
-        properties: Vec::new(),
+        properties: COMPLETE
+            .map(|name| (format!("OTF2::{name}_COMPLETE"), is_whole.to_string()))
+            .into(),
         id: id.finish(),
     };
     fs::write(parts.with_extension("otf2"), anchor.encode())
+}
+
+/// Whether every rank was traced from its start to an orderly end.
+fn is_whole(analysis: &Analysis) -> bool {
+    let is_whole = |process: &Process| {
+        matches!(process.ending, Ending::Exit(_) | Ending::Exec)
+            && process.trace_failure.or(process.profile_failure).is_none()
+            && process.damage.is_empty()
+            && process.notes.iter().all(|note| !matches!(&*note.kind, b"window" | b"ranks"))
+    };
+    analysis.jobs.iter().all(|job| {
+        let members = job.members(&analysis.run);
+        let ranks = members.iter().filter(|process| process.rank.is_some()).count();
+        ranks >= job.size.unwrap_or(0) as usize && members.iter().all(is_whole)
+    })
 }
 
 /// A size that the largest group fits.
@@ -107,7 +136,10 @@ fn definition_chunk(analysis: &Analysis) -> usize {
 fn write_events(shared: &Shared, parts: &Path) -> io::Result<BTreeMap<u64, Written>> {
     let timeline = shared.plan.timeline;
     let threads = (0..timeline.run.processes.len()).flat_map(|process| {
-        timeline.threads(process).into_iter().enumerate().map(move |thread| (process, thread))
+        let mut threads = Vec::from_iter(timeline.threads(process).into_iter().map(Some));
+        // A process that recorded nothing has no thread, but a start and an end.
+        threads.resize_with(threads.len().max(1), || None);
+        threads.into_iter().enumerate().map(move |thread| (process, thread))
     });
     let written = spread(threads, |(process, (thread, steps))| {
         let location = location_of(process, thread);

@@ -8,12 +8,12 @@ use super::encoding::paradigm;
 use super::files::Files;
 use super::survey::Survey;
 use super::system::System;
-use super::user_messages::UserMessages;
 use purlin_analysis::mpi::Sites;
 use purlin_analysis::timeline::Timeline;
 use purlin_analysis::{Analysis, text};
 use purlin_format::annotations::CounterId;
 use purlin_format::records::CommId;
+use purlin_format::user::UserCommId;
 use std::collections::BTreeMap;
 
 /// More would not fit a chunk.
@@ -27,7 +27,6 @@ pub struct Plan<'a> {
     /// By region.
     pub calls: Vec<Call>,
     pub system: System,
-    pub user_messages: UserMessages,
     pub processes: Vec<ProcessPlan>,
 }
 
@@ -37,6 +36,8 @@ pub struct ProcessPlan {
     /// The program's name, then its arguments.
     pub command: Vec<u32>,
     pub comms: BTreeMap<CommId, Comm>,
+    /// These have every location, so a rank is an index in [`System::locations`].
+    pub user_comms: BTreeMap<UserCommId, u32>,
     /// Each with the type of its values.
     pub metrics: BTreeMap<CounterId, (u32, u8)>,
     /// The communicator of all its threads, if it creates any.
@@ -47,7 +48,7 @@ pub struct ProcessPlan {
 }
 
 impl<'a> Plan<'a> {
-    pub fn define(analysis: &'a Analysis, mut surveys: Vec<Survey>, all: &mut Definitions) -> Self {
+    pub fn define(analysis: &'a Analysis, surveys: Vec<Survey>, all: &mut Definitions) -> Self {
         let (run, mut system) = (&analysis.run, System::define(analysis, all));
         code::define_regions(analysis, all);
         let site_attributes = code::define_sites(analysis, all);
@@ -59,9 +60,8 @@ impl<'a> Plan<'a> {
             let mut known = Comms::of(job, &system);
             comms.extend(job.members(run).iter().map(|one| known.define(one, &mut files, all)));
         }
-        let user_messages = UserMessages::pair(run, &mut surveys, &mut system, all);
 
-        let mut processes = Vec::new();
+        let (mut processes, mut by_name) = (Vec::new(), BTreeMap::new());
         for (((number, process), survey), comms) in analysis.processes().zip(surveys).zip(comms) {
             let (first, host) = (system.first_location[number], system.hosts[number]);
             let all_threads = survey.creates_threads.then(|| {
@@ -73,6 +73,14 @@ impl<'a> Plan<'a> {
                 system.define_team(all, "OpenMP team", paradigm::OPENMP, members)
             });
             let teams = teams.collect();
+            let user_comms = process.user_comms.values().map(|comm| {
+                let id = by_name.entry(&comm.name).or_insert_with(|| {
+                    let (name, members) = (text::from_bytes(&comm.name), 0..system.locations.len());
+                    system.define_team(all, &name, paradigm::USER, members)
+                });
+                (comm.id, *id)
+            });
+            let user_comms = user_comms.collect();
             let words = process.arguments().take(MOST_ARGUMENTS);
             processes.push(ProcessPlan {
                 command: words.map(|word| all.string(&text::from_bytes(word))).collect(),
@@ -80,6 +88,7 @@ impl<'a> Plan<'a> {
                 first_handle: files.define_handles(all, process, host, &survey.handles.all),
                 survey,
                 comms,
+                user_comms,
                 all_threads,
                 teams,
             });
@@ -90,7 +99,6 @@ impl<'a> Plan<'a> {
             site_attributes,
             calls: analysis.regions().list.iter().map(Call::of).collect(),
             system,
-            user_messages,
             processes,
         }
     }

@@ -2,6 +2,7 @@
 
 mod events;
 mod folded;
+mod otf2;
 mod parquet;
 mod samples;
 mod timeline;

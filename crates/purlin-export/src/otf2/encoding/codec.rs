@@ -193,3 +193,66 @@ impl<'a> Decoder<'a> {
         Some(Self { bytes: self.take(length)?, ..*self })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::otf2::encoding::Anchor;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    /// Numbers of every size, and those at its edges.
+    fn number() -> impl Strategy<Value = u64> {
+        (prop_oneof![any::<u64>(), Just(u64::MAX), Just(1 << 63)], 0..=64u32)
+            .prop_map(|(bits, shift)| bits.checked_shr(shift).unwrap_or(0))
+    }
+
+    #[test]
+    fn bytes_are_those_that_the_c_library_writes() {
+        let mut bytes = Vec::new();
+        Encoder(&mut bytes).u32(0).u32(0x1234).u32(UNDEFINED).u64(UNDEFINED.into()).i64(-2);
+        let expected = [&[0, 2, 0x34, 0x12, 0xff, 4][..], &[0xff; 4], &[8, 0xfe], &[0xff; 7]];
+        assert_eq!(bytes, expected.concat());
+        assert_eq!(Decoder { bytes: &[2, 0x12, 0x34], big_endian: true }.u32(), Some(0x1234));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn records_read_back_and_no_part_of_one_does(
+            fields in prop::collection::vec((number(), "[a\0é]{0,20}"), 0..12),
+        ) {
+            let mut bytes = Vec::new();
+            Encoder(&mut bytes).record(7, |out| {
+                for (bits, text) in &fields {
+                    out.u8(*bits as u8).u32(*bits as u32).u64(*bits).i64(*bits as i64);
+                    out.full(*bits).text(text);
+                }
+            });
+            let of = |bytes| Decoder { bytes, big_endian: false };
+            prop_assert!((1..bytes.len()).all(|end| of(&bytes[1..end]).record().is_none()));
+            let mut from = of(&bytes[1..]).record().unwrap();
+            for (bits, text) in fields {
+                let numbers = (from.u8(), from.u32(), from.u64(), from.i64(), from.full());
+                let (byte, half, signed) = (bits as u8, bits as u32, bits as i64);
+                prop_assert_eq!(numbers, (Some(byte), Some(half), Some(bits), Some(signed), Some(bits)));
+                prop_assert_eq!(from.text().unwrap(), text.replace('\0', "\\0").into_bytes());
+            }
+            prop_assert!(from.bytes.is_empty());
+        }
+
+        #[test]
+        fn an_anchor_reads_back_and_a_spoiled_one_does_no_harm(
+            (id, text, place, byte) in (number(), "[^\0]{0,9}", any::<usize>(), any::<u8>()),
+        ) {
+            let properties = vec![(text.clone(), "value".into())];
+            let anchor = Anchor { id, locations: !id, creator: text, properties, ..Anchor::default() };
+            let mut bytes = anchor.encode();
+            prop_assert_eq!(Anchor::decode(&bytes), Some(anchor));
+            let place = place % bytes.len();
+            bytes[place] = byte;
+            Anchor::decode(&bytes);
+        }
+    }
+}

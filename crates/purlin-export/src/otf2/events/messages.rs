@@ -52,10 +52,12 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn user_message(&mut self, message: &UserMessage) -> Option<()> {
-        let peer = self.user_peers.split_off_first().copied().flatten();
-        self.peerless += u64::from(peer.is_none());
-        let (peer, &comm) =
-            peer.zip(self.plan.user_messages.comms.get(&(self.number, message.comm)))?;
+        let partner = self.pairs.partner(self.number, self.thread, self.user_messages);
+        let partner = partner.map_err(|error| self.out.fail(error)).ok()?;
+        self.user_messages += 1;
+        self.peerless += u64::from(partner.is_none());
+        let (partner, &comm) = partner.zip(self.own.user_comms.get(&message.comm))?;
+        let peer = (self.plan.system.first_location[partner.process] + partner.thread) as u32;
         let number = if message.received { event::MPI_RECV } else { event::MPI_SEND };
         self.put(number, |out| {
             _ = out.u32(peer).u32(comm).u32(message.tag).u64(message.bytes.into())

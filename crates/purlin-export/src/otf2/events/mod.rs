@@ -14,6 +14,7 @@ use super::plan::{Plan, ProcessPlan};
 use super::requests::{Request, Requests};
 use super::survey::{NoteReader, Scratch};
 use super::system::location_of;
+use crate::user_messages::Pairs;
 use purlin_analysis::timeline::{Ending, Span, Step, Steps};
 use purlin_format::event::Event;
 use purlin_format::live;
@@ -30,6 +31,7 @@ const UNKNOWN_STATUS: i64 = i64::MIN;
 pub struct Shared<'a> {
     pub plan: &'a Plan<'a>,
     pub scratch: &'a Scratch,
+    pub pairs: &'a Pairs,
     pub markers: &'a Mutex<Markers>,
 }
 
@@ -42,6 +44,8 @@ pub struct Written {
     pub lost_chunks: u32,
     /// Sends and receives that are left out, because their other side has no location.
     pub peerless: u64,
+    /// Whether recording was off for a while, or rewound.
+    pub has_gap: bool,
 }
 
 /// What is due when a span ends, at the latest.
@@ -72,6 +76,7 @@ pub struct Writer<'a> {
     /// Each with the number of spans that were open; that ascends.
     due: Vec<(usize, Due)>,
     is_off: bool,
+    has_gap: bool,
     requests: Requests,
     /// By window and target, the id that its operations share until they are completed.
     epochs: BTreeMap<(u32, u32), u64>,
@@ -79,15 +84,15 @@ pub struct Writer<'a> {
     last_match: u64,
     /// The OpenMP locks that it holds: address, then OTF2's number and turn.
     locks: Vec<(u64, [u64; 2])>,
-    user_peers: &'a [Option<u32>],
+    pairs: &'a Pairs,
+    /// How many of the program's own messages it has met.
+    user_messages: u64,
     peerless: u64,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(shared: &Shared<'a>, number: usize, thread: usize, out: ChunkFile) -> Self {
         let (plan, own) = (shared.plan, &shared.plan.processes[number]);
-        let user_peers =
-            plan.user_messages.peers.get(&(plan.system.first_location[number] + thread));
         Self {
             out,
             bytes: Vec::new(),
@@ -102,19 +107,40 @@ impl<'a> Writer<'a> {
             open: Vec::new(),
             due: Vec::new(),
             is_off: false,
+            has_gap: false,
             requests: Requests::default(),
             epochs: BTreeMap::new(),
             last_match: 0,
             locks: Vec::new(),
-            user_peers: user_peers.map_or(&[], Vec::as_slice),
+            pairs: shared.pairs,
+            user_messages: 0,
             peerless: 0,
         }
     }
 
-    pub fn write(mut self, mut steps: Steps) -> io::Result<Written> {
+    pub fn write(mut self, steps: Option<Steps>) -> io::Result<Written> {
         if self.thread == 0 {
             self.begin_program();
         }
+        let lost_chunks = steps.map_or(0, |steps| self.write_steps(steps));
+        self.now = self.out.time();
+        self.settle(Ending::Unfinished);
+        if self.thread == 0 {
+            self.end_program();
+        }
+        self.notes.outcome?;
+        let (end, peerless) = (self.out.time(), self.peerless);
+        Ok(Written {
+            events: self.out.finish()?,
+            end,
+            lost_chunks,
+            peerless,
+            has_gap: self.has_gap,
+        })
+    }
+
+    /// Gives the number of chunks that are lost.
+    fn write_steps(&mut self, mut steps: Steps) -> u32 {
         let regions = self.plan.timeline.regions.list.as_slice();
         for (time, step) in steps.by_ref() {
             match step {
@@ -141,14 +167,7 @@ impl<'a> Writer<'a> {
                 break;
             }
         }
-        self.now = self.out.time();
-        self.settle(Ending::Unfinished);
-        if self.thread == 0 {
-            self.end_program();
-        }
-        self.notes.outcome?;
-        let (end, lost_chunks, peerless) = (self.out.time(), steps.lost_chunks(), self.peerless);
-        Ok(Written { events: self.out.finish()?, end, lost_chunks, peerless })
+        steps.lost_chunks()
     }
 
     /// Writes an event now.
@@ -217,6 +236,7 @@ impl<'a> Writer<'a> {
     }
 
     fn switch(&mut self, off: bool) {
+        self.has_gap |= off;
         if std::mem::replace(&mut self.is_off, off) != off {
             let mode = if off { measurement::OFF } else { measurement::ON };
             self.put(event::MEASUREMENT_ON_OFF, |out| _ = out.u8(mode));
@@ -231,10 +251,15 @@ impl<'a> Writer<'a> {
                 arguments.iter().for_each(|&argument| _ = out.u32(argument));
             });
         }
-        self.switch(!self.process.image.trace);
     }
 
     fn end_program(&mut self) {
+        let id = self.process.threads.first().map(|thread| thread.record.id);
+        if self.out.events() == 1 && self.process.nodes.values().any(|node| Some(node.thread) == id)
+        {
+            // It made calls and kept none, as outside `--ranks`.
+            self.switch(true);
+        }
         self.now = self.process.clock.scale().nanoseconds(self.process.end);
         let (attributes, status) = match self.process.ending {
             live::Ending::Exit(status) => (&[][..], status.into()),
@@ -277,6 +302,11 @@ impl<'a> Writer<'a> {
             Ending::Unfinished => attributes.extend(UNFINISHED),
         }
         self.put_with(&attributes, event::LEAVE, |out| _ = out.u32(span.region));
+        if ending == Ending::Unfinished && self.open.len() == 1 {
+            // A worker's team lies outside all spans, and its end is lost too.
+            self.open.clear();
+            self.settle(ending);
+        }
     }
 
     /// Writes what is due in the innermost span, and gives the attributes of its end.
@@ -326,6 +356,10 @@ impl<'a> Writer<'a> {
             Event::Marker(marker) => {
                 let mut markers = self.markers.lock().unwrap_or_else(PoisonError::into_inner);
                 return markers.add(location_of(self.number, self.thread), time, marker);
+            }
+            Event::Rewind(_) => {
+                self.has_gap = true;
+                return;
             }
             Event::Gap(_) => return self.switch(true),
             _ => self.thread_event(event),

@@ -14,7 +14,6 @@ use notes::Notes;
 use purlin_format::event::Event;
 use purlin_format::read::Process;
 use purlin_format::records::Paradigm;
-use purlin_format::user::UserMessage;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::io;
@@ -34,8 +33,6 @@ pub struct Survey {
     pub joined: HashSet<u64>,
     /// Whether any thread's creation or start is among the events.
     pub creates_threads: bool,
-    /// Each with its thread and nanoseconds.
-    pub user_messages: Vec<(u32, u64, UserMessage)>,
 }
 
 /// What is needed only during the pass.
@@ -53,7 +50,6 @@ impl Survey {
     pub fn of(process: &Process, scratch: &Scratch) -> io::Result<Survey> {
         let is_simple = process.threads.len() <= 1
             && process.files.is_empty()
-            && process.user_comms.is_empty()
             && process.regions.values().all(|region| region.paradigm != Paradigm::OpenMp);
         if is_simple {
             return Ok(Survey::default());
@@ -61,7 +57,7 @@ impl Survey {
         let shares_requests = threads_in_mpi(process) > 1;
         let notes = process.threads.iter().map(|_| Notes::default()).collect();
         let mut survey = Survey { notes, shares_requests, ..Survey::default() };
-        let (mut present, mut scale) = (Present::default(), process.clock.scale());
+        let mut present = Present::default();
 
         // A thread holds a chunk only from its start to its end.
         let threads = process.trace().threads;
@@ -69,10 +65,10 @@ impl Survey {
             Some(Reverse((thread.chunks.first()?.header.start, number)))
         });
         let (mut queue, mut reading): (BinaryHeap<_>, _) = (starts.collect(), HashMap::new());
-        while let Some(Reverse((ticks, thread))) = queue.pop() {
+        while let Some(Reverse((_, thread))) = queue.pop() {
             let (events, due) =
                 reading.entry(thread).or_insert_with(|| (threads[thread].events(), Event::Leave));
-            survey.follow(&mut present, thread, scale.nanoseconds(ticks), due);
+            survey.follow(&mut present, thread, due);
             let next = std::iter::from_fn(|| events.next_other())
                 .find(|(_, event)| matters(event, shares_requests));
             survey.notes[thread].spill(scratch, next.is_none())?;
@@ -88,7 +84,7 @@ impl Survey {
         Ok(survey)
     }
 
-    fn follow(&mut self, present: &mut Present, thread: usize, time: u64, event: &Event) {
+    fn follow(&mut self, present: &mut Present, thread: usize, event: &Event) {
         let notes = &mut self.notes[thread];
         match *event {
             Event::TeamBegin(begin) => notes.add(&[self.teams.begin(thread, begin) as u64]),
@@ -114,7 +110,6 @@ impl Survey {
                 notes.add(&[number.unwrap_or(u64::MAX)]);
             }
             Event::FileOperation(operation) => notes.add(&self.handles.follow(&operation)),
-            Event::UserMessage(message) => self.user_messages.push((thread as u32, time, message)),
             _ => {
                 if let Some(request) = present.requests.follow(event) {
                     notes.add(&request.to_numbers());
@@ -131,7 +126,7 @@ fn matters(event: &Event, shares_requests: bool) -> bool {
         Send(_) | Post(_) | Receive(_) | Collective(_) | Access(_) => shares_requests,
         Complete(_) | Cancel(_) => shares_requests,
         ThreadCreate(_) | ThreadBegin(_) | ThreadEnd(_) | ThreadJoin(_) => true,
-        TeamBegin(_) | TeamEnd(_) | Acquire(_) | FileOperation(_) | UserMessage(_) => true,
+        TeamBegin(_) | TeamEnd(_) | Acquire(_) | FileOperation(_) => true,
         _ => false,
     }
 }

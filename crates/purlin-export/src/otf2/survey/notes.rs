@@ -1,7 +1,7 @@
 //! Numbers that the survey leaves for a thread's writer, one after the other. They wait on disk.
 
 use crate::otf2::encoding::{Decoder, Encoder};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -19,10 +19,7 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn create(folder: &Path) -> io::Result<Self> {
-        let path = folder.join("notes");
-        let file = File::create_new(&path)?;
-        fs::remove_file(path)?;
-        Ok(Self { file, length: AtomicU64::new(0) })
+        Ok(Self { file: tempfile::tempfile_in(folder)?, length: AtomicU64::new(0) })
     }
 }
 
