@@ -15,6 +15,7 @@ use crate::output;
 /// Within a stage: the export, and the earlier one while the two change places.
 const NEW: &str = "new";
 const EARLIER: &str = "earlier";
+const MANY_FILES: usize = 256;
 
 /// The files of a format that has several, all named `STEM` and an ending.
 pub struct Archive {
@@ -185,7 +186,12 @@ fn names_in(folder: &Path) -> io::Result<Vec<OsString>> {
 /// Network file systems report a full disk only now.
 fn sync(path: &Path) -> io::Result<()> {
     if path.is_dir() {
-        return names_in(path)?.iter().try_for_each(|name| sync(&path.join(name)));
+        let names = names_in(path)?;
+        if names.len() > MANY_FILES {
+            // One wait for the disk leaves the files nothing to do but report their errors.
+            _ = rustix::fs::syncfs(File::open(path)?);
+        }
+        return names.iter().try_for_each(|name| sync(&path.join(name)));
     }
     File::open(path)?.sync_all()
 }
