@@ -6,3 +6,4 @@ mod otf2;
 mod parquet;
 mod samples;
 mod timeline;
+mod writing;
