@@ -6,7 +6,7 @@ use super::files::Files;
 use super::system::System;
 use purlin_analysis::job::Job;
 use purlin_format::read::Process;
-use purlin_format::records::{CommId, CommKind, Communicator, Group, GroupId};
+use purlin_format::records::{CommId, CommKind, Communicator, Group, GroupId, Stride};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -41,7 +41,7 @@ pub struct Comm {
 pub struct Comms {
     first_rank: u64,
     size: u32,
-    groups: HashMap<Vec<(Option<u32>, u32, i64)>, Arc<Ranks>>,
+    groups: HashMap<Vec<Stride>, Arc<Ranks>>,
     objects: HashMap<(u64, CommKind), u32>,
 }
 
@@ -78,7 +78,7 @@ impl Comms {
 
     /// None if no member is of this job.
     fn group(&mut self, group: &Group, definitions: &mut Definitions) -> Option<Arc<Ranks>> {
-        let key: Vec<_> = group.members.iter().map(|it| (it.first, it.count, it.step)).collect();
+        let key = group.members.to_vec();
         if let Some(known) = self.groups.get(&key) {
             return Some(known.clone());
         }
