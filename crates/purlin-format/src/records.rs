@@ -79,12 +79,14 @@ fields! {
         pub counting: bool,
         /// The processor's model, as `cpuid` names it, then its family, model and stepping.
         pub cpu_model: Text<'a>,
-        /// Whether it stands in for VampirTrace, whose trace was written without a command.
+        /// Whether it stands in for VampirTrace.
         pub vampirtrace: bool,
         /// Whether VampirTrace's flat profile is due at the job's end.
         pub flat_profile: bool,
         /// The absolute path of those files, less the extension.
         pub prefix: Text<'a>,
+        /// Whether VampirTrace's trace is due at the job's end.
+        pub unify: bool,
     }
 }
 

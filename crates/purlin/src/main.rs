@@ -26,7 +26,7 @@ Examples:
   purlin roofline -- ./app                count FLOPs and bytes: memory-bound or compute-bound?
   purlin report                           more about the newest run here
   purlin table app.purlin mpi-sites       every call site, as CSV
-  purlin vtcc -DVTRACE app.c              VampirTrace's commands: vtcc, vtcxx, vtfort, vtrun";
+  purlin vtcc -DVTRACE app.c              VampirTrace's commands: vtcc, vtfort, vtrun, vtunify";
 
 /// Shows where a parallel program's time goes, from one run of the binary as it is
 #[derive(Parser)]

@@ -123,6 +123,8 @@ pub struct Options {
     pub vampirtrace: bool,
     /// Print VampirTrace's flat profile at the job's end.
     pub flat_profile: bool,
+    /// Write VampirTrace's trace at the job's end.
+    pub unify: bool,
     /// Where the run goes without [`OUTPUT`].
     pub naming: Naming,
 }
@@ -131,6 +133,11 @@ impl Options {
     /// Whether the program runs under the translator.
     pub fn translates(&self) -> bool {
         self.counting || !self.functions.is_empty()
+    }
+
+    /// Whether any of VampirTrace's files is due at the job's end.
+    pub fn leaves_files(&self) -> bool {
+        self.flat_profile || self.unify
     }
 
     /// Reads the variables. A bad value gives its default and one of the returned complaints.
@@ -190,6 +197,7 @@ impl Options {
             cpu_id: reader.switch(&["VT_CPUIDTRACE"]).unwrap_or(false),
             vampirtrace,
             flat_profile: mode.is_some_and(|mode| mode.statistics),
+            unify: reader.switch(&["VT_UNIFY"]).unwrap_or(true) && vampirtrace,
             naming: Naming::read(&mut reader),
         };
         (options, reader.complaints)

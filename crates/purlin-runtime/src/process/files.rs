@@ -41,7 +41,7 @@ fn flush_standard_output() {
 }
 
 pub fn at_exit(process: &Process) -> Option<()> {
-    if !process.options.flat_profile {
+    if !process.options.leaves_files() {
         return None;
     }
     let (job, rank, size) = match (mpi::own_rank(), &process.launched) {
@@ -51,7 +51,7 @@ pub fn at_exit(process: &Process) -> Option<()> {
         (None, None) => (alloc::vec::Vec::new(), 0, 1),
     };
     let key = files_key(&job);
-    let may_print = standard_output_is_unchanged();
+    let may_print = process.options.flat_profile && standard_output_is_unchanged();
     if may_print {
         flush_standard_output();
     }
@@ -63,7 +63,7 @@ pub fn at_exit(process: &Process) -> Option<()> {
     if helper::run_purlin(&arguments, nowhere.as_ref().map(AsFd::as_fd)).is_none() {
         let directory = printable(&process.directory);
         say(format_args!(
-            "cannot find the purlin command to write the flat profile; run: purlin finish {directory}"
+            "cannot find the purlin command to write VampirTrace's files; run: purlin finish {directory}"
         ));
     }
     Some(())

@@ -40,6 +40,7 @@ pub fn image(
         cpu_model: system::cpu_model().into(),
         vampirtrace: options.vampirtrace,
         flat_profile: options.flat_profile,
+        unify: options.unify,
         prefix: options.naming.prefix(environment::program(), directory).into(),
     }
 }

@@ -41,6 +41,20 @@ const FORMATS: &[Format] = &[
         archive: None,
         write: purlin_export::folded::write,
     },
+    Format {
+        name: "otf",
+        help: "PATH/traces.otf, VampirTrace's OTF 1, for Vampir, ViTE and otfprofile",
+        is_trace: true,
+        archive: Some(staging::OTF),
+        write: purlin_export::otf::write,
+    },
+    Format {
+        name: "perfetto",
+        help: "the file PATH, for Perfetto's viewer and trace processor",
+        is_trace: true,
+        archive: None,
+        write: purlin_export::perfetto::write,
+    },
 ];
 
 const EXAMPLES: &str = "\

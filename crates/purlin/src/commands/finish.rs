@@ -29,9 +29,15 @@ pub struct Args {
     /// The key under which a job's ranks are done [default: every job that has ended]
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
     job: Option<OsString>,
+    /// Wait for the children that outlive this process's job, then write its trace again
+    #[arg(long, value_name = "LIVE_FILE", conflicts_with = "job")]
+    follow: Option<PathBuf>,
 }
 
 pub fn execute(args: Args) -> Result<()> {
+    if let Some(program) = &args.follow {
+        return vampirtrace::follow(&args.directory, program);
+    }
     write_due_files(&analyze::open(&args.directory)?, args.job.as_deref())
 }
 

@@ -341,7 +341,7 @@ impl Run {
                 terminal::warning(format_args!("{error:#}"));
             }
         }
-        if let Some(launched) = self.launched.as_ref().filter(|_| self.options.flat_profile)
+        if let Some(launched) = self.launched.as_ref().filter(|_| self.options.leaves_files())
             && let Err(error) = finish::after_rank(&self.directory, launched)
         {
             terminal::warning(format_args!("{error:#}"));
@@ -386,7 +386,7 @@ impl Run {
 
     /// Writes the reports that the job still owes, and prints the summary.
     fn report(&self, status: ExitStatus) -> Result<()> {
-        let owes_files = variable(options::MPIP).is_some() || self.options.flat_profile;
+        let owes_files = variable(options::MPIP).is_some() || self.options.leaves_files();
         if self.options.quiet && !owes_files && !self.owes_arithint() {
             return Ok(());
         }

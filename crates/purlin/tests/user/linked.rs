@@ -51,7 +51,8 @@ fn variables_place_and_number_the_run_and_its_profile() {
     let scratch = with_plain_program();
     let run = |unique: &str| {
         let job = scratch.job(["./a.out"]).env("VT_MODE", "stat").env("VT_FILE_UNIQUE", unique);
-        let job = job.env("TOP", scratch.path()).env("VT_PFORM_GDIR", "${TOP}/out");
+        let job =
+            job.env("VT_UNIFY", "no").env("TOP", scratch.path()).env("VT_PFORM_GDIR", "${TOP}/out");
         assert_eq!(job.env("VT_FILE_PREFIX", "job").succeed().stderr, "");
     };
     ["yes", "yes", "7"].into_iter().for_each(run);
@@ -102,10 +103,10 @@ fn a_job_has_one_profile_and_one_warning_for_each_variable() {
         let said = ["\n", "VT_GPUTRACE", "VT_MEMTRACE"].map(|it| output.stderr.matches(it).count());
         assert_eq!(said, [2, 1, 1], "{output}");
     }
-    assert_eq!(
-        scratch.names(),
-        ["app", "app.prof.txt", "app.purlin", "app_1.prof.txt", "app_1.purlin"]
-    );
+    let mut names = scratch.names();
+    names.retain(|name| !name.split('.').nth(1).is_some_and(|it| it.parse::<u32>().is_ok()));
+    let expected = "app app.otf app.prof.txt app.purlin app_1.otf app_1.prof.txt app_1.purlin";
+    assert_eq!(names.join(" "), expected);
 }
 
 #[test]

@@ -5,6 +5,8 @@ mod compile;
 mod compile_options;
 mod files;
 mod start;
+mod trace;
+mod unify;
 
 use std::env;
 use std::ffi::OsString;
@@ -16,9 +18,20 @@ use crate::failure::Failure;
 use crate::output;
 use compile_options::Language;
 pub use files::write_due_files;
+pub use trace::follow;
 
-pub const NAMES: [&str; 8] =
-    ["vtcc", "vtcxx", "vtc++", "vtCC", "vtfort", "vtf77", "vtf90", "vtrun"];
+pub const NAMES: [&str; 10] = [
+    "vtcc",
+    "vtcxx",
+    "vtc++",
+    "vtCC",
+    "vtfort",
+    "vtf77",
+    "vtf90",
+    "vtrun",
+    "vtunify",
+    "vtunify-mpi",
+];
 
 /// `None` if this is plain `purlin`.
 pub fn execute_if_named() -> Option<Result<()>> {
@@ -31,6 +44,7 @@ pub fn execute_if_named() -> Option<Result<()>> {
     };
     Some(match name {
         "vtrun" => start::execute(arguments),
+        "vtunify" | "vtunify-mpi" => unify::execute(arguments),
         "vtcc" => compile::execute(name, Language::C, arguments),
         "vtfort" | "vtf77" | "vtf90" => compile::execute(name, Language::Fortran, arguments),
         _ => compile::execute(name, Language::Cxx, arguments),
