@@ -21,6 +21,7 @@ case ${1-} in
 '')
     install $mpi4py
     install pyarrow==27.0.0 duckdb==2.0.1
+    install perfetto==0.59.1 protobuf==7.37.1
     ;;
 mpis)
     install $mpi4py

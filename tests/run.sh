@@ -16,6 +16,7 @@ packages=(
   bsdutils libdevel-nytprof-perl
   eztrace
   otf2-tools python3-otf2
+  otf-trace
   mypy pyflakes3 shellcheck
 )
 
@@ -65,7 +66,8 @@ lint_others() {
   for_each '*.py' pyflakes3
   mypy --strict --cache-dir "$lint_output/mypy" bench/*.py python/purlin.py \
     tests/programs/import/*.py tests/programs/export/read_otf2.py \
-    tests/programs/user/*.py tests/programs/export/read_parquet.py
+    tests/programs/user/*.py tests/programs/export/read_parquet.py \
+    tests/programs/export/read_perfetto.py
   # MPICH's header has all of MPI 4.
   for_each '*.c' mpicc.mpich "${strict[@]}"
   for_each '*.cc' mpicxx.mpich "${strict[@]}"

@@ -12,7 +12,7 @@
 static void tiny(void) {}
 
 static void *worker(void *unused) {
-  for (int i = 0; i < 50000; i++) tiny();
+  for (int i = 0; i < 150000; i++) tiny();
   return unused;
 }
 

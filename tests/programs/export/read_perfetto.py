@@ -3,6 +3,7 @@
 import json
 import sys
 from collections import defaultdict
+from operator import itemgetter
 from typing import Any
 
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as schema  # type: ignore
@@ -68,7 +69,7 @@ def main() -> None:
 
     rows = []
     stacks: dict[int, list[Row]] = defaultdict(list)
-    for time, event, row in sorted(events, key=lambda entry: entry[0]):
+    for time, event, row in sorted(events, key=itemgetter(0)):
         stack = stacks[event.track_uuid]
         if event.type == event.TYPE_SLICE_END:
             begun = stack.pop()

@@ -2,8 +2,11 @@
 
 mod events;
 mod folded;
+mod otf;
 mod otf2;
 mod parquet;
+mod perfetto;
 mod samples;
 mod timeline;
+mod unify;
 mod writing;

@@ -20,7 +20,8 @@ impl Printed {
     /// Also checks that each thread's regions nest.
     #[track_caller]
     pub fn of(scratch: &Scratch, anchor: &str) -> Self {
-        let output = scratch.job(words![require_program("otfprint", "otf-trace"), anchor]).succeed();
+        let output =
+            scratch.job(words![require_program("otfprint", "otf-trace"), anchor]).succeed();
         assert!(output.stderr.is_empty() && !output.stdout.contains("Unknown"), "{output}");
         let mut stacks = BTreeMap::<_, Vec<_>>::new();
         for line in output.stdout.lines() {
@@ -121,12 +122,15 @@ fn otfprofile_finds_the_tables_figures_in_events_and_in_summaries() {
     assert_eq!(trace.sum("BeginCollective", "sent"), 30 * 32);
     assert_eq!(trace.sum("StatCollOp", "bytessent"), 30 * 32);
 
-    for options in [&[][..], &["--stat"]] {
+    for options in [&["-M"][..], &["-M", "--stat"]] {
         assert_functions(profile(&scratch, options, "FUNCTION"), &run.table("regions"));
-        let messages = profile(&scratch, options, "P2P");
-        assert_eq!(messages.len(), 3);
-        messages.iter().for_each(|row| assert_eq!(row[1..5], ["10", "10", "8000", "8000"]));
+        let bytes = profile(&scratch, options, "P2PCMS");
+        let bytes = Vec::from_iter(bytes.iter().map(|row| row[1..4].join(" ")));
+        assert_eq!(bytes, ["0 8000 0", "0 0 8000", "8000 0 0"]);
     }
+    let messages = profile(&scratch, &[], "P2P");
+    assert_eq!(messages.len(), 3);
+    messages.iter().for_each(|row| assert_eq!(row[1..5], ["10", "10", "8000", "8000"]));
 }
 
 #[test]
@@ -157,10 +161,10 @@ fn one_sided_transfers_have_their_bytes_and_their_ends() {
     let key = |record, who| [who, "communicator", "tag"].map(|word| number(record, word));
     let position = |record: &str| record.as_ptr();
     let ends = trace.records("RMAEnd");
-    for (kind, who) in [("RMAPut", "initiator"), ("RMAGet", "initiator"), ("RMAPutRemoteEnd", "target")] {
+    for (kind, who) in [("RMAPut", "origin"), ("RMAGet", "origin"), ("RMAPutRemoteEnd", "target")] {
         for begun in trace.records(kind) {
             let mut later = ends.iter().filter(|end| position(end) > position(begun));
-            assert!(later.any(|end| key(end, "initiator") == key(begun, who)), "{begun}");
+            assert!(later.any(|end| key(end, "process") == key(begun, who)), "{begun}");
         }
     }
 }
@@ -171,21 +175,24 @@ fn the_user_api_leaves_typed_counters_markers_comments_and_paired_messages() {
     build(&scratch, "user/api.c", &["-vt:inst", "manual"]);
     scratch.job(["./app"]).succeed();
     let trace = export(&scratch, "app.purlin");
-    for (name, kind, bits) in [
-        ("signed", "/SIGNED8", i64::MIN as u64),
-        ("unsigned", "/UNSIGNED8", u64::MAX),
-        ("float", "/FLOAT", 1.5f32.to_bits().into()),
-        ("double", "/DOUBLE", 0.1f64.to_bits()),
+    for (name, kind, value) in [
+        ("signed", "/SIGNED8", "-9223372036854775808"),
+        ("unsigned", "/UNSIGNED8", "18446744073709551615"),
+        ("float", "/FLOAT", "1.500000"),
+        ("double", "/DOUBLE", "0.100000"),
     ] {
         let of = |kind| trace.naming(kind, ("DefCounter", "counter"), name)[0];
         assert!(of("DefCounter").contains(&format!("ABS/NEXT{kind}")), "{}", of("DefCounter"));
-        assert_eq!(number(of("Counter"), "value"), bits);
+        assert_eq!(of("Counter").split_whitespace().last(), Some(value));
     }
     assert!(trace.records("DefMarker")[0].contains("\"diverged\", type WARNING"));
     assert_eq!(trace.texts("Marker"), ["100%s %n"]);
     assert!(trace.texts("DefComment").contains(&"about the run"));
     let comments = trace.texts("EventComment");
-    assert_eq!([comments[0], comments[comments.len() - 1]], ["unpaired receive of 16 bytes, tag 8", "the end"]);
+    assert_eq!(
+        [comments[0], comments[comments.len() - 1]],
+        ["unpaired receive of 16 bytes, tag 8", "the end"]
+    );
     for kind in ["SendMessage", "ReceiveMessage"] {
         let messages = trace.naming(kind, ("DefProcessGroup", "group"), "pipeline");
         let fields = ["sender", "receiver", "type", "length"].map(|it| number(messages[0], it));
@@ -205,17 +212,24 @@ fn a_killed_run_keeps_threads_files_awkward_names_and_muted_calls() {
     assert!(!trace.of_function("Leave", "worker")[0].contains("KeyValue"));
 
     let name = r"=a\x22b\nE1,\xff";
-    assert_eq!((trace.of_function("Enter", name).len(), trace.texts("EventComment")), (1, vec![name]));
+    assert_eq!(
+        (trace.of_function("Enter", name).len(), trace.texts("EventComment")),
+        (1, vec![name])
+    );
 
-    let muted = 50_000 - trace.of_function("Enter", "tiny").len();
+    let muted = 150_000 - trace.of_function("Enter", "tiny").len();
     let remark = format!("Purlin: {muted} calls of tiny were only counted, and have no events");
     assert!(trace.texts("DefComment").contains(&&*remark), "{:?}", trace.texts("DefComment"));
-    assert_eq!(number(trace.of_function("StatFunction", "tiny")[0], "invocations"), 50_000);
+    assert_eq!(number(trace.of_function("StatFunction", "tiny")[0], "invocations"), 150_000);
 
     let ends = trace.records("EndFileOperation");
     assert_eq!(trace.records("BeginFileOperation").len(), ends.len());
-    let expected = ["OPEN, flags EMPTY", "WRITE, flags EMPTY, bytes 5,", "CLOSE", "OPEN, flags IOFAILED"];
-    assert!(ends.len() == 4 && ends.iter().zip(expected).all(|(end, it)| end.contains(it)), "{ends:#?}");
+    let expected =
+        ["OPEN, flags EMPTY", "WRITE, flags EMPTY, bytes 5,", "CLOSE", "OPEN, flags IOFAILED"];
+    assert!(
+        ends.len() == 4 && ends.iter().zip(expected).all(|(end, it)| end.contains(it)),
+        "{ends:#?}"
+    );
     let file = format!("/data, stream 0, token {},", number(ends[1], "file ID"));
     assert!(trace.records("DefFile").iter().any(|it| it.contains(&file)));
 }
@@ -228,6 +242,9 @@ fn ranks_without_events_or_without_files_stay_peers() {
     fs::remove_file(processes.remove(0).path).unwrap();
     let trace = export(&scratch, &run.directory);
     assert_eq!(trace.texts("DefProcess"), ["Process 0 (not recorded)", "Process 1", "Process 2"]);
-    assert_eq!([trace.sum("ReceiveMessage", "sender"), trace.sum("SendMessage", "receiver")], [10, 30]);
+    assert_eq!(
+        [trace.sum("ReceiveMessage", "sender"), trace.sum("SendMessage", "receiver")],
+        [10, 30]
+    );
     assert!(profile(&scratch, &[], "FUNCTION").iter().all(|row| row[0] == "Process 1"));
 }

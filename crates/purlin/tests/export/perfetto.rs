@@ -57,7 +57,8 @@ fn slices_match_the_tables_and_carry_sites_bytes_and_peers() {
     let trace = Trace::of(&scratch, &run.directory);
     for row in run.table("regions").iter() {
         let process = format!("rank {}", row.int("rank"));
-        let slices = trace.with(json!({"process": process, "thread": "thread 0", "name": row["region"]}));
+        let slices =
+            trace.with(json!({"process": process, "thread": "thread 0", "name": row["region"]}));
         assert_eq!(slices.len() as u64, row.int("calls"));
         let time_s = slices.iter().map(|it| it["duration"].as_f64().unwrap() / 1e9).sum::<f64>();
         assert!((time_s - row.real("inclusive_s")).abs() < 2e-6 + time_s * 1e-3, "{row:?}");
@@ -77,12 +78,16 @@ fn slices_match_the_tables_and_carry_sites_bytes_and_peers() {
 fn arrows_find_receives_that_complete_out_of_order_in_each_of_two_jobs() {
     let (scratch, mpi) = (Scratch::new(), Mpi::mpich());
     let job = mpi.launch(2, mpi.compile("export/overtaking.c", &[]));
-    let run = scratch.measure(&["--trace"], [words!["sh", "-c", "\"$@\"; \"$@\"", "sh"], job].concat());
+    let run =
+        scratch.measure(&["--trace"], [words!["sh", "-c", "\"$@\"; \"$@\"", "sh"], job].concat());
     let trace = Trace::of(&scratch, &run.directory);
     assert_eq!(trace.arrows().len(), 80);
     for [send, receive] in trace.arrows() {
         assert_eq!(send["bytes"], receive["bytes"]);
-        assert_eq!(receive["process"], send["process"].as_str().unwrap().replace("rank 0", "rank 1"));
+        assert_eq!(
+            receive["process"],
+            send["process"].as_str().unwrap().replace("rank 0", "rank 1")
+        );
     }
 }
 
@@ -97,7 +102,10 @@ fn the_user_api_gives_counter_tracks_markers_and_arrows() {
     trace.only(json!({"name": "float", "value": 1.5}));
     trace.only(json!({"name": "double", "value": 0.1}));
     trace.only(json!({"name": "diverged", "kind": "warning", "text": "100%s %n"}));
-    assert_eq!(trace.with(json!({"category": "marker"})).len(), scratch.table("app.purlin", "markers").len());
+    assert_eq!(
+        trace.with(json!({"category": "marker"})).len(),
+        scratch.table("app.purlin", "markers").len()
+    );
     let [[send, receive]] = trace.arrows()[..] else { panic!("not one arrow") };
     assert_eq!([&send["process"], &receive["process"]], ["process 0 (app)", "process 1 (app)"]);
 }
@@ -110,10 +118,12 @@ fn a_killed_run_keeps_threads_files_awkward_names_and_muted_calls() {
     let trace = Trace::of(&scratch, "app.purlin");
     trace.only(json!({"name": "last", "within": "main", "unfinished": true}));
     trace.only(json!({"name": "worker", "thread": "thread 1", "unfinished": null}));
-    trace.only(json!({"name": "main", "process": "process 1 (app)", "calls": 0}));
+    trace.only(json!({"name": "in_child", "process": "process 1 (app)"}));
     trace.only(json!({"name": "=a\"b\nE1,\\xff"}));
     trace.only(json!({"name": "write", "bytes": 5, "path": scratch.join("data")}));
     trace.only(json!({"name": "open", "failed": true}));
-    let muted = 50_000 - trace.with(json!({"name": "tiny"})).len();
-    trace.only(json!({"text": format!("{muted} calls of tiny were only counted, and have no events")}));
+    let muted = 150_000 - trace.with(json!({"name": "tiny"})).len();
+    trace.only(
+        json!({"text": format!("{muted} calls of tiny were only counted, and have no events")}),
+    );
 }

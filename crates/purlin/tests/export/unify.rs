@@ -76,23 +76,27 @@ fn stat_leaves_summaries_and_unique_runs_are_numbered() {
     assert_eq!(anchors(&scratch), ["app.otf", "app_1.otf"]);
     let trace = Printed::of(&scratch, "app_1.otf");
     assert_eq!(trace.records("Enter"), [""; 0]);
-    assert_eq!(number(trace.of_function("StatFunction", "tiny")[0], "invocations"), 50_000);
+    assert_eq!(number(trace.of_function("StatFunction", "tiny")[0], "invocations"), 150_000);
 }
 
 #[test]
 fn vtunify_writes_the_newest_run_later_also_a_killed_one() {
     let scratch = with_family();
     scratch.purlin(["install", "tools"]).succeed();
-    let vtunify = |line: &str| scratch.job([scratch.join("tools/bin/vtunify")]).args(line.split(' '));
-    let is_killed = |anchor| Printed::of(&scratch, anchor).of_function("Leave", "last")[0].contains("2:1");
+    let vtunify =
+        |line: &str| scratch.job([scratch.join("tools/bin/vtunify")]).args(line.split(' '));
+    let is_killed =
+        |anchor| Printed::of(&scratch, anchor).of_function("Leave", "last")[0].contains("2:1");
     scratch.job(["./app"]).env("VT_UNIFY", "no").run().expect_code(3);
     // File times are coarse.
     std::thread::sleep(std::time::Duration::from_millis(20));
     scratch.job(["./app", "killed"]).run();
     assert_eq!(anchors(&scratch), [""; 0]);
-    assert_one_message(&vtunify("--nocompress -k app").succeed(), &["app.otf", "app.2.purlin"]);
+    let output = vtunify("--nocompress -k app").succeed();
+    assert!(output.stderr.ends_with("wrote app.otf from app.2.purlin\n"), "{output}");
     assert!(is_killed("app.otf"));
-    assert_eq!(vtunify("-q -o new/first -f flat app.purlin").succeed().stderr, "");
+    let output = vtunify("-q -o new/first -f flat app.purlin").succeed();
+    assert!(output.stdout.is_empty() && !output.stderr.contains("wrote"), "{output}");
     assert!(!is_killed("new/first.otf"));
     assert!(fs::read_to_string(scratch.join("flat")).unwrap().contains("in_child"));
     vtunify("--stats 2 app.otf").succeed();

@@ -23,6 +23,16 @@ use crate::{library, output, terminal};
 /// Snapshots that `otfaux` added to an earlier trace go with it.
 const ARCHIVE: Archive = Archive { has_part: otf::has_part, ..staging::OTF };
 
+#[derive(Clone, Copy)]
+pub struct Style {
+    /// Whether to write events, and not only summaries.
+    pub events: bool,
+    pub progress: bool,
+}
+
+/// At a job's end the terminal is the program's.
+const UNASKED: Style = Style { events: true, progress: false };
+
 /// The job whose trace a process is in. A rank without a launcher hands no job on to its children.
 pub fn job_of(run: &Run, process: &Process) -> u32 {
     let parent = |process: &&Process| run.processes.get(process.parent?);
@@ -41,16 +51,18 @@ pub fn write(
     analysis: &Analysis,
     program: &Process,
     prefix: &Path,
-    events: bool,
+    style: Style,
 ) -> Result<PathBuf> {
     let name =
         prefix.file_name().with_context(|| format!("{} names no trace", prefix.display()))?;
     let (folder, name) = (output::parent(prefix), text::from_bytes(name.as_bytes()));
-    let selection = Selection { processes: &members(&analysis.run, program), events };
+    let selection = Selection { processes: &members(&analysis.run, program), events: style.events };
     let anchor = with_ending(&prefix.with_file_name(&name), TRACE);
     let fill = |fresh: &Path| otf::write_as(analysis, selection, fresh, &name);
     let written = set_other_trace_aside(folder, &name).and_then(|()| {
-        ARCHIVE.write(folder, &name, |fresh| analyze::watch_events(analysis, || fill(fresh)))
+        ARCHIVE.write(folder, &name, |fresh| {
+            analyze::watch_events(analysis, style.progress, || fill(fresh))
+        })
     });
     written.with_context(|| format!("cannot write {}", anchor.display()))?;
     Ok(anchor)
@@ -79,7 +91,7 @@ fn set_other_trace_aside(folder: &Path, name: &str) -> Result<()> {
 /// At the job's end. A failure is only a warning: the run has the data.
 pub fn write_due(analysis: &Analysis, program: &Process) {
     let run = &analysis.run;
-    if let Err(error) = write(analysis, program, prefix_of(program), true) {
+    if let Err(error) = write(analysis, program, prefix_of(program), UNASKED) {
         let directory = text::from_path(&run.path);
         let directory = text::shell_word(&directory);
         terminal::warning(format_args!("{error:#}; later, run: vtunify -o PREFIX {directory}"));
@@ -136,7 +148,7 @@ pub fn follow(directory: &Path, live_file: &Path) -> Result<()> {
     let analysis = analyze::open(directory)?;
     let program = &analysis.run.processes[find(&analysis.run)?];
     if written() == first {
-        write(&analysis, program, prefix_of(program), true)?;
+        write(&analysis, program, prefix_of(program), UNASKED)?;
     }
     Ok(())
 }

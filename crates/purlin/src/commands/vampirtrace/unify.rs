@@ -117,7 +117,8 @@ fn write_files(
     prefix: &Path,
     args: &Args,
 ) -> Result<()> {
-    let anchor = trace::write(analysis, program, prefix, !args.only_summaries)?;
+    let style = trace::Style { events: !args.only_summaries, progress: !args.quiet };
+    let anchor = trace::write(analysis, program, prefix, style)?;
     if !args.quiet {
         let run = runs::shortened(&analysis.run.path).display();
         terminal::note(format_args!("wrote {} from {run}", anchor.display()));
