@@ -104,7 +104,7 @@ fn a_job_has_one_profile_and_one_warning_for_each_variable() {
         assert_eq!(said, [2, 1, 1], "{output}");
     }
     let mut names = scratch.names();
-    names.retain(|name| !name.split('.').nth(1).is_some_and(|it| it.parse::<u32>().is_ok()));
+    names.retain(|name| name.split('.').nth(1).is_none_or(|it| it.parse::<u32>().is_err()));
     let expected = "app app.otf app.prof.txt app.purlin app_1.otf app_1.prof.txt app_1.purlin";
     assert_eq!(names.join(" "), expected);
 }
