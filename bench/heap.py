@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times malloc and free under `purlin run --heap` and under heaptrack, and with two threads.
 
-Exits 1 if a target is missed. docs/heap.md describes the method.
+Exits 1 if a target is missed. docs/performance.md describes the method.
 """
 
 import dataclasses
@@ -42,9 +42,7 @@ def threads(bench: Bench, turns: int) -> Iterator[Figure]:
         (one, native_one), (two, native_two) = (pair_ns(bench, turns, tools, workload, n, 4 * PAIRS) for n in (1, 2))
         # What the machine and the allocator lose with two threads is not ours.
         allowed = NOISE * max(1, native_two / native_one)
-        # Threads that raise the peak together must agree on it, so that row has no target.
-        target = None if workload == "grow" else allowed
-        yield Figure(f"2 threads, {workload}", two, "ns", "1 thread", one, two / one, target)
+        yield compare(f"2 threads, {workload}", two, "ns", "1 thread", one, allowed)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures what a default `purlin run` adds to locks, OpenMP constructs, threads and forks.
 
-Exits 1 if a target is missed. docs/threads.md has the figures.
+Exits 1 if a target is missed. docs/performance.md describes the method.
 """
 
 import sys
