@@ -5,6 +5,7 @@ use super::process::{Process, ThreadInfo};
 use crate::VERSION;
 use crate::directory::{EVENTS, HEARTBEAT, LIVE, MANIFEST, PROCESSES};
 use crate::live::{Ending, checked_value};
+use crate::records::{Region, Role};
 use crate::system::{self, Task};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -190,6 +191,16 @@ fn first_failures(loaded: &[Loaded]) -> HashMap<[Vec<u8>; 2], u64> {
     failures
 }
 
+/// When the image was replaced by one that writes no files, such as a launcher or a static
+/// program. An ending that the parent noted is that one's.
+fn unreturned_exec(process: &Process) -> Option<u64> {
+    let open = || process.calls.iter().filter(|(_, calls)| calls.open);
+    let is_exec = |region: &Region| region.role == Role::Exec;
+    open().find(|(node, _)| process.region_of(**node).is_some_and(is_exec))?;
+    let entered = open().filter_map(|(_, calls)| calls.open_since());
+    entered.chain(process.clock.readings().last().map(|reading| reading.ticks)).max()
+}
+
 /// Finds out what became of images that left no word. `loaded` is in order of start.
 fn settle_endings(directory: &Path, loaded: &mut [Loaded]) {
     let (boot_id, host) = (system::boot_id(), system::host());
@@ -202,6 +213,12 @@ fn settle_endings(directory: &Path, loaded: &mut [Loaded]) {
         let first = process.clock.first();
         let successor =
             successors.insert(identity(process, image.pid, image.started), first.monotonic);
+        if successor.is_none()
+            && let Some(ticks) = unreturned_exec(process)
+        {
+            (process.ending, process.end) = (Ending::Exec, ticks);
+            continue;
+        }
         let here = *image.boot_id == *boot_id && *image.host == *host;
         let alive =
             || Task::of(image.pid).is_some_and(|task| task.started == image.started && !task.ended);

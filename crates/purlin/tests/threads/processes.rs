@@ -104,3 +104,15 @@ fn without_regions_of_the_programs_own_the_report_gives_its_waits_no_share() {
     assert!(report.contains("Starting and awaiting processes"), "{report}");
     assert!(report.contains(" 100  fork\n") && !report.contains('%'), "{report}");
 }
+
+/// Launchers write no files, so no later image tells when the `exec` was over.
+#[test]
+fn an_image_ends_at_its_exec_of_a_program_that_is_not_recorded() {
+    let scratch = Scratch::new();
+    std::fs::copy("/bin/sleep", scratch.join("mpirun")).unwrap();
+    let run = scratch.measure(&[], ["env", "./mpirun", "1"]);
+    let process = run.table("processes").only();
+    assert_eq!(process.text("ending"), "exec");
+    let call = run.table("regions").with("region", "execvp").only();
+    assert!(process.real("wall_s").max(call.real("inclusive_s")) < 0.9, "{process:?} {call:?}");
+}
