@@ -18,6 +18,7 @@ const DEFAULT_LIMIT: Duration = Duration::from_secs(120);
 pub struct Job {
     command: Command,
     limit: Duration,
+    has_input: bool,
 }
 
 impl Job {
@@ -34,7 +35,7 @@ impl Job {
         }
         // The developer's own cache gets no runtime, and lends no roofs.
         command.env("PURLIN_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
-        Self { command, limit: DEFAULT_LIMIT }
+        Self { command, limit: DEFAULT_LIMIT, has_input: false }
     }
 
     pub fn args(mut self, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
@@ -58,6 +59,7 @@ impl Job {
         file.write_all(text.as_bytes()).unwrap();
         file.rewind().unwrap();
         self.command.stdin(file);
+        self.has_input = true;
         self
     }
 
@@ -72,6 +74,10 @@ impl Job {
         self.command.stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
         let words = std::iter::once(self.command.get_program()).chain(self.command.get_args());
         let command = words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ");
+        // MPICH's launcher dies of SIGPIPE if it passes the end of its input on to a job that is over.
+        if !self.has_input && command.contains("mpirun.mpich") {
+            self.command.stdin(Stdio::piped());
+        }
         let child =
             self.command.spawn().unwrap_or_else(|why| panic!("cannot start `{command}`: {why}"));
         let tree = ProcessTree::of(child.id());
