@@ -11,6 +11,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use super::process_tree::{ProcessTree, send_signal};
+use super::turn::Turn;
 
 const DEFAULT_LIMIT: Duration = Duration::from_secs(120);
 
@@ -19,6 +20,7 @@ pub struct Job {
     command: Command,
     limit: Duration,
     has_input: bool,
+    alone: bool,
 }
 
 impl Job {
@@ -35,7 +37,7 @@ impl Job {
         }
         // The developer's own cache gets no runtime, and lends no roofs.
         command.env("PURLIN_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
-        Self { command, limit: DEFAULT_LIMIT, has_input: false }
+        Self { command, limit: DEFAULT_LIMIT, has_input: false, alone: false }
     }
 
     pub fn args(mut self, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
@@ -68,7 +70,16 @@ impl Job {
         self
     }
 
+    /// Runs while no other test has a job or a compiler running. The time limit leaves out the wait.
+    ///
+    /// A test's own jobs never wait for each other, so start this one first.
+    pub fn alone(mut self) -> Self {
+        self.alone = true;
+        self
+    }
+
     pub fn start(mut self) -> Running {
+        let turn = Turn::take(self.alone);
         // Files, not pipes: an orphan that keeps one open cannot block the test.
         let [stdout, stderr] = [(); 2].map(|()| tempfile::tempfile().unwrap());
         self.command.stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
@@ -81,7 +92,8 @@ impl Job {
         let child =
             self.command.spawn().unwrap_or_else(|why| panic!("cannot start `{command}`: {why}"));
         let tree = ProcessTree::of(child.id());
-        Running { command, child, tree, stdout, stderr, deadline: Instant::now() + self.limit }
+        let deadline = Instant::now() + self.limit;
+        Running { command, child, tree, stdout, stderr, deadline, _turn: turn }
     }
 
     /// Runs to the end, whatever its status.
@@ -104,6 +116,7 @@ pub struct Running {
     stdout: File,
     stderr: File,
     deadline: Instant,
+    _turn: Turn,
 }
 
 impl Running {

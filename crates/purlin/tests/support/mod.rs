@@ -17,6 +17,7 @@ mod process_tree;
 mod program;
 mod scratch;
 mod table;
+mod turn;
 
 pub use job::{Job, Output, Running, wait_until};
 pub use mpi::Mpi;

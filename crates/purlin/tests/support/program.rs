@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::Job;
+use super::turn::Turn;
 
 /// The path of `tests/programs/<name>`.
 pub fn source(name: &str) -> PathBuf {
@@ -94,6 +95,8 @@ pub(super) fn build(compiler: PathBuf, name: &str, flags: Vec<OsString>) -> Path
     (&compiler, name, &flags).hash(&mut hasher);
     let key = hasher.finish();
     let slot = BUILT.lock().unwrap().entry(key).or_default().clone();
+    // Whoever waits for this compilation may hold a turn, so it must not wait for one itself.
+    let _turn = slot.get().is_none().then(|| Turn::take(false));
     let built = slot.get_or_init(|| {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("programs/{key:016x}"));
         fs::create_dir_all(&folder).unwrap();
