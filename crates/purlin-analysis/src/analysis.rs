@@ -7,6 +7,7 @@ use crate::mpi::{Moment, Profile, Sites};
 use crate::reading::Reading;
 use crate::regions::{Regions, Totals, Tree};
 use crate::roofs::Roofs;
+use crate::samples::Samples;
 use crate::stacks::Stacks;
 use crate::work::Work;
 use purlin_format::read::{Process, Run};
@@ -33,6 +34,7 @@ pub struct Analysis {
     regions: OnceCell<Regions>,
     work: OnceCell<Work>,
     heap: OnceCell<Heap>,
+    samples: OnceCell<Samples>,
     profiles: OnceCell<Vec<Profile>>,
     region_totals: OnceCell<Totals>,
     scans: OnceCell<Vec<Scan>>,
@@ -55,6 +57,7 @@ impl Analysis {
             regions: OnceCell::new(),
             work: OnceCell::new(),
             heap: OnceCell::new(),
+            samples: OnceCell::new(),
             profiles: OnceCell::new(),
             region_totals: OnceCell::new(),
             scans: OnceCell::new(),
@@ -92,6 +95,11 @@ impl Analysis {
     /// The allocations, by stack.
     pub fn heap(&self) -> &Heap {
         self.heap.get_or_init(|| Heap::of(self))
+    }
+
+    /// The CPU samples. The first call names their code, and stores the names.
+    pub fn samples(&self) -> &Samples {
+        self.samples.get_or_init(|| Samples::of(self))
     }
 
     /// The counted work. The first call names its functions, and stores the names.

@@ -13,6 +13,7 @@ pub mod proposal;
 mod reading;
 pub mod regions;
 pub mod roofs;
+pub mod samples;
 pub mod stacks;
 pub mod symbols;
 pub mod table;

@@ -5,6 +5,7 @@ pub mod counters;
 pub mod events;
 pub mod heap;
 pub mod heap_totals;
+pub mod hotspots;
 pub mod io;
 pub mod jobs;
 pub mod markers;
@@ -43,6 +44,8 @@ const NO_MPI: &str = "no MPI call was recorded";
 const NO_REGIONS: &str = "no region was entered; name functions with `purlin run --functions GLOB`, \
     or compile with -finstrument-functions";
 const NO_HEAP: &str = "allocations are recorded only by `purlin run --heap`; see also `warnings`";
+const NO_SAMPLES: &str = "no CPU sample was taken: the program computed for only a moment, or ran \
+    with --no-sample; see also `warnings`";
 const NO_WORK: &str = "work is counted only by `purlin roofline`";
 
 macro_rules! listings {
@@ -60,6 +63,7 @@ macro_rules! listings {
 pub const ALL: &[Listing] = listings! {
     "jobs", jobs, "job", NO_PROCESS;
     "processes", processes, "process image", NO_PROCESS;
+    "hotspots", hotspots, "thread and sampled line", NO_SAMPLES;
     "regions", regions, "thread and region", NO_REGIONS;
     "region-totals", region_totals, "region, over all threads", NO_REGIONS;
     "calltree", calltree, "thread and call path", NO_REGIONS;
