@@ -6,6 +6,7 @@
 
 mod analysis;
 mod events;
+pub mod findings;
 pub mod heap;
 pub mod job;
 pub mod mpi;
@@ -20,6 +21,7 @@ pub mod table;
 pub mod tables;
 pub mod text;
 pub mod timeline;
+pub mod units;
 pub mod work;
 
 pub use analysis::{Analysis, Progress};

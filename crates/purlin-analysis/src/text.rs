@@ -47,6 +47,34 @@ pub fn base_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// A function's name without its parameters. A trailing `+0x…` offset stays.
+pub fn bare_function(name: &str) -> String {
+    let (name, offset) = split_offset(name);
+    [without_parameters(name), offset].concat()
+}
+
+/// A name, and its trailing `+0x…` offset.
+pub fn split_offset(name: &str) -> (&str, &str) {
+    name.split_at(name.rfind("+0x").unwrap_or(name.len()))
+}
+
+/// A C++ name without its last parameter list and the qualifiers after it.
+pub fn without_parameters(name: &str) -> &str {
+    let unqualified = name.trim_end_matches(['&', ' ']).trim_end_matches(" const");
+    if !unqualified.ends_with(')') {
+        return name;
+    }
+    let mut depth = 0;
+    for (position, byte) in unqualified.bytes().enumerate().rev() {
+        depth += i32::from(byte == b')') - i32::from(byte == b'(');
+        if depth == 0 {
+            let bare = &name[..position];
+            return if bare.is_empty() || bare.ends_with("operator") { name } else { bare };
+        }
+    }
+    name
+}
+
 /// One word as a POSIX shell needs it written.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
     let plain = |character: char| character.is_alphanumeric() || "_-+=.,:/@%".contains(character);

@@ -1,7 +1,7 @@
 //! The rows that reports draw on.
 
 use purlin_analysis::Analysis;
-use purlin_analysis::tables::{calltree, counters, io, markers, region_totals};
+use purlin_analysis::tables::{calltree, counters, findings, io, markers, region_totals};
 use purlin_analysis::tables::{
     jobs, messages, mpi_calls, mpi_ranks, mpi_site_totals, pending, processes, roofline, traces,
     warnings,
@@ -13,6 +13,7 @@ const MOST_PATHS: usize = 40;
 /// The tables of one run.
 #[derive(Default)]
 pub struct Tables {
+    pub(crate) findings: Vec<findings::FindingRow>,
     pub(crate) jobs: Vec<jobs::JobRow>,
     pub(crate) processes: Vec<processes::ProcessRow>,
     pub(crate) regions: Vec<region_totals::RegionTotalRow>,
@@ -36,6 +37,7 @@ impl Tables {
     /// Computes them all.
     pub fn of(analysis: &Analysis) -> Tables {
         Tables {
+            findings: findings::rows(analysis),
             jobs: jobs::rows(analysis),
             processes: processes::rows(analysis),
             regions: region_totals::rows(analysis),

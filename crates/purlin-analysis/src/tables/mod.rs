@@ -3,6 +3,7 @@
 pub mod calltree;
 pub mod counters;
 pub mod events;
+pub mod findings;
 pub mod heap;
 pub mod heap_totals;
 pub mod hotspots;
@@ -61,6 +62,7 @@ macro_rules! listings {
 
 /// Every table.
 pub const ALL: &[Listing] = listings! {
+    "findings", findings, "finding, best first", "nothing was found that would save much time";
     "jobs", jobs, "job", NO_PROCESS;
     "processes", processes, "process image", NO_PROCESS;
     "hotspots", hotspots, "thread and sampled line", NO_SAMPLES;

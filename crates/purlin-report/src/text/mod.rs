@@ -4,6 +4,7 @@ mod annotations;
 mod calltree;
 mod doubts;
 mod filter;
+mod findings;
 mod heap;
 mod io;
 mod next;
@@ -17,7 +18,6 @@ mod room;
 mod shorten;
 mod sites;
 mod traffic;
-mod units;
 
 pub use doubts::sentences as warning_sentences;
 pub use filter::filter_file;
@@ -27,7 +27,8 @@ pub use roofline::missing_roofs;
 use crate::Tables;
 use page::{Ink, Page};
 use purlin_analysis::tables::jobs::JobRow;
-use purlin_analysis::text::{base_name, number_list};
+use purlin_analysis::text::base_name;
+use purlin_analysis::units::{self, rank_list};
 use room::{Part, Room, SCREEN};
 
 /// How much a report shows.
@@ -90,6 +91,9 @@ fn compose(tables: &Tables, directory: &str, room: Room, style: Style) -> String
         Page::would_show(style, &|page| section(page, tables, room))
     };
     let is_blank = jobs.is_empty() && !is_counted && !SECTIONS.iter().any(shows);
+    if !is_blank || !tables.findings.is_empty() {
+        findings::section(&mut page, tables, room);
+    }
     if jobs.len() > 1 {
         overview::jobs(&mut page, &jobs, room);
     }
@@ -151,16 +155,6 @@ fn location(
             module.into()
         }
         _ => String::new(),
-    }
-}
-
-/// Ascending ranks as `0,4-7`; a long list is cut, and says how long it is.
-fn rank_list(ranks: &[u32]) -> String {
-    const ROOM: usize = 16;
-    let list = number_list(ranks.iter().copied());
-    match list.get(..=ROOM).map(|start| start.rsplit_once(',')) {
-        Some(Some((start, _))) => format!("{start},… ({})", ranks.len()),
-        _ => list,
     }
 }
 

@@ -50,11 +50,19 @@ pub struct Room {
     pub is_terse: bool,
     /// How many of the parts are given up.
     pub dropped: usize,
+    /// How many findings are told.
+    pub findings: usize,
 }
 
 impl Room {
-    pub const FULL: Room =
-        Room { length: Length::Full, rows: 20, has_gaps: true, is_terse: false, dropped: 0 };
+    pub const FULL: Room = Room {
+        length: Length::Full,
+        rows: 20,
+        has_gaps: true,
+        is_terse: false,
+        dropped: 0,
+        findings: usize::MAX,
+    };
 
     /// The summary's choices, roomiest first.
     pub fn summaries() -> impl Iterator<Item = Room> {
@@ -64,6 +72,7 @@ impl Room {
             has_gaps,
             is_terse,
             dropped,
+            findings: if is_terse { rows.min(2) } else { 3 },
         };
         let airy = (3..=8).rev().map(move |rows| room(rows, true, false, 0));
         let tight = (0..=Part::ALL.len()).flat_map(move |dropped| {

@@ -1,5 +1,7 @@
 //! Making names fit, by dropping first what says least.
 
+pub use purlin_analysis::text::bare_function;
+use purlin_analysis::text::{split_offset, without_parameters};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Fits a function's name into `width` columns. It gives up parameters, then template arguments,
@@ -36,16 +38,6 @@ pub fn functions(mut names: Vec<&mut String>, width: usize) {
     }
 }
 
-/// A function's name without its parameters. A trailing `+0x…` offset stays.
-pub fn bare_function(name: &str) -> String {
-    let (name, offset) = split_offset(name);
-    [without_parameters(name), offset].concat()
-}
-
-fn split_offset(name: &str) -> (&str, &str) {
-    name.split_at(name.rfind("+0x").unwrap_or(name.len()))
-}
-
 /// Fits any text into `width` columns by cutting off its end.
 pub fn end(text: &str, width: usize) -> String {
     if text.width() <= width {
@@ -73,23 +65,6 @@ fn leading(characters: impl Iterator<Item = char>, width: usize) -> impl Iterato
         used += character.width().unwrap_or(1);
         used <= width
     })
-}
-
-/// A C++ name without its last parameter list and the qualifiers after it.
-fn without_parameters(name: &str) -> &str {
-    let unqualified = name.trim_end_matches(['&', ' ']).trim_end_matches(" const");
-    if !unqualified.ends_with(')') {
-        return name;
-    }
-    let mut depth = 0;
-    for (position, byte) in unqualified.bytes().enumerate().rev() {
-        depth += i32::from(byte == b')') - i32::from(byte == b'(');
-        if depth == 0 {
-            let bare = &name[..position];
-            return if bare.is_empty() || bare.ends_with("operator") { name } else { bare };
-        }
-    }
-    name
 }
 
 fn without_template_arguments(name: &str) -> String {

@@ -1,6 +1,7 @@
 //! Figures as people read them: three significant digits and a unit.
 
-use purlin_analysis::table::Number;
+use crate::table::Number;
+use crate::text::number_list;
 
 /// What stands in for a value that was not measured.
 pub const MISSING: &str = "-";
@@ -96,6 +97,16 @@ pub fn percent(share: Option<f64>) -> String {
         None => MISSING.into(),
         Some(share) if share > 0.0 && share < 0.0005 => "<0.1%".into(),
         Some(share) => format!("{:.1}%", share * 100.0),
+    }
+}
+
+/// Ascending ranks as `0,4-7`; a long list is cut, and says how long it is.
+pub fn rank_list(ranks: &[u32]) -> String {
+    const ROOM: usize = 16;
+    let list = number_list(ranks.iter().copied());
+    match list.get(..=ROOM).map(|start| start.rsplit_once(',')) {
+        Some(Some((start, _))) => format!("{start},… ({})", ranks.len()),
+        _ => list,
     }
 }
 
