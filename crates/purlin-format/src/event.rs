@@ -7,6 +7,7 @@ use crate::annotations::{Marker, Value};
 use crate::codec::{Decoder, Encoder, Field, choices, fields};
 use crate::io::FileOperation;
 use crate::records::{CommId, Flow, NodeId, RegionId};
+use crate::samples::Sample;
 use crate::threads::*;
 use crate::user::UserMessage;
 use alloc::borrow::Cow;
@@ -330,6 +331,7 @@ events! {
     Acquire(Acquire, Acquire) = 34,
     Release(Release, Release) = 35,
     FileOperation(FileOperation, FileOperation) = 40,
+    Sample(Sample, Sample) = 44,
 }
 
 #[cfg(test)]

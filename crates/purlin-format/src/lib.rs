@@ -27,6 +27,7 @@ pub mod options;
 #[cfg(feature = "read")]
 pub mod read;
 pub mod records;
+pub mod samples;
 pub mod system;
 pub mod threads;
 pub mod user;

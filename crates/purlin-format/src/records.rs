@@ -577,4 +577,8 @@ tags! {
     crate::io::File<'_> = 40,
     crate::imported::Imported<'_> = 56,
     crate::imported::NamedFrame<'_> = 57,
+    crate::samples::SampledThread = 64,
+    crate::samples::Callers<'_> = 65,
+    crate::samples::SampledPlace = 66,
+    crate::samples::SampledCpu = 67,
 }

@@ -20,6 +20,10 @@ pub const OUTPUT: &str = "PURLIN_OUTPUT";
 pub const TRACE: &str = "PURLIN_TRACE";
 /// Whether to keep every poll.
 pub const NO_THROTTLE: &str = "PURLIN_NO_THROTTLE";
+/// Whether to do without CPU sampling.
+pub const NO_SAMPLE: &str = "PURLIN_NO_SAMPLE";
+/// Samples for each second of a thread's CPU time.
+pub const SAMPLE_RATE: &str = "PURLIN_SAMPLE_RATE";
 /// Whether to count instructions, FLOPs and bytes.
 pub const ROOFLINE: &str = "PURLIN_ROOFLINE";
 /// Frames per call site.
@@ -58,6 +62,9 @@ pub const LAUNCHER: &str = "PURLIN_LAUNCHER";
 /// The most frames that a call site can have.
 pub const MAX_DEPTH: u32 = 32;
 
+/// The most samples for each second of CPU time.
+pub const MAX_SAMPLE_RATE: u32 = 10_000;
+
 /// Looks up an environment variable.
 pub trait Environment: Fn(&str) -> Option<Vec<u8>> {}
 impl<T: Fn(&str) -> Option<Vec<u8>>> Environment for T {}
@@ -71,6 +78,10 @@ pub struct Options {
     pub counting: bool,
     /// Fold polls, and mute tiny functions.
     pub throttle: bool,
+    /// Sample each thread's CPU time.
+    pub sample: bool,
+    /// Samples for each second of CPU time, if the user chose that.
+    pub sample_rate: Option<u32>,
     /// Frames per call site.
     pub depth: u32,
     /// The clock, if the user chose one.
@@ -162,6 +173,10 @@ impl Options {
             trace,
             counting: reader.switch(&[ROOFLINE]).unwrap_or(false),
             throttle: reader.switch(&[NO_THROTTLE]) != Some(true),
+            sample: reader.switch(&[NO_SAMPLE]) != Some(true),
+            sample_rate: reader.value(&[SAMPLE_RATE], "a number from 1 to 10000", |text| {
+                text.parse().ok().filter(|rate| (1..=MAX_SAMPLE_RATE).contains(rate))
+            }),
             depth: depth.or(mpip.as_ref().and_then(|flags| flags.depth)).unwrap_or(1),
             clock: reader.value(&[CLOCK], "tsc or monotonic", |text| match text {
                 "tsc" => Some(ClockSource::Tsc),

@@ -122,6 +122,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         work: Default::default(),
         globs: Default::default(),
         heap: None,
+        samples: Default::default(),
         user_comms: Default::default(),
         time_syncs: Vec::new(),
         imported: None,
@@ -136,6 +137,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         records.iter().filter(|record| add(&mut process, record, &mut cells).is_none()).count();
     let unusable = unusable + super::work::read(&mut process, &records, &mut cells.window);
     let unusable = unusable + super::heap::read(&mut process, &records, &mut cells);
+    let unusable = unusable + super::samples::read(&mut process, &records, &mut cells);
     finish(&mut process);
 
     if magic != header::MAGIC

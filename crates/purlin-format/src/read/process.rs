@@ -71,6 +71,8 @@ pub struct Process {
     pub globs: BTreeMap<Vec<u8>, bool>,
     /// Its allocations, if they were watched.
     pub heap: Option<super::Heap>,
+    /// Its CPU samples.
+    pub samples: super::Samples,
     /// The communicators of its own messages.
     pub user_comms: BTreeMap<UserCommId, UserComm<'static>>,
     /// Its readings of other ranks' clocks, in order.

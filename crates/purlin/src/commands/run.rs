@@ -90,6 +90,9 @@ pub struct Args {
     /// Time and trace every call, however tiny; fold nothing [env: PURLIN_NO_THROTTLE]
     #[arg(long)]
     pub no_throttle: bool,
+    /// Do not sample where the threads spend their CPU time [env: PURLIN_NO_SAMPLE]
+    #[arg(long)]
+    pub no_sample: bool,
     /// The time source [default: tsc where it can be trusted] [env: PURLIN_CLOCK]
     #[arg(long, value_parser = ["tsc", "monotonic"])]
     pub clock: Option<String>,
@@ -126,6 +129,7 @@ impl Args {
             (options::TRACE, switch(self.trace || self.ranks.is_some() || self.window.is_some())),
             (options::ROOFLINE, switch(self.counting.is_some())),
             (options::NO_THROTTLE, switch(self.no_throttle)),
+            (options::NO_SAMPLE, switch(self.no_sample)),
             (options::DEPTH, self.depth.map(|depth| depth.to_string().into())),
             (options::CLOCK, text(&self.clock)),
             (options::VAMPIRTRACE, switch(self.vampirtrace)),

@@ -172,6 +172,7 @@ fn kind_of(event: &Event) -> &'static str {
         Event::Acquire(_) => "acquire",
         Event::Release(_) => "release",
         Event::FileOperation(_) => "io",
+        Event::Sample(_) => "sample",
         // The timeline turns the first five into spans.
         Event::Enter(_)
         | Event::Leave
