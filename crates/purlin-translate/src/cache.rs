@@ -1,8 +1,9 @@
-//! The code cache: arenas, the links between translations, and the way back to the program's
-//! addresses. Code is never freed, because another thread may still be running it.
+//! The code cache: arenas, and the links between translations. Code is never freed, because
+//! another thread may still be running it.
 
 use crate::Map;
 use crate::host::Mode;
+use crate::points::{self, Point, PointKind, Points};
 use crate::x86_64::glue;
 use crate::x86_64::state::{TABLE_ENTRIES, TABLES_BYTES, Table};
 use crate::x86_64::trace::{Built, MAX_CACHE_BYTES, MAX_SOURCE_BYTES, STUB_BYTES, stub};
@@ -14,7 +15,7 @@ use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::{Relaxed, Release};
 use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous};
 
-const ARENA_BYTES: usize = 4 << 20;
+pub const ARENA_BYTES: usize = 4 << 20;
 /// An arena this near to code nearly always reaches that code's data too.
 const NEAR: usize = 1 << 30;
 /// A program that keeps generating code runs on natively after this many arenas.
@@ -51,40 +52,6 @@ impl Place {
     pub fn is_past_entry(self) -> bool {
         self.past_entry
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum PointKind {
-    Clean,
-    /// Clean, but for the register in which a system call leaves its return address.
-    AfterSyscall,
-}
-
-/// Where the code for one instruction starts. There the registers are the program's, and a
-/// fault up to the next point can be taken back to it.
-#[derive(Clone, Copy)]
-pub struct Point {
-    address: usize,
-    offset: u32,
-    apart: bool,
-    past_entry: bool,
-    pub kind: PointKind,
-    /// A register that the code spills first.
-    pub spilled: Option<u8>,
-}
-
-impl Point {
-    pub fn place(&self) -> Place {
-        let Self { address, apart, past_entry, .. } = *self;
-        Place { address, apart, call_site: false, past_entry }
-    }
-}
-
-/// What lies at an address in the cache.
-pub enum Location {
-    /// The code that starts at this address for this point.
-    Within(usize, Point),
-    Between,
 }
 
 #[derive(Clone, Copy)]
@@ -131,7 +98,7 @@ fn slot(table: Table, address: usize) -> usize {
 struct Arena {
     start: usize,
     free: Range<usize>,
-    points: Vec<Point>,
+    points: &'static Points,
 }
 
 struct Translation {
@@ -143,6 +110,8 @@ struct Translation {
 pub struct Cache {
     arenas: Vec<Arena>,
     current: usize,
+    /// Those of the code that is in the making.
+    new_points: Vec<Point>,
     /// Shared memory, so that every thread can have it behind its own GS base.
     pub tables: &'static [AtomicUsize],
     exits: Vec<Exit>,
@@ -185,6 +154,7 @@ impl Cache {
         let cache = Self {
             arenas,
             current: 0,
+            new_points: Vec::new(),
             tables,
             exits,
             translations,
@@ -193,6 +163,7 @@ impl Cache {
             withdrawals: 0,
         };
         cache.clear_tables();
+        points::forget_all();
         Some(cache)
     }
 
@@ -207,7 +178,7 @@ impl Cache {
     pub fn make_room(&mut self, code: Option<usize>) -> Option<()> {
         // Low addresses fit into an instruction, so any arena serves them.
         let near = code.filter(|&code| code >= 1 << 31);
-        let has_room = |arena: &Arena| arena.free.len() >= MAX_CACHE_BYTES;
+        let has_room = |arena: &Arena| arena.free.len().min(arena.points.room()) >= MAX_CACHE_BYTES;
         let is_near = |arena: &Arena| near.is_none_or(|code| arena.start.abs_diff(code) < NEAR);
         if let Some(index) = self.arenas.iter().position(|arena| has_room(arena) && is_near(arena))
         {
@@ -225,7 +196,11 @@ impl Cache {
         }
         let start = placed.or_else(|| map_arena(0, MapFlags::empty()))?;
         self.current = self.arenas.len();
-        self.arenas.push(Arena { start, free: start..start + ARENA_BYTES, points: Vec::new() });
+        self.arenas.push(Arena {
+            start,
+            free: start..start + ARENA_BYTES,
+            points: Points::new(start),
+        });
         Some(())
     }
 
@@ -235,46 +210,28 @@ impl Cache {
 
     /// Puts code at or after [`Self::next_address`].
     pub fn write(&mut self, address: usize, code: &[u8]) {
-        let free = &mut self.arenas[self.current].free;
+        let Arena { free, points, .. } = &mut self.arenas[self.current];
         assert!(free.start <= address && address + code.len() <= free.end);
         // SAFETY: that part of the arena is unused.
         unsafe { (address as *mut u8).copy_from_nonoverlapping(code.as_ptr(), code.len()) };
         free.start = address + code.len();
+        // SAFETY: the cache is reached only through the engine's lock.
+        unsafe { points.extend(self.new_points.drain(..), free.start) };
     }
 
     pub fn add_point(&mut self, at: usize, place: Place, kind: PointKind) {
-        let arena = &mut self.arenas[self.current];
-        let offset = (at - arena.start) as u32;
-        arena.points.pop_if(|last| last.offset == offset);
-        arena.points.push(Point {
-            address: place.address,
-            offset,
-            apart: place.apart,
-            past_entry: place.past_entry,
-            kind,
-            spilled: None,
-        });
+        let offset = (at - self.arenas[self.current].start) as u32;
+        let replaces =
+            |last: &mut Point| last.offset == offset && (kind.is_clean() || !last.kind.is_clean());
+        while self.new_points.pop_if(replaces).is_some() {}
+        self.new_points.push(Point::new(offset, place, kind));
     }
 
-    /// Says that the code of the last point spills a register.
+    /// Says that the code of the last clean point spills a register.
     pub fn set_spilled(&mut self, register: usize) {
-        if let Some(point) = self.arenas[self.current].points.last_mut() {
-            point.spilled = Some(register as u8);
+        if let Some(point) = self.new_points.iter_mut().rfind(|point| point.kind.is_clean()) {
+            point.set_spilled(register);
         }
-    }
-
-    /// `None` outside the cache.
-    pub fn locate(&self, pc: usize) -> Option<Location> {
-        let arena = self.arenas.iter().find(|arena| pc.wrapping_sub(arena.start) < ARENA_BYTES)?;
-        let before =
-            arena.points.partition_point(|point| arena.start + point.offset as usize <= pc);
-        Some(match before.checked_sub(1).filter(|_| pc < arena.free.start) {
-            Some(index) => Location::Within(
-                arena.start + arena.points[index].offset as usize,
-                arena.points[index],
-            ),
-            None => Location::Between,
-        })
     }
 
     /// Adds an exit for the branch that ends at `end`, and says where that should lead for now.

@@ -203,6 +203,7 @@ impl Thread {
 
 /// Called by the gate, with the program's registers in `thread`.
 pub extern "C" fn on_exit(thread: &mut Thread) {
+    thread.serving = 0;
     let had_signal = signals::end_deferral(thread);
     if let Some(number) = thread.exit.checked_sub(HOOK_EXITS) {
         return hooks::run(thread, [Hook::Entered, Hook::Returned, Hook::Moved][number as usize]);

@@ -9,6 +9,7 @@
 
 extern crate alloc;
 
+mod append_only;
 mod backlog;
 mod cache;
 pub mod cost;
@@ -16,6 +17,8 @@ mod engine;
 mod functions;
 mod hooks;
 mod host;
+mod points;
+mod samples;
 mod signals;
 mod syscalls;
 mod threads;
@@ -24,6 +27,7 @@ mod x86_64;
 pub use functions::{Function, Functions, Piece};
 pub use hooks::{Hooks, save_all_registers};
 pub use host::{Code, Host, Mode, Region};
+pub use samples::{Sampled, reserve_signal, sample};
 pub use threads::start;
 pub use x86_64::glue::{is_active, resume, through};
 

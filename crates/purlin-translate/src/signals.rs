@@ -5,13 +5,14 @@
 //! Elsewhere it queues the signal again, blocks it, and single-steps to the next such point,
 //! where the kernel delivers it anew. A fault is taken back to the start of its instruction.
 
-use crate::cache::{Location, Place, PointKind};
+use crate::cache::Place;
 use crate::engine::{self, Arrival, Next};
 use crate::host::Mode;
+use crate::points::{self, Location, PointKind};
 use crate::x86_64::glue;
 use crate::x86_64::kernel::{self, Context, SignalInfo, TRAP_FLAG, number};
 use crate::x86_64::state::{Table, Thread, register::*};
-use crate::{is_active, threads};
+use crate::{is_active, samples, threads};
 use alloc::boxed::Box;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::Relaxed;
@@ -134,6 +135,7 @@ pub fn take_over() -> *mut Actions {
         let mut action = Action::default();
         if kernel_action(signal, None, &raw mut action as usize) == 0
             && (action.handler > SIG_IGN || signal == SIGTRAP)
+            && !samples::is_reserved(signal)
         {
             install(&mut actions, signal, action);
         }
@@ -294,7 +296,7 @@ pub extern "C" fn on_signal(signal: u32, info: &mut SignalInfo, context: &mut Co
     // The host, which may hold a lock, and the gate look for a waiting signal by themselves.
     let ends_by_itself = thread.native || glue::gate().contains(&context.pc);
     let mut engine = (is_fault || !ends_by_itself).then(engine::lock);
-    let location = engine.as_ref().and_then(|engine| engine.cache.locate(context.pc));
+    let location = engine.as_ref().and_then(|_| points::locate(context.pc, PointKind::is_clean));
     let is_clean = match location {
         Some(Location::Within(start, _)) => start == context.pc,
         Some(Location::Between) => false,
@@ -311,6 +313,7 @@ pub extern "C" fn on_signal(signal: u32, info: &mut SignalInfo, context: &mut Co
     context.signal_mask = release(thread).unwrap_or(context.signal_mask);
     thread.backlog.exchange(info);
     let Some(action) = (!is_step).then(|| take_action(actions(thread), info)).flatten() else {
+        samples::claim_waiting(thread, context.signal_mask);
         return 0;
     };
 
@@ -318,8 +321,8 @@ pub extern "C" fn on_signal(signal: u32, info: &mut SignalInfo, context: &mut Co
         (Place::new(context.pc, Mode::Program), context.pc, context.signal_mask);
     if let Some(Location::Within(start, point)) = location {
         (place, resume_at) = (point.place(), start);
-        if let Some(register) = point.spilled.filter(|_| start != context.pc) {
-            *context.register(register.into()) = thread.spill[0];
+        if let Some(register) = point.spilled().filter(|_| start != context.pc) {
+            *context.register(register) = thread.spill[0];
         }
         if point.kind == PointKind::AfterSyscall {
             *context.register(RCX) = place.address;
@@ -374,6 +377,7 @@ pub fn resume(thread: &mut Thread) -> ! {
     drop(engine);
     thread.go(next);
     context.pc = thread.next;
+    samples::claim_waiting(thread, context.signal_mask);
     // SAFETY: the program has asked for it.
     unsafe { glue::return_from_signal(address) }
 }

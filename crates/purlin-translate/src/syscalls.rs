@@ -110,7 +110,7 @@ pub fn intercept(thread: &mut Thread, plain: usize, after: Place, had_signal: bo
         _ => return Next::At(plain),
     };
     let Some(result) = result else { return Next::Natively(again.address) };
-    thread.registers.general[RAX] = result;
+    (thread.registers.general[RAX], thread.serving) = (result, after.address);
     engine::lock().go_to(thread, after, Arrival::Direct)
 }
 

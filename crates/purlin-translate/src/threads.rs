@@ -115,6 +115,7 @@ impl Engine {
             (*thread).in_use.store(true, Relaxed);
             (*thread).tid.store(0, Relaxed);
             ((*thread).vfork_parent, (*thread).interruptions) = Default::default();
+            ((*thread).serving, (*thread).owes_sample) = Default::default();
             (*thread).backlog.clear();
             (*thread).marks.clear();
             (*thread).saved = Saved::NotInHook;

@@ -78,6 +78,7 @@ global_asm!(
     "other_registers load",
     "load rsp, 4",
     "syscall",
+    "label unblocked",
     "syscall_registers load",
     "jmp qword ptr gs:[{next}]",
     // Leaving for good. GS is the program's again, so `iretq` sets the last three registers.
@@ -309,6 +310,11 @@ macro_rules! address {
 /// The way into the translator, up to where it has blocked signals.
 pub fn gate() -> Range<usize> {
     address!("gate")..address!("gate_blocked")
+}
+
+/// Where the signals arrive that have waited for the translator.
+pub fn unblocked() -> usize {
+    address!("unblocked")
 }
 
 /// The code that runs between the program's instructions.

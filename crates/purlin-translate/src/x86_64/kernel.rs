@@ -16,6 +16,7 @@ pub mod number {
     pub const VFORK: usize = 58;
     pub const EXECVE: usize = 59;
     pub const EXIT: usize = 60;
+    pub const SIGPENDING: usize = 127;
     pub const SIGSUSPEND: usize = 130;
     pub const ARCH_PRCTL: usize = 158;
     pub const EXIT_GROUP: usize = 231;
@@ -75,6 +76,13 @@ pub fn gs() -> usize {
 pub fn set_signal_mask(mask: u64) {
     // SAFETY: it reads one word.
     unsafe { syscall(number::SIGPROCMASK, [2, &raw const mask as usize, 0, 8]) };
+}
+
+pub fn pending_signals() -> u64 {
+    let mut pending = 0u64;
+    // SAFETY: it stores one word.
+    unsafe { syscall(number::SIGPENDING, [&raw mut pending as usize, 8]) };
+    pending
 }
 
 pub fn tid() -> u32 {

@@ -113,6 +113,10 @@ pub struct Thread {
     /// A SIGTRAP of the program's that is being kept waiting; its number is 0 if there is none.
     pub held_trap: SignalInfo,
     pub backlog: Backlog,
+    /// The address after the system call that the translator has just made for the program, or 0.
+    pub serving: usize,
+    /// The next sample stands for time in the translator.
+    pub owes_sample: bool,
     pub interruptions: [Interruption; 16],
     pub actions: *mut Actions,
     /// The thread has left the cache for good.

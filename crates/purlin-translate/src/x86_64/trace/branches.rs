@@ -1,7 +1,8 @@
 //! Translating the instruction that ends a block.
 
 use super::Builder;
-use crate::cache::{ExitKind, Place, PointKind};
+use crate::cache::{ExitKind, Place};
+use crate::points::PointKind;
 use crate::x86_64::assembler::{JMP_SHORT, JRCXZ, distance};
 use crate::x86_64::block::{Decoded, Obstacle};
 use crate::x86_64::state::register::{RAX, RCX};
@@ -12,6 +13,7 @@ use iced_x86::{Code, FlowControl, Instruction};
 pub(super) struct Call {
     /// The end of the `call` instruction in the cache.
     end: usize,
+    address: usize,
     returns_to: usize,
     /// `None` if it is in RAX.
     target: Option<Place>,
@@ -40,12 +42,13 @@ impl Builder<'_> {
             }
             Code::Retnq | Code::Retnq_imm16 => {
                 self.indirect(instruction, counter);
-                self.report_return();
+                self.report_return(from);
                 // mov rcx, entry; mov [rsp], rcx. A real `ret` keeps the processor's predictions paired.
                 self.work
                     .code
                     .with_table_entry(&[0x48, 0x8b, 0x0c], Table::returns(self.mode).offset());
                 self.work.code.put(&[0x48, 0x89, 0x0c, 0x24]);
+                self.mark(from, PointKind::Returning);
                 self.work.code.put(decoded.bytes());
             }
             Code::Syscall => {
@@ -123,12 +126,18 @@ impl Builder<'_> {
             self.indirect(call, None);
         }
         self.work.code.put(&[0xe8, 0, 0, 0, 0]);
-        self.calls.push(Call { end: self.work.code.here(), returns_to, target });
+        self.calls.push(Call {
+            end: self.work.code.here(),
+            address: place.address,
+            returns_to,
+            target,
+        });
         self.entry(Table::returns(self.mode), returns_to);
         true
     }
 
-    pub(super) fn thunk(&mut self, Call { end, returns_to, target }: Call) {
+    pub(super) fn thunk(&mut self, Call { end, address, returns_to, target }: Call) {
+        self.mark(address, PointKind::Pushed);
         let code = &mut self.work.code;
         let is_low = i32::try_from(returns_to).is_ok();
         if target.is_some() && !is_low {
@@ -141,8 +150,11 @@ impl Builder<'_> {
             code.put32(returns_to);
         } else if target.is_some() {
             // lea rsp, [rsp + 8]; push the word above
-            code.put(&[0x48, 0x8d, 0x64, 0x24, 0x08, 0xff, 0x35]);
-            code.put32(19usize.wrapping_neg());
+            code.put(&[0x48, 0x8d, 0x64, 0x24, 0x08]);
+            self.mark(address, PointKind::Serving);
+            self.work.code.put(&[0xff, 0x35]);
+            self.work.code.put32(19usize.wrapping_neg());
+            self.mark(address, PointKind::Pushed);
         } else {
             // mov [rsp], rcx
             code.constant(RCX, returns_to);
@@ -150,7 +162,9 @@ impl Builder<'_> {
         }
         match target {
             Some(target) => self.exit(&[0xe9], ExitKind::Branch(target, false)),
-            None => code.with_table_entry(&[0xff, 0x24], Table::jumps(self.mode).offset()),
+            None => {
+                self.work.code.with_table_entry(&[0xff, 0x24], Table::jumps(self.mode).offset())
+            }
         }
     }
 
@@ -167,7 +181,7 @@ impl Builder<'_> {
         self.work.code.land(harmless);
         self.point(address);
         self.work.code.put(&[0x0f, 0x05]);
-        self.cache.add_point(self.work.code.here(), self.place(next), PointKind::AfterSyscall);
+        self.mark(next, PointKind::AfterSyscall);
         self.work.code.constant(RCX, next);
     }
 }

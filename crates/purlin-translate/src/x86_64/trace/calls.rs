@@ -4,6 +4,7 @@ use super::Builder;
 use crate::cache::{ExitKind, Place};
 use crate::hooks::{self, Hook};
 use crate::host::Mode;
+use crate::points::PointKind;
 use crate::x86_64::assembler::JRCXZ;
 use crate::x86_64::block::Decoded;
 use crate::x86_64::glue;
@@ -39,6 +40,7 @@ impl Builder<'_> {
         };
         self.entered = Some(place.address);
         if !place.is_past_entry() {
+            self.mark(place.address, PointKind::Overhead);
             self.work.code.spill_both();
             self.work.code.constant(RCX, token);
             self.hook(Hook::Entered);
@@ -46,22 +48,25 @@ impl Builder<'_> {
         }
     }
 
-    /// Within a `ret`, whose target is in RAX.
-    pub(super) fn report_return(&mut self) {
+    /// Within the `ret` at `from`, whose target is in RAX.
+    pub(super) fn report_return(&mut self, from: usize) {
         if self.reports_calls() {
             // movzx ecx, sp; mov rcx, gs:[rcx + MARKS]
             self.work.code.put(&[0x0f, 0xb7, 0xcc, 0x65, 0x48, 0x8b, 0x89]);
             self.work.code.put32(MARKS);
             let unmarked = self.work.code.forward(JRCXZ);
+            self.mark(from, PointKind::Overhead);
             self.hook(Hook::Returned);
             // mov rax, [rsp]
             self.work.code.put(&[0x48, 0x8b, 0x04, 0x24]);
             self.work.code.land(unmarked);
+            self.mark(from, PointKind::Serving);
         }
     }
 
-    /// Before a block's branch, by when an unwinder has popped all that it is going to.
-    pub(super) fn report_move(&mut self, block: &[Decoded]) {
+    /// Before a block's branch, by when an unwinder has popped all that it is going to. The
+    /// instruction at `next` follows.
+    pub(super) fn report_move(&mut self, block: &[Decoded], next: usize) {
         let instructions = || block.iter().map(|decoded| &decoded.instruction);
         if instructions().any(|one| matches!(one.mnemonic(), Mnemonic::Std | Mnemonic::Popfq)) {
             glue::MAY_RUN_DOWNWARDS.store(true, Relaxed);
@@ -75,10 +80,12 @@ impl Builder<'_> {
                 || ![Register::None, Register::RBP].contains(&one.memory_base())
         };
         if self.reports_calls() && instructions().any(|one| loads_stack(one) && leaves(one)) {
+            self.mark(next, PointKind::Overhead);
             self.work.code.spill_both();
             self.work.code.constant(RCX, jumps.into());
             self.hook(Hook::Moved);
             self.work.code.restore_both();
+            self.mark(next, PointKind::Serving);
         }
     }
 

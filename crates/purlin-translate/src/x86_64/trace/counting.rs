@@ -3,6 +3,7 @@
 use super::Builder;
 use crate::cost::{Units, Work};
 use crate::host::{Host, Mode, Region};
+use crate::points::PointKind;
 use crate::x86_64::block::{Decoded, Obstacle, Source, kills_flags};
 use crate::x86_64::probes;
 use iced_x86::{Code, FlowControl, Instruction};
@@ -12,6 +13,8 @@ use purlin_format::work::{Counter, Flops};
 pub(super) struct LoopExit {
     /// The end of its branch in the cache.
     end: usize,
+    /// The address of the program's branch.
+    branch: usize,
     /// Stands for the rounds since the loop's top.
     counter: u32,
     flags_are_dead: bool,
@@ -34,10 +37,17 @@ impl Builder<'_> {
         let opposite = (branch.condition_code() as u8 - 1) ^ 1;
         self.work.code.put(&[0x0f, 0x80 | opposite, 0, 0, 0, 0]);
         let (end, target) = (self.work.code.here(), branch.next_ip() as usize);
-        self.loop_exits.push(LoopExit { end, counter, flags_are_dead, target });
+        self.loop_exits.push(LoopExit {
+            end,
+            branch: branch.ip() as usize,
+            counter,
+            flags_are_dead,
+            target,
+        });
     }
 
     pub(super) fn count_loop_exit(&mut self, exit: LoopExit) {
+        self.mark(exit.branch, PointKind::Serving);
         let code = &mut self.work.code;
         code.aim(exit.end, code.here());
         match exit.flags_are_dead {

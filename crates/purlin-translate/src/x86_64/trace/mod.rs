@@ -11,8 +11,9 @@ use super::state::register::RAX;
 use super::state::{CALLER, EXIT, NATIVE, NEXT, Table};
 use super::{glue, keys};
 use crate::Functions;
-use crate::cache::{Cache, Entry, ExitKind, Place, PointKind};
+use crate::cache::{Cache, Entry, ExitKind, Place};
 use crate::host::{Host, Mode, Region};
+use crate::points::PointKind;
 use alloc::vec::Vec;
 use branches::Call;
 use core::ops::Range;
@@ -127,7 +128,12 @@ impl<'a> Builder<'a> {
 
     /// From here, the registers are the program's as they are before the instruction at `address`.
     fn point(&mut self, address: usize) {
-        self.cache.add_point(self.work.code.here(), self.place(address), PointKind::Clean);
+        self.mark(address, PointKind::Clean);
+    }
+
+    /// Says what the code from here on does for the instruction at `address`.
+    fn mark(&mut self, address: usize, kind: PointKind) {
+        self.cache.add_point(self.work.code.here(), self.place(address), kind);
     }
 
     /// A branch, by its opcode, that first leads to the translator and can then be linked.
@@ -159,12 +165,14 @@ impl<'a> Builder<'a> {
         let earlier = self.entries.iter().rev().find(|entry| entry.shares_slot(table, address));
         let next_in_chain =
             earlier.map_or_else(|| self.cache.chain(table, address), |entry| entry.start);
+        self.mark(address, PointKind::Arriving);
         let code = &mut self.work.code;
         let start = code.here();
         let (matches, switch) = code.if_rax_is(address);
         code.jump(next_in_chain);
         code.land(matches);
-        code.restore_both();
+        self.mark(address, PointKind::Serving);
+        self.work.code.restore_both();
         self.entries.push(Entry { table, address, start, switch });
     }
 
@@ -176,7 +184,8 @@ impl<'a> Builder<'a> {
     }
 
     /// Code that runs the host's natively: a function, or the rest of one that called the program.
-    pub fn host(self, address: usize, returning: bool) -> Built {
+    pub fn host(mut self, address: usize, returning: bool) -> Built {
+        self.mark(address, PointKind::Overhead);
         let code = &mut self.work.code;
         let start = code.here();
         code.store8(CALLER, self.mode as u8);
@@ -262,7 +271,11 @@ impl<'a> Builder<'a> {
             let counter = once.map(|once| self.add_counter(times(once, copies)));
             let counter = self.body(host, region, &source, &block, counter)?;
             let transfers = last.instruction.flow_control() != FlowControl::Next;
-            self.report_move(&block);
+            let next = if transfers { last.address() } else { end };
+            if !transfers {
+                self.mark(next, PointKind::Serving);
+            }
+            self.report_move(&block, next);
             if transfers && !self.transfer(&block, counter, region.volatile)? {
                 break;
             }

@@ -1,0 +1,102 @@
+//! Telling the host's sampler where the program would be, had it run natively.
+//!
+//! The kernel calls the sampler's handler itself, at any instruction. Nothing is stepped or put
+//! off, no lock is taken, and the thread goes on exactly where it was.
+
+use crate::hooks::Saved;
+use crate::points::{self, Location, PointKind};
+use crate::threads;
+use crate::x86_64::glue;
+use crate::x86_64::kernel::{self, Context};
+use crate::x86_64::state::{Thread, register::*};
+use core::ffi::c_void;
+use core::mem::{replace, take};
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
+
+/// The sampler's signal, or 0.
+static SIGNAL: AtomicUsize = AtomicUsize::new(0);
+
+/// What a thread was doing when it was sampled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sampled {
+    /// Running the program's code or the host's, which can be unwound from these registers.
+    At {
+        /// The instruction's own address.
+        pc: usize,
+        /// The stack pointer before that instruction.
+        stack: usize,
+        /// RBP and RBX.
+        bases: [usize; 2],
+    },
+    /// Work that it would not do natively: translating, handing a signal on, or reporting a call.
+    Translator,
+}
+
+/// Has the translator leave the host's handler of this signal alone. It must come before
+/// [`crate::start`].
+pub fn reserve_signal(signal: u32) {
+    SIGNAL.store(signal as usize, Relaxed);
+}
+
+pub fn is_reserved(signal: usize) -> bool {
+    SIGNAL.load(Relaxed) == signal
+}
+
+/// Before signals are unblocked other than by the gate: a sample that has been waiting is the
+/// translator's, though it will arrive in the program's code.
+pub fn claim_waiting(thread: &mut Thread, mask: u64) {
+    if let Some(bit) = SIGNAL.load(Relaxed).checked_sub(1) {
+        thread.owes_sample = (kernel::pending_signals() & !mask) >> bit & 1 == 1;
+    }
+}
+
+/// Runs `record`, which may unwind the stack, with what a signal has interrupted. Whatever that
+/// calls runs natively. Without the translator, it gets the registers as they are.
+///
+/// # Safety
+/// Only for a handler that the kernel has called with all signals blocked, and with its `ucontext_t`.
+pub unsafe fn sample<T>(context: *mut c_void, record: impl FnOnce(Sampled) -> T) -> T {
+    // SAFETY: the caller vouches for it.
+    let context = unsafe { &mut *context.cast::<Context>() };
+    let (stack, rax) = (*context.register(RSP), *context.register(RAX));
+    let (pc, bases) = (context.pc, [RBP, RBX].map(|base| *context.register(base)));
+    let Some(thread) = threads::current() else { return record(Sampled::At { pc, stack, bases }) };
+
+    // SAFETY: the state is this thread's, and the code that is interrupted finds it as it left it.
+    // Only the translator proper, which signals never interrupt, holds a reference to all of it.
+    let (saved, is_owed, serving, spill) = unsafe {
+        // As in a hook that has saved everything: the kernel has, and no call may be translated.
+        let saved = replace(&mut (*thread).saved, Saved::All);
+        (saved, take(&mut (*thread).owes_sample), (*thread).serving, (*thread).spill[0])
+    };
+    let at = |pc, stack| Sampled::At { pc, stack, bases };
+    let result = match points::locate(pc, |_| true) {
+        _ if is_owed || saved != Saved::NotInHook => record(Sampled::Translator),
+        None if pc == glue::unblocked() && serving != 0 => record(at(serving, stack)),
+        None if glue::all().contains(&pc) => record(Sampled::Translator),
+        None => record(at(pc, stack)),
+        Some(Location::Between) => record(Sampled::Translator),
+        Some(Location::Within(start, point)) => match (point.kind, point.place().address) {
+            (PointKind::Overhead, _) => record(Sampled::Translator),
+            (PointKind::Arriving, _) => record(at(rax, stack)),
+            (PointKind::Pushed, pc) => record(at(pc, stack + 8)),
+            // SAFETY: the thread has just stored this word of its stack, and gets it back.
+            (PointKind::Returning, pc) => unsafe {
+                let slot = stack as *mut usize;
+                let entry = slot.read_unaligned();
+                slot.write_unaligned(rax);
+                let result = record(at(pc, stack));
+                slot.write_unaligned(entry);
+                result
+            },
+            (_, address) if point.spilled() == Some(RBX) && pc != start => {
+                record(Sampled::At { pc: address, stack, bases: [bases[0], spill] })
+            }
+            (_, pc) => record(at(pc, stack)),
+        },
+    };
+    // SAFETY: as above.
+    unsafe { (*thread).saved = saved };
+    result
+}
