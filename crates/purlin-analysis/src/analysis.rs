@@ -9,6 +9,7 @@ use crate::regions::{Regions, Totals, Tree};
 use crate::roofs::Roofs;
 use crate::samples::Samples;
 use crate::stacks::Stacks;
+use crate::waits::Waits;
 use crate::work::Work;
 use purlin_format::read::{Process, Run};
 use std::cell::OnceCell;
@@ -32,6 +33,7 @@ pub struct Analysis {
     /// What readers of its timeline have met.
     pub reading: Arc<Reading>,
     regions: OnceCell<Regions>,
+    waits: OnceCell<Waits>,
     work: OnceCell<Work>,
     heap: OnceCell<Heap>,
     samples: OnceCell<Samples>,
@@ -55,6 +57,7 @@ impl Analysis {
             roofs: Roofs::default(),
             reading: Arc::default(),
             regions: OnceCell::new(),
+            waits: OnceCell::new(),
             work: OnceCell::new(),
             heap: OnceCell::new(),
             samples: OnceCell::new(),
@@ -100,6 +103,11 @@ impl Analysis {
     /// The CPU samples. The first call names their code, and stores the names.
     pub fn samples(&self) -> &Samples {
         self.samples.get_or_init(|| Samples::of(self))
+    }
+
+    /// Who waits for whom. The first call reads every event.
+    pub fn waits(&self) -> &Waits {
+        self.waits.get_or_init(|| Waits::of(self))
     }
 
     /// The counted work. The first call names its functions, and stores the names.

@@ -22,6 +22,7 @@ pub mod tables;
 pub mod text;
 pub mod timeline;
 pub mod units;
+pub mod waits;
 pub mod work;
 
 pub use analysis::{Analysis, Progress};
