@@ -1,5 +1,6 @@
 //! A run with its jobs and call sites worked out: what every table starts from.
 
+use crate::activity::{self, ThreadActivity};
 use crate::events::{self, Scan};
 use crate::heap::Heap;
 use crate::job::Job;
@@ -32,6 +33,7 @@ pub struct Analysis {
     pub roofs: Roofs,
     /// What readers of its timeline have met.
     pub reading: Arc<Reading>,
+    activity: OnceCell<Vec<ThreadActivity>>,
     regions: OnceCell<Regions>,
     waits: OnceCell<Waits>,
     work: OnceCell<Work>,
@@ -56,6 +58,7 @@ impl Analysis {
             sites,
             roofs: Roofs::default(),
             reading: Arc::default(),
+            activity: OnceCell::new(),
             regions: OnceCell::new(),
             waits: OnceCell::new(),
             work: OnceCell::new(),
@@ -78,6 +81,11 @@ impl Analysis {
         self.profiles.get_or_init(|| {
             self.jobs.iter().map(|job| Profile::new(self, job, Moment::End)).collect()
         })
+    }
+
+    /// How each thread's time divides, in order of process and thread.
+    pub fn activity(&self) -> &[ThreadActivity] {
+        self.activity.get_or_init(|| activity::of(self))
     }
 
     /// Its regions. The first call names them, and stores the names.

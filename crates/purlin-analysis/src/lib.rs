@@ -4,6 +4,7 @@
 //! one table, and reports draw on those rows alone.
 #![forbid(unsafe_code)]
 
+pub mod activity;
 mod analysis;
 mod events;
 pub mod findings;

@@ -26,6 +26,9 @@ pub mod header {
     pub const PULSE: usize = 24;
     /// A cell: a serial number, ticks of ended pauses, the start of the current one or 0.
     pub const PAUSE: usize = 40;
+    /// A checked value: the monotonic time at which `purlin run` last saw the process, if it then
+    /// vanished without an ending.
+    pub const LAST_SEEN: usize = 62;
     /// The header's length.
     pub const WORDS: usize = 64;
 }
@@ -85,19 +88,27 @@ pub struct Endpoint {
     pub rank: Option<u32>,
     /// The tag.
     pub tag: Option<u32>,
+    /// Whether the message goes to that rank, and does not come from it.
+    pub is_send: bool,
 }
 
 impl Endpoint {
-    /// Each number plus one, or 0; the rank in the low half.
+    const SEND: u64 = 1 << 31;
+
+    /// Each number plus one, or 0; the rank in the low half, whose top bit marks a send.
     #[inline(always)]
     pub fn to_word(self) -> u64 {
         let half = |value: Option<u32>| u64::from(value.map_or(0, |value| value.wrapping_add(1)));
-        half(self.tag) << 32 | half(self.rank)
+        half(self.tag) << 32 | half(self.rank) | if self.is_send { Self::SEND } else { 0 }
     }
 
     /// The reverse of [`Self::to_word`].
     pub fn from_word(word: u64) -> Self {
-        Self { rank: (word as u32).checked_sub(1), tag: ((word >> 32) as u32).checked_sub(1) }
+        Self {
+            rank: ((word & !Self::SEND) as u32).checked_sub(1),
+            tag: ((word >> 32) as u32).checked_sub(1),
+            is_send: word & Self::SEND != 0,
+        }
     }
 }
 

@@ -395,6 +395,10 @@ choices! {
         VerboseReport = 4,
         /// `MPI_Pcontrol(4)`: a concise report of the earlier epochs is due.
         ConciseReport = 5,
+        /// A filter has hidden a call of an MPI function.
+        MpiHidden = 6,
+        /// A filter has hidden an OpenMP construct.
+        OpenMpHidden = 7,
     }
 }
 

@@ -107,6 +107,8 @@ pub struct Task {
     pub started: u64,
     /// It has ended, and only waits for its parent.
     pub ended: bool,
+    /// A signal or a debugger has stopped it.
+    pub stopped: bool,
     /// The threads of its process.
     pub threads: u32,
 }
@@ -124,6 +126,7 @@ impl Task {
             parent: number(field(1)?)?,
             started: number(field(19)?)?,
             ended: matches!(field(0)?, b"Z" | b"X") && threads <= 1,
+            stopped: matches!(field(0)?, b"T" | b"t"),
             threads,
         })
     }

@@ -81,6 +81,7 @@ fn endpoint(call: &str, awaited: &Awaited) -> Endpoint {
     let common = |a: Endpoint, b: Endpoint| Endpoint {
         rank: a.rank.filter(|_| a.rank == b.rank),
         tag: a.tag.filter(|_| a.tag == b.tag),
+        is_send: a.is_send && b.is_send,
     };
     endpoints.iter().copied().take(considered).reduce(common).unwrap_or_default()
 }
@@ -92,11 +93,14 @@ mod tests {
     #[test]
     fn only_what_is_certain_is_named() {
         let endpoints = vec![
-            Endpoint { rank: Some(1), tag: Some(5) },
-            Endpoint { rank: Some(2), tag: Some(5) },
+            Endpoint { rank: Some(1), tag: Some(5), is_send: false },
+            Endpoint { rank: Some(2), tag: Some(5), is_send: false },
         ];
         let peers = |complete| Awaited::Peers { endpoints: endpoints.clone(), complete };
-        assert_eq!(endpoint("MPI_Waitall", &peers(true)), Endpoint { rank: None, tag: Some(5) });
+        assert_eq!(
+            endpoint("MPI_Waitall", &peers(true)),
+            Endpoint { rank: None, tag: Some(5), is_send: false }
+        );
         assert_eq!(endpoint("MPI_Waitall", &peers(false)), Endpoint::default());
         assert_eq!(endpoint("MPI_Sendrecv", &peers(true)), endpoints[0]);
     }

@@ -20,8 +20,8 @@ use std::path::Path;
 /// A process as its own file has it, and what the run as a whole must still settle.
 pub(super) struct Loaded {
     pub process: Process,
-    /// The start of a pause that never ended.
-    pub paused_since: Option<u64>,
+    /// The monotonic time at which `purlin run` last saw it, if it then vanished without a word.
+    pub last_seen: Option<u64>,
     /// Cells with one spoiled copy. A kill leaves one per thread at most; an exit none.
     pub half_written: usize,
 }
@@ -104,6 +104,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         end: clock.ticks_at(end),
         clock,
         paused_ticks: pause.map_or(0, |[_, ended, _]| ended),
+        paused_since: pause.map(|[.., since]| since).filter(|&since| since != 0),
         peak_rss_bytes: pulse.map(|[.., peak]| peak).filter(|&peak| peak > 0),
         cpus: Vec::new(),
         modules: Default::default(),
@@ -153,8 +154,8 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
             "{lost} of its records are damaged or cut off, so its totals may be too low"
         ));
     }
-    let paused_since = pause.map(|[.., since]| since).filter(|&since| since != 0);
-    Ok(Some(Loaded { process, paused_since, half_written: cells.half_written }))
+    let last_seen = checked_value(word(header::LAST_SEEN)).map(|[monotonic]| monotonic);
+    Ok(Some(Loaded { process, last_seen, half_written: cells.half_written }))
 }
 
 /// The intact records, and how many there should be by their serial numbers.
@@ -253,6 +254,7 @@ fn add(process: &mut Process, record: &Located, cells: &mut Cells) -> Option<()>
                 record: record.decode()?,
                 pending: None,
                 last_entered: None,
+                last_site: None,
                 chunks: 0,
                 idle_since: None,
             };
@@ -357,6 +359,7 @@ fn thread_state(info: &ThreadInfo, bytes: &[u8]) -> Option<ThreadInfo> {
         _ => Awaited::Unknown,
     };
     info.last_entered = Some(entered);
+    info.last_site = Some(NodeId(node as u32));
     info.pending = (words[CURRENT] & OPEN != 0).then_some(Pending {
         node: NodeId(node as u32),
         entered,
@@ -374,6 +377,7 @@ fn finish(process: &mut Process) {
     });
     for thread in &mut process.threads {
         thread.pending.take_if(|pending| !process.nodes.contains_key(&pending.node));
+        thread.last_site.take_if(|node| !process.nodes.contains_key(node));
         process.end = process.end.max(thread.last_entered.unwrap_or(0));
     }
     let opened = process.calls.values().filter_map(Calls::open_since).max();

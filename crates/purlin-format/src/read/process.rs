@@ -35,6 +35,8 @@ pub struct Process {
     pub end: u64,
     /// How long recording was paused, up to `end`.
     pub paused_ticks: u64,
+    /// The start of a pause that has not ended.
+    pub paused_since: Option<u64>,
     /// Its peak resident size when last sampled.
     pub peak_rss_bytes: Option<u64>,
     /// The CPUs that it could run on; empty if unknown.
@@ -135,6 +137,8 @@ pub struct ThreadInfo {
     pub pending: Option<Pending>,
     /// When it last entered a call.
     pub last_entered: Option<u64>,
+    /// The site of that call.
+    pub last_site: Option<NodeId>,
     /// How many chunks it has handed to the events file.
     pub chunks: u32,
     /// For an OpenMP worker without work: when its team ended. Its open nodes ended then too.

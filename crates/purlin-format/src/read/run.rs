@@ -208,7 +208,7 @@ fn settle_endings(directory: &Path, loaded: &mut [Loaded]) {
         small_file(&directory.join(HEARTBEAT)).and_then(|bytes| checked_value::<3>(&bytes));
     let failures = first_failures(loaded);
     let mut successors = HashMap::new();
-    for Loaded { process, .. } in loaded.iter_mut().rev() {
+    for Loaded { process, last_seen, .. } in loaded.iter_mut().rev() {
         let image = &process.image;
         let first = process.clock.first();
         let successor =
@@ -224,7 +224,7 @@ fn settle_endings(directory: &Path, loaded: &mut [Loaded]) {
             || Task::of(image.pid).is_some_and(|task| task.started == image.started && !task.ended);
         let failure = job_on_host(process).and_then(|job| failures.get(&job).copied());
         let beat = heartbeat.filter(|[boot, ..]| *boot == xxh3_64(&image.boot_id));
-        let last_alive = failure.or(beat.map(|[_, monotonic, _]| monotonic));
+        let last_alive = failure.or(*last_seen).or(beat.map(|[_, monotonic, _]| monotonic));
         let (ending, monotonic) = match (successor, process.ending, last_alive) {
             (Some(monotonic), ..) => (Ending::Exec, monotonic),
             (_, Ending::Unknown, _) if here && alive() => (Ending::Running, system::monotonic()),
@@ -236,8 +236,8 @@ fn settle_endings(directory: &Path, loaded: &mut [Loaded]) {
     }
 }
 
-fn close(Loaded { mut process, paused_since, half_written }: Loaded) -> Process {
-    let open_pause = paused_since.map_or(0, |since| process.end.saturating_sub(since));
+fn close(Loaded { mut process, half_written, .. }: Loaded) -> Process {
+    let open_pause = process.paused_since.map_or(0, |since| process.end.saturating_sub(since));
     process.paused_ticks = process.paused_ticks.saturating_add(open_pause);
     let idle_since = |thread: &ThreadInfo| Some((thread.record.id, thread.idle_since?));
     let idle: HashMap<_, _> = process.threads.iter().filter_map(idle_since).collect();

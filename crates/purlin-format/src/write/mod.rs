@@ -13,7 +13,7 @@ mod thread;
 
 pub use calls::CallWords;
 pub use cell::{Cell, Extremes, TotalsCells, Words};
-pub use ending::{note_ending, note_ending_of_unnamed};
+pub use ending::{note_ending, note_ending_of_unnamed, note_last_seen, recorded_pids};
 pub use events::{EventBuffer, EventFile};
 pub use live_file::{Header, LiveFile};
 pub use past::{PastEvents, PastFiles, PastImage};

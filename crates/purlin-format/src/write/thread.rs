@@ -54,7 +54,7 @@ impl ThreadState {
             }
             Waiting::Collective { key, groups: [group, remote], sequence, root } => {
                 let groups = u64::from(remote.0) << 32 | u64::from(group.0);
-                let root = Endpoint { rank: root, tag: None }.to_word();
+                let root = Endpoint { rank: root, ..Endpoint::default() }.to_word();
                 self.store(node, entered, WAITING_IN_COLLECTIVE, &[key, groups, sequence, root]);
             }
         }

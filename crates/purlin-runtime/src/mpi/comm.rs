@@ -186,7 +186,11 @@ impl Comm {
 /// The other side of a message, as far as it is known.
 #[inline(always)]
 pub fn endpoint(comm: Option<&Arc<Comm>>, rank: i32, tag: i32) -> Endpoint {
-    Endpoint { rank: comm.and_then(|comm| comm.world_rank(rank)), tag: tag.try_into().ok() }
+    Endpoint {
+        rank: comm.and_then(|comm| comm.world_rank(rank)),
+        tag: tag.try_into().ok(),
+        is_send: false,
+    }
 }
 
 const CACHED: usize = 16;

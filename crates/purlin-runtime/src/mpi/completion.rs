@@ -9,6 +9,7 @@ use super::point_to_point::{posted, received, sent};
 use super::requests::{self, Incoming, Operation, Request};
 use crate::recorder::Moved;
 use purlin_format::event::{Cancel, Collective, Complete};
+use purlin_format::live::Endpoint;
 use purlin_format::live::thread::MAX_DETAILS;
 use purlin_format::records::Flow;
 use purlin_format::write::Waiting;
@@ -44,7 +45,8 @@ pub fn start(call: &mut Call, state: &mut PerThread) -> Moved {
         request.number = if call.keeps_books() { requests::next_number() } else { 0 };
         let (flow, bytes) = match &mut request.operation {
             Operation::Send(message, sequence) => {
-                requests::set_hint(handle, endpoint(Some(comm), message.peer, message.tag));
+                let to = endpoint(Some(comm), message.peer, message.tag);
+                requests::set_hint(handle, Endpoint { is_send: true, ..to });
                 *sequence = sent(call, comm, *message, request.number);
                 (Flow::Sent, message.bytes)
             }

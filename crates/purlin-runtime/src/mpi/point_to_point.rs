@@ -45,7 +45,7 @@ pub fn sent(call: &mut Call, comm: &Comm, message: Outgoing, request: u64) -> u6
 /// Records that a receive is posted which a later call will complete.
 #[inline(always)]
 pub fn posted(call: &mut Call, comm: &Arc<Comm>, receive: Incoming, request: u64) {
-    let Endpoint { rank: peer, tag } = endpoint(Some(comm), receive.source, receive.tag);
+    let Endpoint { rank: peer, tag, .. } = endpoint(Some(comm), receive.source, receive.tag);
     call.event_at_start(&Post { comm: comm.id, peer, tag, order: receive.order, request });
 }
 
@@ -135,11 +135,9 @@ fn source(call: &Call, comm: Option<&Arc<Comm>>) -> Endpoint {
 
 #[inline(always)]
 fn destination(call: &Call, comm: Option<&Arc<Comm>>) -> Endpoint {
-    endpoint(
-        comm,
-        call.arguments.int(call.arguments.at.peer),
-        call.arguments.int(call.arguments.at.tag),
-    )
+    let at = call.arguments.at;
+    let to = endpoint(comm, call.arguments.int(at.peer), call.arguments.int(at.tag));
+    Endpoint { is_send: true, ..to }
 }
 
 #[inline(always)]

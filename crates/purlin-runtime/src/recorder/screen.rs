@@ -14,7 +14,7 @@ use core::cell::Cell;
 use purlin_format::annotations::MarkerKind;
 use purlin_format::filter::{Filter, Groups, Rule};
 use purlin_format::options::Options;
-use purlin_format::records::Paradigm;
+use purlin_format::records::{MarkKind, Paradigm};
 use purlin_format::system;
 
 /// What becomes of a call.
@@ -64,6 +64,7 @@ pub(super) struct Ruling {
     /// Empty without a filter.
     name: Vec<u8>,
     has_hidden: Cell<bool>,
+    is_marked: Cell<bool>,
 }
 
 impl Process {
@@ -79,7 +80,7 @@ impl Process {
         let mut names = vec![&name[..]];
         names.extend(symbol.iter().filter(|_| region.name.is_empty()).flat_map(|it| it.all()));
         let group = screen.groups.group_of(&names).unwrap_or(region.group);
-        Ruling { rule: filter.rule(&names, group, self.rank()), name, has_hidden: Cell::new(false) }
+        Ruling { rule: filter.rule(&names, group, self.rank()), name, ..Ruling::default() }
     }
 
     /// Whether some MPI calls may be hidden.
@@ -107,6 +108,7 @@ impl Recorder {
         let (parent, options) = (self.tree.top.get(), &self.process.options);
         let level = parent.level.get().saturating_add(1);
         if parent.hides.get() {
+            self.mark_hidden(usage);
             return (Verdict::HideAll, true);
         }
         if options.max_stack_depth.is_some_and(|deepest| level > deepest) {
@@ -149,7 +151,21 @@ impl Recorder {
         filter.path_rule(&path, self.process.rank())
     }
 
+    /// Without these calls' times, readers must not take the rest for useful work.
+    fn mark_hidden(&self, usage: &Usage) {
+        let kind = match usage.paradigm {
+            Paradigm::Mpi => MarkKind::MpiHidden,
+            Paradigm::OpenMp => MarkKind::OpenMpHidden,
+            _ => return,
+        };
+        if !usage.ruling.is_marked.replace(true) {
+            let _signals = BlockSignals::new();
+            self.process.mark(kind);
+        }
+    }
+
     fn note_hidden(&self, usage: &Usage, text: &str) {
+        self.mark_hidden(usage);
         if !usage.ruling.has_hidden.replace(true) {
             let _signals = BlockSignals::new();
             self.process.note("filter", text);
