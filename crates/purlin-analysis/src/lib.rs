@@ -6,6 +6,7 @@
 
 pub mod activity;
 mod analysis;
+pub mod diff;
 mod events;
 pub mod findings;
 pub mod heap;

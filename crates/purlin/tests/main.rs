@@ -13,6 +13,7 @@ mod compiler;
 mod counts;
 mod damage;
 mod demo;
+mod diff;
 mod export;
 mod functions;
 mod harness;

@@ -39,7 +39,8 @@ impl Number {
         }
     }
 
-    fn real(self) -> f64 {
+    /// The nearest double.
+    pub fn real(self) -> f64 {
         match self {
             Number::Integer(number) => number as f64,
             Number::Real(number) => number,

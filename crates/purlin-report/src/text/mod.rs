@@ -2,6 +2,7 @@
 
 mod annotations;
 mod calltree;
+mod diff;
 mod doubts;
 mod filter;
 mod findings;
@@ -19,6 +20,7 @@ mod shorten;
 mod sites;
 mod traffic;
 
+pub use diff::{excess_sentence, render as render_diff};
 pub use doubts::sentences as warning_sentences;
 pub use filter::filter_file;
 pub use page::Style;

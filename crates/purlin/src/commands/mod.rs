@@ -4,6 +4,7 @@ mod analyze;
 mod arithint;
 mod config;
 mod demo;
+mod diff;
 mod export;
 mod filter;
 mod finish;
@@ -28,6 +29,7 @@ pub enum Command {
     Report(report::Args),
     Table(table::Args),
     Export(export::Args),
+    Diff(diff::Args),
     Import(import::Args),
     Analyze(analyze::Args),
     Filter(filter::Args),
@@ -47,6 +49,7 @@ impl Command {
             Self::Report(args) => report::execute(args),
             Self::Table(args) => table::execute(args),
             Self::Export(args) => export::execute(args),
+            Self::Diff(args) => diff::execute(args),
             Self::Import(args) => import::execute(args),
             Self::Analyze(args) => analyze::execute(args),
             Self::Filter(args) => filter::execute(args),

@@ -22,7 +22,7 @@ use crate::roofs::PeakArgs;
 use crate::{output, runs, terminal};
 
 /// For files and pipes.
-const PLAIN: Style = Style { width: 100, colour: false };
+pub const PLAIN: Style = Style { width: 100, colour: false };
 
 const EXAMPLES: &str = "\
 Examples:
@@ -122,7 +122,7 @@ fn text_of(analysis: &Analysis, length: Length, style: Style) -> String {
     render(&Tables::of(analysis), &text::shell_word(&directory), length, style)
 }
 
-fn style_of(stream: &(impl IsTerminal + AsFd)) -> Style {
+pub fn style_of(stream: &(impl IsTerminal + AsFd)) -> Style {
     let columns = rustix::termios::tcgetwinsize(stream).ok().map(|size| usize::from(size.ws_col));
     let width = columns
         .filter(|&columns| columns > 0)

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::{Job, PURLIN};
+use super::{Job, Output, PURLIN};
 use crate::words;
 
 /// One row. Asking for a column that it lacks, or for the wrong type, fails the test.
@@ -53,7 +53,12 @@ impl Table {
     #[track_caller]
     pub fn read(directory: &Path, name: &str) -> Self {
         let command = words![PURLIN, "table", directory, name, "--format", "json"];
-        let output = Job::new(Path::new("/"), command).succeed();
+        Self::parse(&Job::new(Path::new("/"), command).succeed())
+    }
+
+    /// From the JSON that a command printed.
+    #[track_caller]
+    pub fn parse(output: &Output) -> Self {
         let rows: Vec<Map<String, Value>> =
             serde_json::from_str(&output.stdout).unwrap_or_else(|why| panic!("{why}: {output}"));
         Self(rows.into_iter().map(Row).collect())

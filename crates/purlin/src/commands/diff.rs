@@ -1,0 +1,117 @@
+//! `purlin diff`: what changed between two runs, and limits on that for CI.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use clap::{ValueEnum, ValueHint};
+use purlin_analysis::diff::{Diff, Limit, Side};
+use purlin_analysis::{table, text};
+use purlin_report::text::{excess_sentence, render_diff};
+
+use super::{analyze, report};
+use crate::failure::Failure;
+use crate::{interrupt, output, terminal};
+
+const OVER_A_LIMIT: u8 = 3;
+
+const EXAMPLES: &str = "\
+Examples:
+  purlin diff before.purlin after.purlin            what a change to the program did
+  purlin diff 4.purlin 64.purlin                    how it scales, and what does not
+  purlin diff main.purlin pr.purlin -o diff.csv     every figure, for scripts
+  purlin diff main.purlin pr.purlin --fail-over time=10 --fail-over messages=0";
+
+/// Say what changed between two runs, by function and call site
+///
+/// The runs may be of different builds, and on different numbers of ranks or threads. Exits with 3
+/// if a limit is exceeded, and with 1 if one cannot be checked.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The run directory to compare with: the earlier run, or the one on fewer ranks
+    #[arg(value_name = "A", value_hint = ValueHint::DirPath)]
+    a: PathBuf,
+    /// The run directory to judge
+    #[arg(value_name = "B", value_hint = ValueHint::DirPath)]
+    b: PathBuf,
+    /// Exit with 3 if B exceeds A by more than PERCENT; repeatable. METRIC is time, messages or
+    /// bytes_sent; with `purlin roofline`, flops, instructions or system_instructions; with --heap,
+    /// allocations
+    #[arg(long, value_name = "METRIC=PERCENT")]
+    fail_over: Vec<Limit>,
+    /// The format [default: the one that FILE ends in, else text]
+    #[arg(long)]
+    format: Option<Format>,
+    /// Write to FILE, not to standard output
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// The largest changes, on about one screen
+    Text,
+    /// Every figure
+    Csv,
+    /// Every figure
+    Json,
+}
+
+pub fn execute(args: Args) -> Result<()> {
+    interrupt::clean_up_on_signals();
+    let diff = Diff::of([side(&args.a)?, side(&args.b)?], &args.fail_over);
+    let written = write(&diff, &args);
+    // A reader that has left, such as `head`, must not turn a verdict into a success.
+    let judged = judge(&diff);
+    if let (Err(error), Err(_)) = (&written, &judged) {
+        crate::failure::report(error);
+    }
+    judged.and(written)
+}
+
+fn side(directory: &Path) -> Result<Side> {
+    let analysis = analyze::open(directory)?;
+    ensure!(
+        !analysis.run.processes.is_empty(),
+        "no process was recorded in {}",
+        directory.display()
+    );
+    Ok(Side::of(&analysis, &text::shell_word(&text::from_path(directory))))
+}
+
+fn write(diff: &Diff, args: &Args) -> Result<()> {
+    let file = args.output.as_deref().filter(|path| *path != Path::new("-"));
+    let named = || Format::from_str(file?.extension()?.to_str()?, true).ok();
+    let write = match args.format.or_else(named).unwrap_or(Format::Text) {
+        Format::Csv => table::write_csv,
+        Format::Json => table::write_json,
+        Format::Text => {
+            let style =
+                if file.is_some() { report::PLAIN } else { report::style_of(&io::stdout()) };
+            return output::write(file, |out| {
+                Ok(out.write_all(render_diff(diff, style).as_bytes())?)
+            });
+        }
+    };
+    diff.doubts.iter().for_each(|doubt| terminal::warning(&doubt.text));
+    output::write(file, |out| Ok(write(&diff.rows(), out)?))
+}
+
+fn judge(diff: &Diff) -> Result<()> {
+    let (mut unchecked, mut exceeded) = (Vec::new(), Vec::new());
+    for verdict in &diff.verdicts {
+        match &verdict.outcome {
+            Ok(row) => exceeded.extend(excess_sentence(row)),
+            Err(why) => {
+                unchecked.push(format!("cannot check {}: {why}", verdict.limit.metric.name()))
+            }
+        }
+    }
+    let code = if unchecked.is_empty() { OVER_A_LIMIT } else { 1 };
+    let sentences = [unchecked, exceeded].concat();
+    if !sentences.is_empty() {
+        bail!(Failure { code, message: sentences.join(";\n  ") });
+    }
+    Ok(())
+}
