@@ -3,7 +3,13 @@
 //! Each detector has a file, and looks at the run by itself. [`all`] then merges the findings that
 //! have one cause, drops the small ones, and ranks the rest.
 
+mod comparison;
+mod culprit;
+mod lateness;
 mod merge;
+mod polling;
+mod ranks;
+mod tiny_messages;
 pub mod wording;
 
 use crate::Analysis;
@@ -16,6 +22,9 @@ type Detector = fn(&Analysis) -> Vec<Finding>;
 
 const DETECTORS: &[Detector] = &[
     // Between ranks.
+    lateness::detect,
+    tiny_messages::detect,
+    polling::detect,
     // Within a node.
 ];
 
@@ -58,9 +67,17 @@ pub enum Nature {
     LostCpu,
     /// The ranks keep others waiting.
     Lateness {
-        /// A sentence on who waits where, for the finding that explains this one.
+        /// A sentence on what they do meanwhile, for the finding that takes this one in.
+        cause: String,
+        /// A sentence on who waits where.
         waiting: String,
+        /// Whether the others wait by polling.
+        is_polled: bool,
     },
+    /// The ranks are late only for want of a CPU: evidence for another finding, and none itself.
+    Symptom,
+    /// The ranks poll, which may be how they wait for late ones.
+    Polling,
     /// The time goes into MPI calls themselves.
     Communication,
 }
