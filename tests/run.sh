@@ -41,7 +41,7 @@ install_packages() {
 for_each() {
   local pattern=$1
   shift
-  find .ci bench crates include python tests -type f -name "$pattern" -print0 |
+  find .ci bench crates examples include python tests -type f -name "$pattern" -print0 |
     xargs -0 --no-run-if-empty -n 1 -P "$(nproc)" "$@"
 }
 

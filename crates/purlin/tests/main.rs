@@ -15,6 +15,7 @@ mod damage;
 mod demo;
 mod diff;
 mod export;
+mod findings;
 mod functions;
 mod harness;
 mod heap;
