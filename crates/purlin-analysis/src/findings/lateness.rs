@@ -4,7 +4,7 @@ use super::comparison::{Comparison, the_others};
 use super::culprit::{Basis, Culprit};
 use super::ranks::{Rank, Ranks, is_poll, mean};
 use super::wording::{agreeing, call_at, capital, place, seconds, who};
-use super::{Finding, Nature, Source, is_worth_telling};
+use super::{Finding, Nature, Source, is_worth_telling, traced};
 use crate::Analysis;
 use crate::mpi::Site;
 use crate::units::count;
@@ -250,6 +250,9 @@ pub fn of_lost_cpu(ranks: &Ranks) -> Option<Finding> {
 }
 
 pub fn detect(analysis: &Analysis) -> Vec<Finding> {
-    let of_job = |ranks| of_work(analysis, &ranks).or_else(|| of_lost_cpu(&ranks));
-    Ranks::of_jobs(analysis).filter_map(of_job).collect()
+    let of_job = |ranks| {
+        let in_totals = of_work(analysis, &ranks).or_else(|| of_lost_cpu(&ranks));
+        traced::complete(analysis, &ranks, in_totals)
+    };
+    Ranks::of_jobs(analysis).flat_map(of_job).collect()
 }

@@ -10,6 +10,7 @@ mod merge;
 mod polling;
 mod ranks;
 mod tiny_messages;
+mod traced;
 pub mod wording;
 
 use crate::Analysis;

@@ -32,7 +32,10 @@ fn a_chain_of_late_senders_is_charged_to_its_first_rank() {
         let finding = Measured::new(how, launch(&source, 4, &[], &[])).finding("late-sender");
         assert_eq!(finding.text("ranks"), "0");
         assert_at(&finding, &source, "prepare", "0.999 * value");
-        assert_says(&finding, &format!("MPI_Recv (late_sender.c:{})", line_of(&source, "MPI_Recv")));
+        assert_says(
+            &finding,
+            &format!("MPI_Recv (late_sender.c:{})", line_of(&source, "MPI_Recv")),
+        );
         if how.contains(&"--trace") {
             assert_says(&finding, "Ranks 2-3 wait for it through other ranks");
         }
@@ -86,8 +89,14 @@ fn polling_is_found_at_its_call() {
 
 #[test]
 fn mended_programs_give_no_finding() {
-    let names =
-        ["imbalance", "late_sender", "late_receiver", "moving_imbalance", "tiny_messages", "polling"];
+    let names = [
+        "imbalance",
+        "late_sender",
+        "late_receiver",
+        "moving_imbalance",
+        "tiny_messages",
+        "polling",
+    ];
     for name in names {
         // A trace only adds to what a profile finds.
         let run = Measured::new(BOTH_WAYS[1], launch(&example(name), 2, &[], &["--mended"]));
@@ -97,7 +106,8 @@ fn mended_programs_give_no_finding() {
 
 #[test]
 fn a_balanced_program_gives_no_finding_even_on_too_few_cores() {
-    for (how, ranks) in [(BOTH_WAYS[0], 2), (BOTH_WAYS[0], 3), (BOTH_WAYS[1], 2), (BOTH_WAYS[1], 4)] {
+    for (how, ranks) in [(BOTH_WAYS[0], 2), (BOTH_WAYS[0], 3), (BOTH_WAYS[1], 2), (BOTH_WAYS[1], 4)]
+    {
         let run = Measured::new(how, launch(&example("balanced"), ranks, &[], &[]));
         assert!(run.findings().is_empty(), "{ranks} ranks: {}", run.summary);
     }

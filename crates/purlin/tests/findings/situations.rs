@@ -38,7 +38,8 @@ fn a_stripped_program_is_named_by_address() {
 
 #[test]
 fn ranks_with_the_same_fault_are_named_together() {
-    let finding = Measured::new(&["run"], launch(LATE, 4, &[OPENMP], &["two"])).finding("imbalance");
+    let finding =
+        Measured::new(&["run"], launch(LATE, 4, &[OPENMP], &["two"])).finding("imbalance");
     assert_says(&finding, "Ranks 1,3 arrive late: each spends");
 }
 
@@ -47,7 +48,9 @@ fn threads_do_not_add_up_to_more_than_the_ranks_time() {
     let run = measure(&["run"], &[], "threads");
     let finding = run.findings().with("kind", "imbalance").only();
     assert_at(&finding, LATE, "compute", "0.999 * value");
-    assert!(finding.real("gain_s") < 0.6 * run.scratch.table("run.purlin", "jobs")[0].real("wall_s"));
+    assert!(
+        finding.real("gain_s") < 0.6 * run.scratch.table("run.purlin", "jobs")[0].real("wall_s")
+    );
 }
 
 #[test]
