@@ -20,6 +20,22 @@ fields! {
     }
 }
 
+fields! {
+    /// The kernel's counts of the process's `read` and `write` calls of every form, the recorder's
+    /// own included. They need no `--io`. The last such record holds.
+    #[derive(Copy)]
+    pub struct SystemIo {
+        /// Calls that read.
+        pub reads: u64,
+        /// Their bytes.
+        pub bytes_read: u64,
+        /// Calls that wrote.
+        pub writes: u64,
+        /// Their bytes.
+        pub bytes_written: u64,
+    }
+}
+
 /// What a process did with one [`File`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FileTotals {

@@ -17,6 +17,7 @@ pub mod event;
 pub mod filter;
 pub mod functions;
 pub mod glob;
+pub mod gpu;
 pub mod heap;
 pub mod imported;
 pub mod io;

@@ -1,7 +1,8 @@
 //! Processes, threads and OpenMP teams: the events that tell who waited for whom.
 
 use crate::codec::fields;
-use crate::records::{Paradigm, ThreadId};
+use crate::records::{Frame, Paradigm, ThreadId};
+use alloc::borrow::Cow;
 
 fields! {
     /// An OpenMP worker's two changing words. While they are equal and not 0, they are the time at
@@ -17,6 +18,17 @@ fields! {
 impl Worker {
     /// The number of changing words.
     pub const WORDS: usize = 2;
+}
+
+fields! {
+    /// A stack at which a thread has waited for a POSIX lock, or in `omp_set_lock`. Its cell holds
+    /// the waits that have ended, and their ticks.
+    pub struct LockSite<'a> {
+        /// The thread.
+        pub thread: ThreadId,
+        /// The innermost return addresses, that of the locking call first.
+        pub frames: Cow<'a, [Frame]>,
+    }
 }
 
 fields! {

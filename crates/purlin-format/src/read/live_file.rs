@@ -9,11 +9,11 @@ use crate::calls::{self, Calls};
 use crate::codec::{Decoder, Field};
 use crate::functions::Glob;
 use crate::imported::{Imported, NamedFrame};
-use crate::io::{File, FileTotals};
+use crate::io::{File, FileTotals, SystemIo};
 use crate::live::{Ending, Endpoint, Framing, cell_words, check, checked_value, extend_check};
 use crate::live::{header, thread, words_of};
 use crate::records::*;
-use crate::threads::Worker;
+use crate::threads::{LockSite, Worker};
 use crate::user::{TimeSync, UserComm};
 use std::path::Path;
 
@@ -117,6 +117,8 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         totals: Vec::new(),
         traffic: Vec::new(),
         files: Default::default(),
+        system_io: None,
+        lock_sites: Vec::new(),
         marks: Vec::new(),
         groups: Default::default(),
         communicators: Default::default(),
@@ -318,6 +320,13 @@ fn add(process: &mut Process, record: &Located, cells: &mut Cells) -> Option<()>
             let [_, totals @ ..] = cells.read::<WORDS>(record.changing(cell_words(WORDS))?)?;
             let file: File = record.decode()?;
             process.files.insert(file.id, (file, FileTotals::from_words(totals)));
+        }
+        SystemIo::TAG => process.system_io = Some(record.decode()?),
+        LockSite::TAG => {
+            let site: LockSite = record.decode()?;
+            let mut modules = site.frames.iter().map(|frame| frame.module);
+            known(modules.all(|id| id == ModuleId::NONE || process.modules.contains_key(&id)))?;
+            process.lock_sites.push((site, cells.read(record.changing(cell_words(2))?)?));
         }
         Communicator::TAG => {
             let comm: Communicator = record.decode()?;

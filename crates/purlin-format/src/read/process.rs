@@ -4,9 +4,10 @@ use super::clock::Clock;
 use crate::annotations::{Counter, CounterId};
 use crate::calls::Calls;
 use crate::imported::{Imported, NamedFrame};
-use crate::io::{File, FileId, FileTotals};
+use crate::io::{File, FileId, FileTotals, SystemIo};
 use crate::live::{Ending, Endpoint};
 use crate::records::*;
+use crate::threads::LockSite;
 use crate::user::{TimeSync, UserComm, UserCommId};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -61,6 +62,10 @@ pub struct Process {
     pub traffic: Vec<(Peer, Traffic)>,
     /// Its files; only with `--io`.
     pub files: BTreeMap<FileId, (File<'static>, FileTotals)>,
+    /// The kernel's last counts of its reads and writes.
+    pub system_io: Option<SystemIo>,
+    /// Where its threads waited for locks: how often, and for how many ticks.
+    pub lock_sites: Vec<(LockSite<'static>, [u64; 2])>,
     /// Its marks, in order.
     pub marks: Vec<Mark>,
     /// Its groups.

@@ -8,7 +8,8 @@ use crate::arch::CallFrame;
 use crate::guest::imports::Import;
 use crate::guest::loader::Scope;
 use crate::interpose::{Slot, arguments, call, forward, within};
-use crate::recorder::Process;
+use crate::recorder::{Process, Recorder};
+use core::cell::Cell;
 use core::ffi::CStr;
 
 /// The version that GCC used before 4.4, whose nested locks are laid out otherwise.
@@ -78,9 +79,14 @@ unsafe fn wait(frame: CallFrame, slot: &Slot, real: usize) {
     // Fortran's form follows C's, whose name it gets.
     let named = slots::ALL[slot.index - (slot.index - omp_set_lock.index) % 2];
     let [lock] = arguments(frame);
-    let last = |recorder: &mut _, _| super::teams::trace_acquired(recorder, lock as u64);
+    let begun = Cell::new(None);
+    let first = |recorder: &mut Recorder| begun.set(recorder.begin_lock_wait(frame.caller()));
+    let last = |recorder: &mut Recorder, _| {
+        recorder.end_lock_wait(begun.take());
+        super::teams::trace_acquired(recorder, lock as u64);
+    };
     // SAFETY: the caller vouches for it.
-    within(&named.region, |_| {}, || unsafe { forward(frame, real) }, last);
+    within(&named.region, first, || unsafe { forward(frame, real) }, last);
 }
 
 pub unsafe extern "C" fn test(frame: CallFrame, slot: &'static Slot) -> usize {

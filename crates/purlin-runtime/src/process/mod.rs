@@ -69,6 +69,7 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
         && !purlin_itself
         && let Some(process) = Process::start()
     {
+        process.note_loaded_gpus();
         threads::start();
         if !early {
             start::tell_children();
@@ -163,6 +164,11 @@ extern "C" fn exit_now(status: c_int) -> ! {
 #[cfg_attr(guest, unsafe(no_mangle))]
 extern "C" fn dlclose(handle: *mut c_void) -> c_int {
     openmp::pin_runtimes();
+    // MPI loads and drops what it finds installed.
+    if let Some(process) = Process::running().filter(|_| !thread::is_in_mpi()) {
+        let _errno = KeepErrno::new();
+        process.note_loaded_gpus();
+    }
     // SAFETY: the program's argument goes to the function that it meant.
     let result = unsafe { loader::DLCLOSE.for_program().map_or(-1, |dlclose| dlclose(handle)) };
     modules_changed();

@@ -3,6 +3,7 @@
 use super::clock::Clock;
 use crate::guest::environment;
 use alloc::vec::Vec;
+use purlin_format::io::SystemIo;
 use purlin_format::job::Launched;
 use purlin_format::options::{self, Options};
 use purlin_format::records::{Affinity, Image};
@@ -51,6 +52,20 @@ pub fn affinity() -> Affinity<'static> {
     Affinity {
         cpus: (0..CpuSet::MAX_CPU).filter(|&cpu| set.is_set(cpu)).map(|cpu| cpu as u32).collect(),
     }
+}
+
+/// None where the kernel keeps no such counts.
+pub fn system_io() -> Option<SystemIo> {
+    let text = system::read(b"/proc/self/io").ok()?;
+    let value = |name: &[u8]| {
+        system::number(text.split(|&byte| byte == b'\n').find_map(|line| line.strip_prefix(name))?)
+    };
+    Some(SystemIo {
+        reads: value(b"syscr:")?,
+        bytes_read: value(b"rchar:")?,
+        writes: value(b"syscw:")?,
+        bytes_written: value(b"wchar:")?,
+    })
 }
 
 /// This image's peak resident size. `getrusage` would include the image before the `exec`.

@@ -7,6 +7,8 @@ mod calls;
 pub mod clock;
 mod control;
 mod facts;
+mod gpu;
+mod lock_sites;
 pub mod metrics;
 mod missed;
 mod modules;

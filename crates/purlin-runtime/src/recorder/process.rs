@@ -27,6 +27,8 @@ use purlin_format::{Errno, system};
 const MAX_PULSE_TICKS: u64 = 1 << 30;
 /// They are kept at doubling ages, and then this often, in nanoseconds.
 const MAX_READING_GAP: u64 = 60_000_000_000;
+/// From this age on, in nanoseconds, each reading that is kept also has the process looked at.
+const FIRST_LOOK_AROUND: u64 = 200_000_000;
 
 /// `None` inside: this process tried to start recording, and could not.
 static PROCESS: Once<Option<Process>> = Once::new();
@@ -377,6 +379,7 @@ impl Process {
     #[cold]
     pub fn pulse(&self, now: u64) -> u64 {
         let Some(mut shared) = self.shared.try_lock() else { return now };
+        let mut is_due = false;
         if now >= shared.next_pulse {
             let (reading, first) = (self.clock.reading(), self.first_reading);
             self.header.set_pulse(reading, facts::peak_resident_bytes().unwrap_or(0));
@@ -387,9 +390,23 @@ impl Process {
                 shared.last_kept = reading.monotonic;
                 // The newest reading is in the header, so losing this one costs nothing.
                 _ = shared.live.append(&reading, 0);
+                is_due = reading.monotonic - first.monotonic > FIRST_LOOK_AROUND;
             }
         }
-        shared.next_pulse
+        let next_pulse = shared.next_pulse;
+        drop(shared);
+        if is_due {
+            self.look_around();
+        }
+        next_pulse
+    }
+
+    /// Notes what only the kernel knows: at the exit, and now and then in case none comes.
+    fn look_around(&self) {
+        if !self.is_locked_here() {
+            facts::system_io().inspect(|counts| self.append(counts));
+            self.note_mapped_gpus();
+        }
     }
 
     /// Makes the live file visible to other hosts.
@@ -405,6 +422,7 @@ impl Process {
 
     pub fn record_exit(&self, status: i32) {
         self.pulse(u64::MAX);
+        self.look_around();
         self.header.set_ending(Ending::Exit(status as u8));
     }
 

@@ -2,6 +2,7 @@
 
 use super::clock::Clock;
 use super::control;
+use super::lock_sites::LockSites;
 use super::metrics::Metrics;
 use super::process::{Birth, Process};
 use super::sites::Sites;
@@ -62,6 +63,7 @@ pub struct Recorder {
     /// Whether each MPI call must be judged first.
     pub(super) screens_sites: bool,
     pub(super) site_is_hidden: bool,
+    pub(super) lock_sites: Option<Box<LockSites>>,
 }
 
 impl Recorder {
@@ -98,6 +100,7 @@ impl Recorder {
             sites: Sites::new(process, id),
             screens_sites: process.screens() || process.options.window.is_some(),
             site_is_hidden: false,
+            lock_sites: None,
         })
     }
 
@@ -129,6 +132,7 @@ impl Recorder {
         if core::mem::replace(&mut self.unloads, unloads) != unloads {
             self.sites.forget_addresses();
             self.tree.forget_addresses();
+            self.lock_sites = None;
         }
         if process.trace_stopped.load(Relaxed) {
             self.drop_stream();

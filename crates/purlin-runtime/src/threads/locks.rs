@@ -7,6 +7,7 @@ use crate::arch::CallFrame;
 use crate::guest::loader::{Next, Scope};
 use crate::interpose::{Slot, arguments, call, forward, trace};
 use crate::recorder::Recorder;
+use core::cell::Cell;
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32};
@@ -202,11 +203,14 @@ unsafe fn wait(frame: CallFrame, slot: &'static Slot, holder: u32) -> usize {
     let [lock] = arguments(frame).map(|lock| lock as u64);
     // A robust mutex whose owner has died holds a mark in place of an id.
     let holder = (1..0x4000_0000).contains(&holder).then_some(holder);
+    let begun = Cell::new(None);
+    let first = |recorder: &mut Recorder| begun.set(recorder.begin_lock_wait(frame.caller()));
     let last = |recorder: &mut Recorder, error| {
+        recorder.end_lock_wait(begun.take());
         if [0, libc::EOWNERDEAD].contains(&(error as c_int)) {
             trace(recorder, &Acquire { paradigm: Paradigm::Pthread, lock, holder });
         }
     };
     // SAFETY: the caller vouches for it.
-    as_region(frame, slot, |_| {}, || unsafe { forward(frame, slot.real()) }, last)
+    as_region(frame, slot, first, || unsafe { forward(frame, slot.real()) }, last)
 }
