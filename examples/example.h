@@ -1,21 +1,6 @@
-/* What the MPI examples share: their switch, and a stopwatch for their own account of the fault. */
+/* What the MPI examples share. */
+#include "stopwatch.h"
 #include <mpi.h>
-#include <stdio.h>
-#include <string.h>
-#include <time.h>
-
-static inline int is_mended(int argc, char **argv) {
-    return argc > 1 && strcmp(argv[1], "--mended") == 0;
-}
-
-static inline double seconds(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec + 1e-9 * now.tv_nsec;
-}
-
-/* CPU time does not grow while another process has the core. */
-static inline double cpu_seconds(void) { return seconds(CLOCK_THREAD_CPUTIME_ID); }
 
 /* Prints what the fault cost, by the program's own clock: the most that a rank has of `time_s`,
    less `weight` times the mean. */
