@@ -40,20 +40,30 @@ pub(crate) fn read_all<T: Send>(
     progress: &Progress,
     read: impl Fn(usize, &Process) -> T + Sync,
 ) -> Vec<T> {
-    let count = run.processes.len();
+    spread("reading events", &run.processes, progress, read)
+}
+
+/// The outcome of `work` for each item, in order. Several are done at a time.
+pub(crate) fn spread<I: Sync, T: Send>(
+    task: &'static str,
+    items: &[I],
+    progress: &Progress,
+    work: impl Fn(usize, &I) -> T + Sync,
+) -> Vec<T> {
+    let count = items.len();
     let workers = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
     let next = AtomicUsize::new(0);
     let take = || {
         let number = next.fetch_add(1, Ordering::Relaxed);
-        run.processes.get(number).map(|process| (number, read(number, process)))
+        items.get(number).map(|item| (number, work(number, item)))
     };
     let (sender, receiver) = mpsc::channel();
     let mut outcomes = Vec::new();
     let mut keep = |outcome| {
         outcomes.push(outcome);
-        progress("reading events", outcomes.len(), count);
+        progress(task, outcomes.len(), count);
     };
-    progress("reading events", 0, count);
+    progress(task, 0, count);
     thread::scope(|scope| {
         for sender in std::iter::repeat_n(sender, workers.min(count)) {
             let work = move || std::iter::from_fn(take).try_for_each(|one| sender.send(one));

@@ -12,6 +12,7 @@ pub mod findings;
 pub mod heap;
 pub mod job;
 pub mod mpi;
+mod owner;
 pub mod proposal;
 mod reading;
 pub mod regions;

@@ -57,10 +57,12 @@ pub struct Module {
 impl Module {
     /// Whether it is the C library, whose lines nobody misses.
     pub fn is_libc(&self) -> bool {
-        ["libc.so", "libc-", "libpthread"]
-            .iter()
-            .any(|name| text::base_name(&self.path).starts_with(name))
+        is_libc(&self.path)
     }
+}
+
+pub(crate) fn is_libc(path: &str) -> bool {
+    ["libc.so", "libc-", "libpthread"].iter().any(|name| text::base_name(path).starts_with(name))
 }
 
 /// A call instruction: the index of its module, and its address there.
@@ -218,7 +220,7 @@ fn named_place(frame: &NamedFrame) -> Place {
 }
 
 /// A return address may belong to the next line, or even the next function.
-fn call_address(frame: &records::Frame) -> u64 {
+pub(crate) fn call_address(frame: &records::Frame) -> u64 {
     frame.return_address.saturating_sub(1)
 }
 

@@ -1,35 +1,18 @@
 //! Reading an allocating stack: which line of the program is behind it, and through what.
 
+use crate::owner::Owner;
 use crate::stacks::{CallAddress, Place, Stacks};
 use crate::text::base_name;
 use crate::work::Kind;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-const LANGUAGE_LIBRARIES: &str = "libc.so libc-2 libpthread libdl libm.so libnss_ libstdc++ libc++ \
-    libgcc_s libgfortran libquadmath libifcore libflang libasan libtsan liblsan";
-/// Parts of the paths of the standard libraries' code that is compiled into the program.
-const LANGUAGE_SOURCES: [&str; 3] = ["/include/c++/", "/rustc/", "/libstdc++-v3/"];
-/// How the names begin of a statically linked C++ or Fortran library's functions.
-const LINKED_IN: [&str; 4] = ["operator new", "__cxa_", "_GLOBAL__sub_I_eh_alloc", "_gfortran"];
 /// How the names begin of library functions whose blocks stay with the library until the end.
 const KEEPERS: &str = "file_doallocate wfile_doallocate doallocbuf setlocale tzset localtime \
     gmtime mktime ctime strftime getpw getgr gethostby nss_ atexit cxa_atexit cxa_thread_atexit \
     on_exit register_ setenv putenv pthread_ dlopen dlsym dlerror strerror gettext dcgettext \
     gfortran_st_ std::ios_base:: std::locale:: bindtextdomain \
     MPI_Init MPI_Finalize MPI_Session_init ompi_mpi_";
-
-/// Whose code a frame is.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Owner {
-    Executable,
-    Library,
-    /// A standard library's templates and inline functions.
-    Header,
-    Language,
-    Loader,
-    Runtime(Kind),
-}
 
 /// One level of a stack, inlined or not.
 #[derive(PartialEq, Eq, Hash)]
@@ -126,8 +109,9 @@ impl<'a> Origins<'a> {
         let Self { stacks, levels, numbers, by_address } = self;
         by_address.entry(address).or_insert_with(|| {
             let module = address.0.map_or("", |index| base_name(&stacks.modules[index].path));
-            let number = |(place, is_main)| {
-                let level = Arc::new(Level { owner: owner(module, &place), place, is_main });
+            let number = |(place, is_main): (Place, bool)| {
+                let owner = Owner::of(module, &place.function, place.file.as_deref());
+                let level = Arc::new(Level { owner, place, is_main });
                 *numbers.entry(level.clone()).or_insert_with(|| {
                     levels.push(level);
                     levels.len() - 1
@@ -166,27 +150,5 @@ impl<'a> Origins<'a> {
             },
             stack: (!levels.is_empty()).then(|| names.collect::<Vec<_>>().join(";").into()),
         }
-    }
-}
-
-fn owner(module: &str, place: &Place) -> Owner {
-    let in_source = |part: &&str| place.file.as_ref().is_some_and(|file| file.contains(part));
-    let in_namespace = |name: &&str| place.file.is_none() && place.function.starts_with(name);
-    match Kind::of_module(module) {
-        Kind::Program if module.starts_with("ld-") && module.contains(".so") => Owner::Loader,
-        Kind::Program
-            if module.contains(".so")
-                && LANGUAGE_LIBRARIES.split(' ').any(|name| module.starts_with(name)) =>
-        {
-            Owner::Language
-        }
-        Kind::Program if LANGUAGE_SOURCES.iter().any(in_source) => Owner::Header,
-        Kind::Program if ["std::", "__gnu_cxx::", "alloc::"].iter().any(in_namespace) => {
-            Owner::Header
-        }
-        Kind::Program if LINKED_IN.iter().any(in_namespace) => Owner::Language,
-        Kind::Program if module.contains(".so") => Owner::Library,
-        Kind::Program => Owner::Executable,
-        kind => Owner::Runtime(kind),
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Index;
 use std::sync::Arc;
 
 /// A function, inlined or not, or the code that stands in for one.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub struct Function {
     /// Its demangled name, or `module+0xSTART`, or a word in brackets.
     pub name: Arc<str>,
@@ -67,7 +67,8 @@ pub struct StackId(u32);
 /// All that was sampled. Index it by a [`FunctionId`] or a [`LineId`].
 #[derive(Default)]
 pub struct Code {
-    functions: Numbered<Function>,
+    functions: Vec<Function>,
+    by_name: HashMap<(Arc<str>, Option<Arc<str>>), FunctionId>,
     lines: Numbered<Line>,
     stacks: Numbered<Link>,
 }
@@ -76,7 +77,7 @@ impl Index<FunctionId> for Code {
     type Output = Function;
 
     fn index(&self, id: FunctionId) -> &Function {
-        &self.functions.values[id.0 as usize]
+        &self.functions[id.0 as usize]
     }
 }
 
@@ -132,8 +133,14 @@ impl Code {
         file: Option<Arc<str>>,
         line: Option<u32>,
     ) -> LineId {
-        let function = FunctionId(self.functions.number(function));
-        LineId(self.lines.number(Line { function, file, line }))
+        let name = (function.name.clone(), function.module.clone());
+        let id = *self.by_name.entry(name).or_insert_with(|| {
+            self.functions.push(function.clone());
+            FunctionId(self.functions.len() as u32 - 1)
+        });
+        // Compilers give some of a function's own instructions the line of a header.
+        self.functions[id.0 as usize].is_library &= function.is_library;
+        LineId(self.lines.number(Line { function: id, file, line }))
     }
 
     pub(crate) fn add_stack(&mut self, caller: Option<StackId>, line: LineId) -> StackId {

@@ -1,41 +1,25 @@
 //! CPU samples as stacks of named source lines. An id means the same in every process of a run.
 
 mod code;
+mod doubts;
+mod naming;
 mod totals;
 
 pub use code::{Code, Function, FunctionId, Line, LineId, StackId};
+pub use doubts::FEW_SAMPLES;
+pub(crate) use doubts::unsampled;
+pub use purlin_format::samples::Activity;
 pub use totals::{Amount, FunctionTime};
 
 use crate::Analysis;
+use crate::job::{Job, rank_of};
 use crate::mpi::Site;
-use crate::symbols::Trouble;
+use crate::symbols::{SampleCache, Trouble};
+use naming::{Modules, Namer};
+use purlin_format::samples::{PlaceId, Sample};
+use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::sync::Arc;
-
-/// What a thread was in when it was sampled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Activity {
-    /// The program's own work, in whatever library.
-    Compute,
-    /// An MPI call, or a thread of the MPI library's.
-    Mpi,
-    /// The OpenMP runtime.
-    OpenMp,
-    /// Purlin's recording.
-    Purlin,
-}
-
-impl Activity {
-    /// Its name in tables.
-    pub fn name(self) -> &'static str {
-        match self {
-            Activity::Compute => "compute",
-            Activity::Mpi => "mpi",
-            Activity::OpenMp => "openmp",
-            Activity::Purlin => "purlin",
-        }
-    }
-}
 
 /// The samples that one thread has with one stack.
 #[derive(Clone, Debug)]
@@ -46,6 +30,8 @@ pub struct Sampled {
     pub activity: Activity,
     /// The MPI call that it was in.
     pub site: Option<Arc<Site>>,
+    /// Whether a region or a recorded call was open, whose measured time covers these samples.
+    pub is_in_region: bool,
     /// How often, and for how long.
     pub amount: Amount,
 }
@@ -85,11 +71,61 @@ pub struct Samples {
     pub store_error: Option<io::Error>,
     /// Whether the stored names were damaged, and so looked up afresh.
     pub store_was_damaged: bool,
+    /// By process and recorded place, the index of its thread and its index there.
+    places: HashMap<(usize, PlaceId), (usize, usize)>,
 }
 
 impl Samples {
-    pub(crate) fn of(_analysis: &Analysis) -> Samples {
-        Samples::default()
+    pub(crate) fn of(analysis: &Analysis) -> Samples {
+        let modules = Modules::of(&analysis.run);
+        let mut cache = SampleCache::load(&analysis.run.path);
+        let troubles = cache.resolve(&modules.wanted, &analysis.progress);
+        let troubles = modules.paths.iter().zip(troubles);
+        let mut samples = Samples {
+            troubles: troubles.filter_map(|(path, why)| Some((path.clone(), why?))).collect(),
+            store_error: cache.store().err(),
+            store_was_damaged: cache.was_damaged(),
+            ..Samples::default()
+        };
+        let mut namer = Namer::new(&modules, &cache);
+        analysis.processes().for_each(|(number, _)| samples.add(analysis, number, &mut namer));
+        Samples { code: namer.code, ..samples }
+    }
+
+    fn add(&mut self, analysis: &Analysis, number: usize, namer: &mut Namer) {
+        let process = &analysis.run.processes[number];
+        let mut by_thread = BTreeMap::<_, Vec<_>>::new();
+        for (&place, recorded) in &process.samples.stacks {
+            by_thread.entry(recorded.thread).or_default().push((place, recorded));
+        }
+        for (thread, info) in process.threads.iter().enumerate() {
+            let Some(recorded) = by_thread.remove(&info.record.id) else { continue };
+            let stacks = recorded.into_iter().enumerate().map(|(index, (place, recorded))| {
+                if process.image.trace {
+                    self.places.insert((number, place), (self.threads.len(), index));
+                }
+                let site = analysis.sites.of(number, recorded.node);
+                let site = site.filter(|_| recorded.activity == Activity::Mpi).cloned();
+                let (stack, activity) = namer.stack((number, process), recorded, site.as_deref());
+                let amount = Amount { nanoseconds: recorded.cpu_ns, samples: recorded.samples };
+                let is_in_region = process.region_of(recorded.node).is_some();
+                Sampled { stack, activity, site, is_in_region, amount }
+            });
+            let (stacks, job, rank) = (stacks.collect(), process.job, rank_of(process));
+            self.threads.push(ThreadSamples { process: number, job, rank, thread, stacks });
+        }
+    }
+
+    /// Where a sample event of the process with this number fell. The amount is that of all the
+    /// samples there; the event has its own.
+    pub fn of_event(&self, process: usize, sample: &Sample) -> Option<&Sampled> {
+        let &(thread, index) = self.places.get(&(process, sample.place))?;
+        Some(&self.threads[thread].stacks[index])
+    }
+
+    /// The stacks of a job's own work.
+    pub fn compute_of_job(&self, job: &Job) -> impl Iterator<Item = &Sampled> {
+        job.processes.clone().flat_map(|process| self.compute(process))
     }
 
     /// Those of [`Self::threads`] that belong to the process with this number.

@@ -7,14 +7,26 @@ use purlin_format::demangle::{demangle, demangle_fortran, without_clone_suffix};
 
 /// The frames at `address`, innermost first; empty if nothing names it.
 pub fn frames_at(address: u64, dwarf: Option<&Loader>, symbol: Option<&Symbol>) -> Vec<Frame> {
+    let frames = dwarf.and_then(|dwarf| source_frames(address, dwarf, symbol));
+    or_symbol(frames.filter(|frames| frames[0].line.is_some()), address, symbol)
+}
+
+/// Like [`frames_at`], but an instruction that the compiler gave no line stays in its function.
+pub fn sampled_frames_at(
+    address: u64,
+    dwarf: Option<&Loader>,
+    symbol: Option<&Symbol>,
+) -> Vec<Frame> {
+    or_symbol(dwarf.and_then(|dwarf| source_frames(address, dwarf, symbol)), address, symbol)
+}
+
+fn or_symbol(frames: Option<Vec<Frame>>, address: u64, symbol: Option<&Symbol>) -> Vec<Frame> {
     let from_symbol = |symbol: &Symbol| Frame {
         function: Some(demangle(&symbol.name)),
         offset: Some(address - symbol.start),
         ..Frame::default()
     };
-    let mut frames = dwarf
-        .and_then(|dwarf| source_frames(address, dwarf, symbol))
-        .unwrap_or_else(|| symbol.map(from_symbol).into_iter().collect());
+    let mut frames = frames.unwrap_or_else(|| symbol.map(from_symbol).into_iter().collect());
     if let Some(outermost) = frames.last_mut() {
         let names = [outermost.function.as_deref(), symbol.map(|symbol| &*symbol.name)];
         outermost.is_main |= names.iter().any(|name| matches!(name, Some("main" | "MAIN__")));
@@ -42,7 +54,6 @@ fn source_frames(address: u64, dwarf: &Loader, symbol: Option<&Symbol>) -> Optio
         // The line table is often readable when the rest is not.
         Some(vec![frame(None, dwarf.find_location(address).ok()?)])
     })?;
-    frames.first()?.line?;
     let outermost = frames.last_mut()?;
     match symbol.map(|symbol| symbol.name.as_str()) {
         Some(name) if outermost.function.is_none() => outermost.function = Some(demangle(name)),

@@ -12,11 +12,13 @@ mod elf;
 mod extents;
 mod functions;
 mod module;
+mod sampled;
 
 pub use self::cache::Cache;
 pub use self::definitions::{Definition, DefinitionCache};
 pub use self::functions::{Function, FunctionCache};
 pub use self::module::{ModuleId, Resolved, Trouble, locate, resolve};
+pub use self::sampled::SampleCache;
 
 use serde::{Deserialize, Serialize};
 

@@ -6,6 +6,8 @@ pub mod events;
 pub mod findings;
 pub mod heap;
 pub mod heap_totals;
+pub mod hotspot_functions;
+pub mod hotspot_lines;
 pub mod hotspots;
 pub mod io;
 pub mod jobs;
@@ -66,6 +68,8 @@ pub const ALL: &[Listing] = listings! {
     "jobs", jobs, "job", NO_PROCESS;
     "processes", processes, "process image", NO_PROCESS;
     "hotspots", hotspots, "thread and sampled line", NO_SAMPLES;
+    "hotspot-functions", hotspot_functions, "job and sampled function", NO_SAMPLES;
+    "hotspot-lines", hotspot_lines, "job and sampled line of the program", NO_SAMPLES;
     "regions", regions, "thread and region", NO_REGIONS;
     "region-totals", region_totals, "region, over all threads", NO_REGIONS;
     "calltree", calltree, "thread and call path", NO_REGIONS;

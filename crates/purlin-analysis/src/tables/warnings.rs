@@ -5,6 +5,7 @@
 use crate::job::{Job, rank_of};
 use crate::mpi::Interval;
 use crate::regions::covers_reset;
+use crate::samples::unsampled;
 use crate::symbols::Trouble;
 use crate::table::row;
 use crate::{Analysis, text};
@@ -84,6 +85,7 @@ pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
         .chain(unmatched_globs(analysis))
         .map(|doubt| general(None, doubt))
         .collect();
+    rows.extend(about_samples(analysis, &rows).into_iter().map(|doubt| general(None, doubt)));
     let imports = analysis.run.processes.iter().filter_map(|process| process.imported.as_ref());
     rows.extend(imports.flat_map(|imported| imported.notes.iter()).map(|note| WarningRow {
         kind: text::from_bytes(&note.kind),
@@ -101,6 +103,7 @@ pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
     for (number, process) in analysis.processes() {
         rows.extend(about_process(process).map(|doubt| of_process(analysis, number, doubt)));
         rows.extend(crate::heap::doubt(process).map(|doubt| of_process(analysis, number, doubt)));
+        rows.extend(unsampled(process).map(|doubt| of_process(analysis, number, doubt)));
         rows.extend(process.notes.iter().map(|note| WarningRow {
             kind: text::from_bytes(&note.kind),
             ..of_process(analysis, number, ("", text::from_bytes(&note.text)))
@@ -252,12 +255,32 @@ fn about_symbols(analysis: &Analysis) -> Vec<Doubt> {
             None => bare.push(text::base_name(&module.path)),
         }
     }
+    let samples = analysis.samples();
+    for path in samples.hot_without_lines() {
+        let is_stale = samples.troubles.iter().any(|(stale, _)| stale == path);
+        if !is_stale && !bare.contains(&text::base_name(path)) {
+            bare.push(text::base_name(path));
+        }
+    }
     if !bare.is_empty() {
         let advice = "for files and lines, build with -g or install the debug package";
         doubts.push((
             NO_DEBUG_INFO,
             format!("no debug information in {}: {advice}", bare.join(", ")),
         ));
+    }
+    doubts
+}
+
+/// A file that is among the `known` warnings needs no second one.
+fn about_samples(analysis: &Analysis, known: &[WarningRow]) -> Vec<Doubt> {
+    let samples = analysis.samples();
+    let is_new = |path: &str| !known.iter().any(|row| row.text.starts_with(&format!("{path} ")));
+    let troubles = samples.troubles.iter().filter(|(path, _)| is_new(path));
+    let mut doubts = Vec::from_iter(troubles.map(|(path, why)| stale_binary(path, why, "samples")));
+    if samples.store_was_damaged {
+        let text = "the stored names of samples were damaged, so they were looked up again";
+        doubts.push(("damage", text.into()));
     }
     doubts
 }

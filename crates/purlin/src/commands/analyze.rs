@@ -44,8 +44,9 @@ pub fn execute(args: Args) -> Result<()> {
     let analysis = open(&directory)?;
     let functions = &analysis.work().functions;
     let regions = analysis.regions();
+    let samples = analysis.samples();
     let errors = [&analysis.stacks.store_error, &functions.store_error, &regions.store_error];
-    if let Some(error) = errors.into_iter().flatten().next() {
+    if let Some(error) = errors.into_iter().chain([&samples.store_error]).flatten().next() {
         bail!(
             "cannot store the symbols in {}: {error}. Analyze a copy that you can write to.",
             directory.display()
@@ -56,6 +57,7 @@ pub fn execute(args: Args) -> Result<()> {
     if analysis.stacks.modules.iter().any(|module| module.trouble.is_some())
         || !functions.troubles.is_empty()
         || !regions.troubles.is_empty()
+        || !samples.troubles.is_empty()
     {
         terminal::note(format_args!("{} holds the names that could be found", directory.display()));
     } else {

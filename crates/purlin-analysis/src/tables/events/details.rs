@@ -2,9 +2,10 @@
 
 use super::{At, Row};
 use crate::regions::Regions;
+use crate::samples::Samples;
 use crate::table::Value;
 use crate::tables::{counters, markers};
-use crate::text;
+use crate::{Analysis, text};
 use purlin_format::annotations::{CounterId, ValueKind};
 use purlin_format::event::{Event, GapReason, Message};
 use purlin_format::io::{FileId, Operation};
@@ -17,6 +18,7 @@ use std::collections::BTreeMap;
 pub struct Names<'a> {
     process: usize,
     regions: &'a Regions,
+    samples: &'a Samples,
     /// Keys are text: a reader of JSON may keep only 53 bits of a number.
     communicators: BTreeMap<CommId, String>,
     user_comms: BTreeMap<UserCommId, String>,
@@ -25,7 +27,7 @@ pub struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn of(process: &Process, number: usize, regions: &'a Regions) -> Self {
+    pub fn of(process: &Process, number: usize, analysis: &'a Analysis) -> Self {
         let communicators = process.communicators.values();
         let (user_comms, files) = (process.user_comms.values(), process.files.values());
         let counters = process.counters.values().map(|counter| {
@@ -34,7 +36,8 @@ impl<'a> Names<'a> {
         });
         Names {
             process: number,
-            regions,
+            regions: analysis.regions(),
+            samples: analysis.samples(),
             communicators: communicators.map(|it| (it.id, format!("{:#018x}", it.key))).collect(),
             user_comms: user_comms.map(|it| (it.id, text::from_bytes(&it.name))).collect(),
             files: files.map(|(it, _)| (it.id, text::from_bytes(&it.path))).collect(),
@@ -42,7 +45,7 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// Fills in the kind and the details. `owned` keeps a marker's texts for the row.
+    /// Fills in the kind and the details. `owned` keeps texts for the row.
     pub fn describe<'r>(&'r self, event: &Event, owned: &'r mut [String; 2], row: &mut Row<'r>) {
         row.text(At::kind, kind_of(event));
         let comm = |id| self.communicators.get(id).map(String::as_str);
@@ -93,6 +96,16 @@ impl<'a> Names<'a> {
                 let [name, text] = owned;
                 row.text(At::name, Some(&**name).filter(|name| !name.is_empty()));
                 row.text(At::operation, markers::kind_of(it)).text(At::text, &**text)
+            }
+            Event::Sample(it) => {
+                row.seconds(At::value, it.cpu_ns).text(At::unit, "s");
+                let Some(sampled) = self.samples.of_event(self.process, it) else { return };
+                let (code, [stack, _]) = (&self.samples.code, owned);
+                let line = code.innermost(sampled.stack);
+                *stack = code.joined(sampled.stack);
+                row.text(At::operation, sampled.activity.name()).text(At::text, &**stack);
+                row.text(At::name, &*code.function(line).name).optional(At::line, code[line].line);
+                row.text(At::file, code[line].file.as_deref())
             }
             Event::Gap(gap) => row.text(At::operation, gap_word(gap.reason)),
             _ => describe_threads(event, row),

@@ -54,6 +54,8 @@ columns! {
     text: Text,
     event: Integer,
     job: Integer,
+    file: Text,
+    line: Integer,
 }
 
 /// Most of a row is null, so it is no struct of its own.
@@ -114,7 +116,7 @@ impl Table for Events<'_> {
     fn for_each_row(&self, visit: Visit) -> io::Result<()> {
         let timeline = Timeline::of(self.0);
         for (number, process) in self.0.processes().filter(|(_, process)| process.image.trace) {
-            let names = Names::of(process, number, timeline.regions);
+            let names = Names::of(process, number, self.0);
             for (thread, steps) in timeline.threads(number).into_iter().enumerate() {
                 let mut common = Row([Value::Null; _]);
                 common.count(At::process, number).optional(At::rank, rank_of(process));
