@@ -2,6 +2,7 @@
 
 use purlin_analysis::Analysis;
 use purlin_analysis::tables::{calltree, counters, findings, io, markers, region_totals};
+use purlin_analysis::tables::{hotspot_functions, hotspot_lines};
 use purlin_analysis::tables::{
     jobs, messages, mpi_calls, mpi_ranks, mpi_site_totals, pending, processes, roofline, traces,
     warnings,
@@ -21,6 +22,8 @@ pub struct Tables {
     pub(crate) counters: Vec<counters::CounterTotal>,
     pub(crate) markers: Vec<markers::MarkerTotal>,
     pub(crate) heap: Option<purlin_analysis::heap::Overview>,
+    pub(crate) hot_functions: Vec<hotspot_functions::FunctionRow>,
+    pub(crate) hot_lines: Vec<hotspot_lines::LineRow>,
     pub(crate) io: Vec<io::IoRow>,
     pub(crate) ranks: Vec<mpi_ranks::RankRow>,
     pub(crate) sites: Vec<mpi_site_totals::SiteTotalRow>,
@@ -45,6 +48,8 @@ impl Tables {
             counters: counters::totals(analysis),
             markers: markers::totals(analysis),
             heap: purlin_analysis::heap::overview(analysis),
+            hot_functions: hotspot_functions::rows(analysis),
+            hot_lines: hotspot_lines::rows(analysis),
             io: io::rows(analysis),
             ranks: mpi_ranks::rows(analysis),
             sites: mpi_site_totals::rows(analysis),

@@ -7,6 +7,7 @@ mod doubts;
 mod filter;
 mod findings;
 mod heap;
+mod hotspots;
 mod io;
 mod next;
 mod overview;
@@ -54,6 +55,7 @@ type Section = fn(&mut Page, &Tables, Room);
 const SECTIONS: &[(Part, Section)] = &[
     (Part::Regions, regions::section),
     (Part::CallTree, calltree::section),
+    (Part::Hotspots, hotspots::section),
     (Part::Threads, regions::threads),
     (Part::Heap, heap::section),
     (Part::Io, io::section),

@@ -2,7 +2,7 @@
 
 use super::page::{Ink, Page};
 use super::room::{Part, Room};
-use super::{Length, regions};
+use super::{Length, hotspots, regions};
 use crate::Tables;
 
 type Step = (String, &'static str);
@@ -58,6 +58,7 @@ fn steps(tables: &Tables, directory: &str, length: Length) -> Vec<Step> {
         }
     } else {
         let tables = [
+            (usize::from(hotspots::are_present(tables)), table("hotspots", "each line, as CSV")),
             (usize::from(tables.heap.is_some()), table("heap", "each allocating stack, as CSV")),
             (tables.io.len(), table("io", "each process and file, as CSV")),
             (tables.counters.len(), table("counters", "every value, as CSV")),

@@ -3,7 +3,7 @@
 use super::page::{Fit, Ink, Page};
 use super::room::Room;
 use super::units::{MISSING, bytes, counted, duration, percent};
-use super::{Length, omitted, regions, shorten};
+use super::{Length, hotspots, omitted, regions, shorten};
 use crate::Tables;
 use purlin_analysis::tables::jobs::JobRow;
 use purlin_analysis::tables::region_totals::Paradigm;
@@ -43,7 +43,8 @@ pub fn serial_title(page: &mut Page, tables: &Tables) {
     }
     // An MPI library that is linked statically shows only by its helper threads.
     let has = |paradigm| tables.regions.iter().any(|row| row.paradigm == paradigm);
-    if has(Paradigm::Pthread) && !has(Paradigm::OpenMp) && !regions::are_present(tables) {
+    let has_more = has(Paradigm::Pthread) || hotspots::are_present(tables);
+    if has_more && !has(Paradigm::OpenMp) && !regions::are_present(tables) {
         facts += ", no MPI calls";
     }
     page.paragraph(Ink::Plain, "", &facts);

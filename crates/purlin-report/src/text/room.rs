@@ -13,6 +13,7 @@ pub enum Part {
     Counters,
     Markers,
     Ranks,
+    Hotspots,
     Io,
     Heap,
     Sites,
@@ -21,12 +22,13 @@ pub enum Part {
 
 impl Part {
     /// The first goes first.
-    const ALL: [(Part, &str); 9] = [
+    const ALL: [(Part, &str); 10] = [
         (Part::CallTree, "call tree"),
         (Part::Threads, "threads"),
         (Part::Counters, "counters"),
         (Part::Markers, "markers"),
         (Part::Ranks, "ranks"),
+        (Part::Hotspots, "hot lines"),
         (Part::Io, "I/O"),
         (Part::Heap, "heap"),
         (Part::Sites, "call sites"),
