@@ -2,7 +2,7 @@
 
 use super::receives::{self, Received};
 use super::sequence::{Argument, Kind, List, Sequence, Value, event, track};
-use super::uuid;
+use super::{samples, uuid};
 use crate::remarks;
 use crate::user_messages::Pairs;
 use purlin_analysis::job::rank_of;
@@ -12,6 +12,7 @@ use purlin_format::annotations::{self, CounterId, Marker, MarkerKind, ValueKind}
 use purlin_format::event::{Event, Message};
 use purlin_format::read::Process;
 use purlin_format::records::{Flow, NodeId, Paradigm};
+use purlin_format::samples::Sample;
 use purlin_format::user::UserMessage;
 use std::collections::{BTreeMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -32,6 +33,8 @@ struct Writer<'a, 'out> {
     labels: BTreeMap<NodeId, Label>,
     /// The tracks that the present thread's counters have.
     counters: BTreeMap<CounterId, u64>,
+    /// The track that its samples have.
+    samples: Option<samples::Track<'a>>,
     /// The last track that the process has taken.
     tracks: usize,
 }
@@ -44,7 +47,8 @@ pub fn write(
 ) -> io::Result<()> {
     let process = &analysis.run.processes[number];
     let (labels, counters, tracks) = (BTreeMap::new(), BTreeMap::new(), process.threads.len());
-    let mut writer = Writer { analysis, number, process, pairs, out, labels, counters, tracks };
+    let mut writer =
+        Writer { analysis, number, process, pairs, out, labels, counters, samples: None, tracks };
     // A viewer sorts by time, and then by position: these must precede the ends of their calls.
     writer.receives()?;
     let mut threads = Timeline::of(analysis).threads(number).into_iter().enumerate();
@@ -119,6 +123,7 @@ impl Writer<'_, '_> {
                     self.user_message(place, message, partner.map(|it| flow_id(it.pair)))?;
                 }
                 Step::Event(Event::Value(value)) => self.value(place, value)?,
+                Step::Event(Event::Sample(sample)) => self.sample(place, &sample)?,
                 Step::Event(Event::Marker(marker)) => self.marker(place, &marker)?,
                 Step::Event(Event::Gap(gap)) => {
                     self.out.instant(place, ["gap", remarks::on_gap(gap.reason)], &[], None)?;
@@ -138,7 +143,21 @@ impl Writer<'_, '_> {
                 }
             }
         }
-        Ok(())
+        self.samples.take().map_or(Ok(()), |mut samples| samples.close(self.out))
+    }
+
+    fn sample(&mut self, (parent, time): Place, sample: &Sample) -> io::Result<()> {
+        let named = self.analysis.samples();
+        let samples = self.samples.get_or_insert_with(|| {
+            self.tracks += 1;
+            let own = uuid(self.number, self.tracks);
+            let name = "CPU samples";
+            self.out
+                .track(own, |track| track.number(track::PARENT, parent).text(track::NAME, name));
+            samples::Track::new(&named.code, own, time.saturating_sub(sample.cpu_ns))
+        });
+        let stack = named.of_event(self.number, sample).map(|sampled| sampled.stack);
+        samples.add(self.out, (time, sample.cpu_ns), stack)
     }
 
     fn enter(&mut self, place: Place, span: Span) -> io::Result<()> {

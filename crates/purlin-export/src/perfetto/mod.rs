@@ -2,6 +2,7 @@
 
 mod events;
 mod receives;
+mod samples;
 mod sequence;
 mod wire;
 
@@ -47,7 +48,7 @@ pub fn write(analysis: &Analysis, path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// A process's track 0 is its own. Its threads' follow, and then their counters'.
+/// A process's track 0 is its own. Its threads' follow, and then those of counters and samples.
 fn uuid(process: usize, track: usize) -> u64 {
     // Small numbers make small packets.
     let sum = (process + track) as u64;

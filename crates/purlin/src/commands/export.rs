@@ -14,6 +14,7 @@ use crate::{interrupt, output, runs, terminal};
 
 /// What the files in an export's folder are named after.
 const STEM: &str = "traces";
+const FOLDED_CPU: &str = "folded-cpu";
 
 struct Format {
     name: &'static str,
@@ -40,6 +41,13 @@ const FORMATS: &[Format] = &[
         is_trace: false,
         archive: None,
         write: purlin_export::folded::write,
+    },
+    Format {
+        name: FOLDED_CPU,
+        help: "like folded, but of the CPU samples alone, also where there are regions",
+        is_trace: false,
+        archive: None,
+        write: purlin_export::folded::write_samples,
     },
     Format {
         name: "otf",
@@ -127,10 +135,15 @@ fn check_contents(analysis: &Analysis, format: &Format, directory: &Path) -> Res
             "{directory} has no events: record them with `purlin run --trace`. Tables and \
              `--format folded` need none."
         );
-    } else {
+    } else if analysis.samples().threads.is_empty() {
+        ensure!(
+            format.name != FOLDED_CPU,
+            "{directory} has no CPU samples: the program computed for only a moment, or ran with \
+             --no-sample"
+        );
         ensure!(
             analysis.trees().next().is_some(),
-            "{directory} has no MPI calls and no regions; name functions with \
+            "{directory} has no CPU samples, no MPI calls and no regions; name functions with \
              `purlin run --functions GLOB`, or compile with -finstrument-functions"
         );
     }
