@@ -129,7 +129,8 @@ def hpcc(bench: Bench, effort: Effort) -> Iterator[Figure]:
     yield compare("hpcc, size of the trace", ours, "MiB", "EZTrace", theirs, 0.1)
 
 
-def lammps(bench: Bench, effort: Effort) -> Iterator[Figure]:
+def melt(bench: Bench, effort: Effort) -> tuple[int, Callable[[Tool], Outcome]]:
+    """LAMMPS's example, with the steps that make it last as long as `effort` says."""
     example = Path(require("/usr/share/lammps/examples/melt/in.melt", "lammps-examples")).read_text()
     script = bench.scratch / "in.melt"
 
@@ -139,8 +140,26 @@ def lammps(bench: Bench, effort: Effort) -> Iterator[Figure]:
 
     loop_seconds = float(run(NATIVE, 1000).stdout.split("Loop time of")[1].split()[0])
     steps = round(1000 * effort.lammps_seconds / loop_seconds)
-    native, profiled = in_turn(effort.lammps_pairs, [NATIVE, bench.purlin()], lambda tool: run(tool, steps))
+    return steps, lambda tool: run(tool, steps)
+
+
+def lammps(bench: Bench, effort: Effort) -> Iterator[Figure]:
+    steps, run = melt(bench, effort)
+    native, profiled = in_turn(effort.lammps_pairs, [NATIVE, bench.purlin()], run)
     yield slowdown(f"LAMMPS melt, {steps} steps", profiled, native, 1.02)
+
+
+def summary(bench: Bench, effort: Effort) -> Iterator[Figure]:
+    # Where the C library has debug information, naming its samples is most of the work.
+    require("/usr/share/doc/libc6-dbg", "libc6-dbg")
+    _, run = melt(bench, effort)
+    then_date = ["sh", "-c", '"$@" && date +%s.%N', "sh"]
+    for options in ([], ["--trace"]):
+        command = [*then_date, str(bench.binary), "run", "-o", "run", *options, "--", *then_date]
+        tool = Tool(outside=command, fills=["hotspots"])
+        dates = (run(tool).stdout.split()[-2:] for _ in range(effort.hpcc_turns))
+        delay = median(float(printed) - float(ended) for ended, printed in dates)
+        yield compare(", ".join(["summary after LAMMPS", *options]), delay, "s", "limit", 1, 1)
 
 
 def memory(bench: Bench, effort: Effort) -> Iterator[Figure]:
@@ -222,4 +241,4 @@ def main(about: str | None, rows: Sequence[Callable[[Bench, T], Iterator[Figure]
 
 
 if __name__ == "__main__":
-    sys.exit(main(__doc__, [profile, trace, depth, hpcc, lammps, memory, io, roofs, machine], FULL, QUICK))
+    sys.exit(main(__doc__, [profile, trace, depth, hpcc, lammps, summary, memory, io, roofs, machine], FULL, QUICK))

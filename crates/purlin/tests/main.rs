@@ -19,6 +19,7 @@ mod findings;
 mod functions;
 mod harness;
 mod heap;
+mod hotspots;
 mod import;
 mod install;
 mod io;
