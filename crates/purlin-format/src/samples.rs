@@ -16,6 +16,13 @@ ids! {
     CallersId,
 }
 
+impl ThreadId {
+    /// What the chunks with its [`Sample`]s have in its place.
+    pub fn side_stream(self) -> Self {
+        Self(self.0 | 1 << 31)
+    }
+}
+
 choices! {
     /// What a thread was in when it was sampled.
     pub enum Activity {

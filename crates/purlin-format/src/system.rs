@@ -8,10 +8,15 @@ use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, Result, retry_on_intr};
 use rustix::time::{ClockId, clock_gettime};
 
-/// Opens a file that no child inherits.
+/// Opens a file that no child inherits. A long path is copied to the heap, unless it ends with a
+/// zero byte.
 pub fn open(path: &[u8], flags: OFlags) -> Result<OwnedFd> {
     let mode = Mode::from_raw_mode(0o666);
-    retry_on_intr(|| rustix::fs::open(path, flags | OFlags::CLOEXEC, mode))
+    let flags = flags | OFlags::CLOEXEC;
+    retry_on_intr(|| match core::ffi::CStr::from_bytes_with_nul(path) {
+        Ok(path) => rustix::fs::open(path, flags, mode),
+        Err(_) => rustix::fs::open(path, flags, mode),
+    })
 }
 
 /// Reads a file, or its first 16 MiB.

@@ -28,6 +28,7 @@ mod openmp;
 mod process;
 mod recorder;
 mod regions;
+mod sampler;
 mod thread;
 mod threads;
 mod user;

@@ -4,8 +4,10 @@ use crate::arch::threads::locals;
 use crate::arch::{CallFrame, set_thread_word, stack_pointer, thread_word};
 use crate::guest::lock::Once;
 use crate::guest::{BlockSignals, KeepErrno, OwnCall, on_spare_stack};
-use crate::recorder::{Birth, Missed, Pending, Process, Recorder, Rest, generation, metrics};
-use crate::{mpi, openmp, threads};
+use crate::recorder::{
+    Birth, Glimpse, Missed, Pending, Process, Recorder, Rest, generation, metrics,
+};
+use crate::{mpi, openmp, sampler, threads};
 use alloc::boxed::Box;
 use core::cell::{Cell, UnsafeCell};
 use core::ffi::c_void;
@@ -203,6 +205,28 @@ pub fn is_in_mpi() -> bool {
     current().is_some_and(|thread| thread.inside.get() != 0 && thread.inside.get() & BRIEF == 0)
 }
 
+/// What a signal handler that may have interrupted anything can tell of its thread.
+#[derive(Default)]
+pub struct Seen {
+    pub recorder: Glimpse,
+    /// The stack address of a brief use of the state.
+    pub recording_at: Option<usize>,
+    /// The MPI call and its return address. An exception may have left it.
+    pub call: Option<(CallFrame, usize)>,
+}
+
+pub fn glimpse() -> Seen {
+    let Some(thread) = current() else { return Seen::default() };
+    let inside = thread.inside.get();
+    let call = thread.call.get().filter(|_| is_in_mpi());
+    Seen {
+        // SAFETY: it is this thread's.
+        recorder: unsafe { Recorder::glimpse(&raw const (*thread.state.get()).recorder) },
+        recording_at: (inside & BRIEF != 0).then_some(inside),
+        call: call.map(|call| (call, thread.returns_to.get())),
+    }
+}
+
 /// Whether this thread stays out of the results.
 #[inline(always)]
 pub fn is_refused() -> bool {
@@ -330,6 +354,7 @@ fn register_as(birth: Option<Birth>) -> Option<&'static Thread> {
         FORKED_FROM.store(0, Relaxed);
         recorder.inherit(&parent.recorder);
     }
+    sampler::start_thread(recorder.process, recorder.thread());
     let state = State {
         recorder,
         mpi: Default::default(),
@@ -387,6 +412,7 @@ extern "C" fn on_thread_exit(_: *mut c_void) {
     if round < 2 {
         return set_destructor();
     }
+    sampler::end_thread();
     with(threads::at_exit);
     let word = thread_word();
     // The C library still frees memory after this, which must not register the thread anew.

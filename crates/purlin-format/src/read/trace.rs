@@ -5,7 +5,7 @@ use super::window::Window;
 use crate::chunk::{ChunkHeader, Position};
 use crate::codec::Decoder;
 use crate::directory::EVENTS;
-use crate::event::{Event, PollSite, Polls, Switch, decode_call};
+use crate::event::{Event, GapReason, PollSite, Polls, Switch, decode_call};
 use crate::live::{buffer, words_of};
 use crate::records::{NodeId, ThreadId};
 use std::collections::BTreeMap;
@@ -25,6 +25,8 @@ pub struct Trace {
 pub struct ThreadTrace {
     /// In order.
     pub chunks: Vec<Chunk>,
+    /// Those with its samples, which are a stream of their own.
+    pub sample_chunks: Vec<Chunk>,
     /// How many that the thread wrote cannot be found.
     pub missing_chunks: u32,
     /// The number of the last chunk that it is known to have written.
@@ -70,20 +72,26 @@ impl Process {
 
         let threads = self.threads.iter().map(|thread| {
             let id: ThreadId = thread.record.id;
-            let keys: Vec<_> =
-                chunks.range((id, 0)..=(id, u32::MAX)).map(|(key, _)| *key).collect();
-            let mut own: Vec<Chunk> = keys.iter().filter_map(|key| chunks.remove(key)).collect();
-            let expected = keys.last().map_or(0, |key| key.1).max(thread.chunks);
+            let [mut own, sample_chunks] = [id, id.side_stream()].map(|id| {
+                let taken = chunks.extract_if((id, 0)..=(id, u32::MAX), |_, _| true);
+                taken.map(|(_, chunk)| chunk).collect::<Vec<_>>()
+            });
+            let expected = last_number(&own).max(thread.chunks);
             apply_rewinds(&mut own);
             ThreadTrace {
                 missing_chunks: expected.saturating_sub(own.len() as u32),
                 last_written: expected,
                 chunks: own,
+                sample_chunks,
                 path: path.clone(),
             }
         });
         Trace { threads: threads.collect() }
     }
+}
+
+fn last_number(chunks: &[Chunk]) -> u32 {
+    chunks.last().map_or(0, |chunk| chunk.header.end.chunk)
 }
 
 fn live_chunk(live: &mut Window, (offset, capacity): (u64, u32)) -> Option<Chunk> {
@@ -144,10 +152,30 @@ fn apply_rewinds(chunks: &mut [Chunk]) {
 }
 
 impl ThreadTrace {
-    /// Its events, with their times in ticks.
+    /// Its events and its samples, with their times in ticks. The samples that fell within a run
+    /// of polls follow that event.
     pub fn events(&self) -> Events {
+        let mut events = self.events_without_samples();
+        if !self.sample_chunks.is_empty() {
+            let chunks = &self.sample_chunks;
+            let missing = last_number(chunks).saturating_sub(chunks.len() as u32);
+            let stream = self.stream(chunks, missing);
+            events.samples = Some(Box::new(Merging { stream, sample: None, held: None }));
+            events.horizon = 0;
+        }
+        events
+    }
+
+    /// The same for a reader that has no use for samples.
+    pub fn events_without_samples(&self) -> Events {
+        self.stream(&self.chunks, self.missing_chunks)
+    }
+
+    fn stream(&self, chunks: &[Chunk], lost_chunks: u32) -> Events {
         Events {
-            chunks: self.chunks.clone().into_iter(),
+            chunks: Vec::from(chunks).into_iter(),
+            samples: None,
+            horizon: u64::MAX,
             path: self.path.clone(),
             bytes: Vec::new(),
             offset: 0,
@@ -157,7 +185,7 @@ impl ThreadTrace {
             last_written: self.last_written,
             holes: 0,
             passed_calls: 0,
-            lost_chunks: self.missing_chunks,
+            lost_chunks,
         }
     }
 
@@ -175,6 +203,9 @@ impl ThreadTrace {
 /// chunk they follow an [`Event::Switch`].
 pub struct Events {
     chunks: std::vec::IntoIter<Chunk>,
+    samples: Option<Box<Merging>>,
+    /// Events before this time need no look at the samples.
+    horizon: u64,
     path: PathBuf,
     bytes: Vec<u8>,
     offset: usize,
@@ -191,13 +222,21 @@ pub struct Events {
     pub lost_chunks: u32,
 }
 
+/// A thread's samples, on their way in between its other events.
+struct Merging {
+    stream: Events,
+    sample: Option<(u64, Event)>,
+    /// The other event that has been decoded, and waits for the samples before it.
+    held: Option<(u64, Event)>,
+}
+
 impl Events {
     /// Takes the next event if it is a usual enter, with its node, or leave. This is faster than
     /// [`Iterator::next`], which gives the others.
     #[inline(always)]
     pub fn next_call(&mut self) -> Option<(u64, Option<NodeId>)> {
         let (delta, node, length) = decode_call(self.bytes.get(self.offset..)?)?;
-        self.time = self.time.checked_add(delta)?;
+        self.time = self.time.checked_add(delta).filter(|&time| time < self.horizon)?;
         self.offset += length;
         Some((self.time, node))
     }
@@ -209,6 +248,7 @@ impl Events {
             let (mut offset, mut time, mut calls) = (self.offset, self.time, self.passed_calls);
             while let Some((delta, _, length)) = self.bytes.get(offset..).and_then(decode_call)
                 && let Some(later) = time.checked_add(delta)
+                && later < self.horizon
             {
                 (offset, time, calls) = (offset + length, later, calls + 1);
             }
@@ -237,6 +277,38 @@ impl Events {
         self.time = self.time.checked_add(delta)?;
         self.offset = self.bytes.len() - decoder.remaining();
         Some((self.time, event))
+    }
+
+    #[inline(always)]
+    fn next_own(&mut self) -> Option<(u64, Event)> {
+        self.decode().or_else(|| self.next_chunk())
+    }
+
+    #[inline(never)]
+    fn next_merged(&mut self) -> Option<(u64, Event)> {
+        let mut merging = self.samples.take()?;
+        let Merging { stream, sample, held } = &mut *merging;
+        if sample.is_none() {
+            *sample = stream.find(|(_, event)| matches!(event, Event::Sample(_)));
+            let lost = std::mem::take(&mut stream.lost_chunks);
+            self.lost_chunks = self.lost_chunks.saturating_add(lost);
+        }
+        let own = held.take().or_else(|| self.next_own());
+        let due = sample.as_ref().map(|&(time, _)| time);
+        let is_last = |event: &Event| matches!(event, Event::Gap(gap) if matches!(gap.reason, GapReason::Budget | GapReason::Window));
+        let (next, horizon) = match (&own, due) {
+            (_, None) => (own, None),
+            (Some((time, event)), Some(due)) if *time <= due => {
+                let horizon = (!is_last(event)).then_some(due);
+                (own, horizon)
+            }
+            _ => {
+                *held = own;
+                (sample.take(), Some(0))
+            }
+        };
+        (self.horizon, self.samples) = (horizon.unwrap_or(u64::MAX), horizon.map(|_| merging));
+        next
     }
 
     fn lose_chunk(&mut self) {
@@ -296,6 +368,6 @@ impl Iterator for Events {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        self.decode().or_else(|| self.next_chunk())
+        if self.samples.is_some() { self.next_merged() } else { self.next_own() }
     }
 }

@@ -21,7 +21,8 @@ pub struct EventFile {
 }
 
 impl EventFile {
-    pub(super) fn new(path: Vec<u8>) -> Self {
+    pub(super) fn new(mut path: Vec<u8>) -> Self {
+        path.push(0);
         Self { path, length: AtomicU64::new(0) }
     }
 

@@ -100,7 +100,7 @@ impl LiveFile {
         }
     }
 
-    pub(super) fn create_at(path: Vec<u8>, image: &Image) -> Result<Self> {
+    pub(super) fn create_at(mut path: Vec<u8>, image: &Image) -> Result<Self> {
         let file = system::open(&path, OFlags::RDWR | OFlags::CREATE | OFlags::EXCL)?;
         let first = map(&file, 0, GRANULE).inspect_err(|_| _ = rustix::fs::unlink(&path[..]))?;
         // SAFETY: the segment is mapped for good, aligned, and longer than the header, whose
@@ -114,6 +114,7 @@ impl LiveFile {
         let pulse = Cell::new(&words[header::PULSE..]).ok_or(Errno::INVAL)?;
         let pause = Cell::new(&words[header::PAUSE..]).ok_or(Errno::INVAL)?;
 
+        path.push(0);
         let mut segments = Vec::with_capacity(64);
         segments.push(first);
         let mut live = Self {

@@ -1,6 +1,6 @@
 //! Asking the dynamic loader about objects and symbols.
 
-use super::{KeepErrno, OwnCall, fork_gate};
+use super::{KeepErrno, OwnCall, fork_gate, is_readable};
 use alloc::ffi::CString;
 use alloc::vec::Vec;
 use core::ffi::{CStr, c_int, c_void};
@@ -162,25 +162,66 @@ fn find_without_lock<'a>(address: usize) -> Option<Object<'a>> {
     let mut found = [0; 16];
     // SAFETY: that is the function's type, and its result has twelve words. The second is the
     // object's first address, and the fourth its `link_map`, which starts with bias and name.
-    // The headers are the kernel's, or are checked to lie within the object's first page.
     unsafe {
         let find = core::mem::transmute::<usize, Option<Find>>(FIND_OBJECT.load(Relaxed))?;
         (find(address, &mut found) == 0).then_some(())?;
         let [bias, name] = *(found[3] as *const [usize; 2]);
+        object_from(found[1], bias, name).filter(|object| object.contains(address))
+    }
+}
+
+/// # Safety
+/// `name` must be a loaded object's, and unless that is the executable, `start` be readable.
+unsafe fn object_from<'a>(start: usize, bias: usize, name: usize) -> Option<Object<'a>> {
+    // SAFETY: the headers are the kernel's, or are checked to lie within the object's first page.
+    unsafe {
         let name = CStr::from_ptr(name as *const _);
         let (headers, count) = if name.is_empty() {
             (libc::getauxval(libc::AT_PHDR) as usize, libc::getauxval(libc::AT_PHNUM) as usize)
         } else {
-            let header = (found[1] as *const libc::Elf64_Ehdr).read_unaligned();
+            start.is_multiple_of(4096).then_some(())?;
+            let header = (start as *const libc::Elf64_Ehdr).read();
             let (offset, count) = (header.e_phoff as usize, usize::from(header.e_phnum));
-            let fits =
-                offset == size_of_val(&header) && count <= 64 && found[1].is_multiple_of(4096);
-            (header.e_ident.starts_with(b"\x7fELF") && fits)
-                .then_some((found[1] + offset, count))?
+            let fits = offset == size_of_val(&header) && count <= 64;
+            (header.e_ident.starts_with(b"\x7fELF") && fits).then_some((start + offset, count))?
         };
-        let object = Object { name, bias, headers: slice::from_raw_parts(headers as _, count) };
-        object.contains(address).then_some(object)
+        Some(Object { name, bias, headers: slice::from_raw_parts(headers as _, count) })
     }
+}
+
+/// The same from the list that debuggers read. Another thread may be changing it, so each entry is
+/// tried before it is read.
+fn find_in_link_maps<'a>(address: usize) -> Option<Object<'a>> {
+    unsafe extern "C" {
+        /// A version, the first `link_map`, a function, and 0 unless the list is being changed.
+        static _r_debug: [usize; 4];
+    }
+    let word = |at: usize| {
+        // SAFETY: the word is aligned, and has just been found readable.
+        (at.is_multiple_of(8) && is_readable(at))
+            .then(|| unsafe { (at as *const usize).read_volatile() })
+    };
+    // SAFETY: the loader defines it.
+    let [_, first, _, state] = unsafe { (&raw const _r_debug).read_volatile() };
+    (state as u32 == 0).then_some(())?;
+    let maps = core::iter::successors(Some(first), |&map| word(map + 24).filter(|&next| next != 0));
+    let biases = maps.take(1 << 16).filter_map(|map| Some((word(map)?, map)));
+    let nearest = biases.filter(|&(bias, _)| bias <= address).max().map(|(_, map)| map);
+    [Some(first), nearest].into_iter().flatten().find_map(|map| {
+        let (bias, name) = (word(map)?, word(map + 8)?);
+        (is_readable(name & !7) && (map == first || is_readable(bias))).then_some(())?;
+        // SAFETY: both have just been found readable.
+        unsafe { object_from(bias, bias, name) }.filter(|object| object.contains(address))
+    })
+}
+
+/// As [`with_object_at`], for a signal handler: it never takes the loader's lock.
+pub fn with_object_unlocked<T>(address: usize, look: impl FnOnce(&Object) -> T) -> Option<T> {
+    let object = match FIND_OBJECT.load(Relaxed) {
+        0 => find_in_link_maps(address),
+        _ => find_without_lock(address),
+    };
+    object.as_ref().map(look)
 }
 
 /// Looks at the object that holds `address`, which must stay loaded meanwhile.

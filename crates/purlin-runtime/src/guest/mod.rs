@@ -11,11 +11,13 @@ pub mod loader;
 pub mod lock;
 pub mod message;
 mod own_call;
+mod short_path;
 mod spare_stack;
 pub mod symbol_table;
 pub mod symbols;
 
 pub use own_call::OwnCall;
+pub use short_path::ShortPath;
 pub use spare_stack::on_spare_stack;
 
 /// Puts `errno` back when it is dropped. Take one before calling into the C library: within a
@@ -34,6 +36,18 @@ impl Drop for KeepErrno {
     fn drop(&mut self) {
         // SAFETY: as above.
         unsafe { *libc::__errno_location() = self.0 }
+    }
+}
+
+/// Whether the kernel can read the word at `address`.
+#[cold]
+pub fn is_readable(address: usize) -> bool {
+    let _errno = KeepErrno::new();
+    // SAFETY: the kernel reads the signal set before it rejects the unknown operation,
+    // so nothing changes, and the error tells whether it could.
+    unsafe {
+        libc::syscall(libc::SYS_rt_sigprocmask, -1, address, 0usize, 8usize);
+        *libc::__errno_location() == libc::EINVAL
     }
 }
 

@@ -100,6 +100,7 @@ pub extern "C" fn finalize(frame: CallFrame, slot: &Slot) -> usize {
     });
     if let Some(process) = last_of_world {
         process.pulse(u64::MAX);
+        crate::sampler::take_stock();
         finish(process);
     }
     result

@@ -109,6 +109,7 @@ unsafe fn replace(
     if let Some(process) = Process::running().filter(|process| process.is_this_one()) {
         // The last chance to read this image's peak memory and counters.
         crate::thread::update_counters(process);
+        crate::sampler::take_stock();
         with_state(|_| process.pulse(u64::MAX));
     }
     // SAFETY: the caller vouches for it.

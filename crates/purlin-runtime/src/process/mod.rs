@@ -10,7 +10,7 @@ use crate::guest::allocator::ALLOCATOR;
 use crate::guest::loader::{self, Next};
 use crate::guest::{BlockSignals, KeepErrno, environment, fork_gate, message, on_spare_stack};
 use crate::recorder::{Process, joined_directory, metrics, modules_changed};
-use crate::{counting, io, mpi, openmp, thread, threads};
+use crate::{counting, io, mpi, openmp, sampler, thread, threads};
 use core::ffi::{c_char, c_int, c_void};
 use purlin_format::job::{Launched, is_launcher};
 use purlin_format::{options, system};
@@ -43,6 +43,7 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
     threads::prepare();
     io::pass_through();
     EXIT.prepare();
+    sampler::prepare();
     calls::prepare();
     wait::prepare();
     crate::compiler::prepare();
@@ -86,6 +87,7 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
         if process.options.flat_profile {
             files::standard_output_is_unchanged();
         }
+        sampler::start(process);
         if process.options.translates() {
             counting::start(process);
         }
@@ -97,6 +99,8 @@ extern "C" fn at_exit(status: c_int, _: *mut c_void) {
         let _errno = KeepErrno::new();
         io::count_buffered_bytes();
         thread::update_counters(process);
+        sampler::end_process(process);
+        process.report_failure();
         thread::flush();
         process.record_exit(status);
         mpi::at_exit(process);
@@ -116,6 +120,9 @@ unsafe extern "C" fn in_forked_child() {
     unsafe { leave_parent() };
     // A handler for a crash may fork on a small stack of its own.
     let child = parent.and_then(|parent| on_spare_stack(|| parent.start_child())?);
+    if let Some(child) = child {
+        on_spare_stack(|| sampler::start(child));
+    }
     if child.is_some_and(metrics::are_wanted) {
         thread::with(|_| ());
     }
@@ -131,6 +138,7 @@ pub unsafe fn leave_parent() {
         ALLOCATOR.after_fork();
         Process::after_fork();
         crate::heap::after_fork();
+        sampler::after_fork();
     }
     fork_gate::reset();
     thread::forget();
@@ -142,6 +150,7 @@ pub unsafe fn leave_parent() {
 extern "C" fn _exit(status: c_int) -> ! {
     if let Some(process) = Process::running().filter(|process| process.is_this_one()) {
         thread::update_counters(process);
+        sampler::end_process(process);
         process.record_exit(status);
     }
     // SAFETY: that is its signature, and the system call is what it does.

@@ -67,6 +67,10 @@ impl Process {
         }
     }
 
+    pub(super) fn keeps_events_at(&self, monotonic: u64) -> bool {
+        self.keeps_events() && self.budget.window.contains(&monotonic)
+    }
+
     fn keeps_events(&self) -> bool {
         let rank = self.rank().unwrap_or(0);
         let ranks = self.options.ranks.as_ref();

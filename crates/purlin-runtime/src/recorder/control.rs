@@ -55,6 +55,7 @@ impl Process {
         if control.paused_since.is_some() != paused {
             control.ended_pauses = control.paused_until(now);
             control.paused_since = paused.then_some(now);
+            self.is_paused.store(paused, Release);
             self.header.set_pauses(control.ended_pauses, control.paused_since);
             changed();
         }

@@ -13,7 +13,7 @@ use crate::guest::{allocator, environment};
 use alloc::vec::Vec;
 use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicBool, AtomicU32};
+use core::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
 use purlin_format::annotations::CounterId;
 use purlin_format::job::Launched;
 use purlin_format::live::{self, Ending};
@@ -52,6 +52,10 @@ pub struct Process {
     rank: AtomicU32,
     pub(super) stopped: AtomicBool,
     pub(super) trace_stopped: AtomicBool,
+    /// A copy, for signal handlers, of what the control says.
+    pub(super) is_paused: AtomicBool,
+    /// The error with which a signal handler has failed to write, or 0.
+    pub(super) late_failure: AtomicI32,
     shared: Lock<Shared>,
 }
 
@@ -180,6 +184,8 @@ impl Process {
             screen,
             first_reading,
             rank: AtomicU32::new(rank.map_or(0, |rank| rank.wrapping_add(1))),
+            is_paused: AtomicBool::new(options.paused),
+            late_failure: AtomicI32::new(0),
             directory,
             options,
             launched,
@@ -213,6 +219,10 @@ impl Process {
 
     pub(super) fn lock(&self) -> Locked<'_, Shared> {
         self.shared.lock()
+    }
+
+    pub(super) fn try_lock(&self) -> Option<Locked<'_, Shared>> {
+        self.shared.try_lock()
     }
 
     /// Whether a signal handler has interrupted this thread's use of what the threads share.
@@ -251,10 +261,18 @@ impl Process {
         }
     }
 
-    pub(super) fn stop_trace(&self, error: Errno) {
-        if !self.trace_stopped.swap(true, Relaxed) {
+    /// Says whether it was still going.
+    pub(super) fn stop_trace_quietly(&self, error: Errno) -> bool {
+        let was_going = !self.trace_stopped.swap(true, Relaxed);
+        if was_going {
             self.header.set_trace_failure(error, self.clock.now());
             control::changed();
+        }
+        was_going
+    }
+
+    pub(super) fn stop_trace(&self, error: Errno) {
+        if self.stop_trace_quietly(error) {
             let directory = printable(&self.directory);
             say(format_args!(
                 "the trace in {directory} has stopped: {}. The profile goes on",

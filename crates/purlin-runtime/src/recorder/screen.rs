@@ -35,6 +35,10 @@ pub(super) struct Screen {
 }
 
 impl Screen {
+    pub fn switches_off(&self, rank: Option<u32>) -> bool {
+        self.filter.as_ref().is_some_and(|filter| filter.is_off(rank))
+    }
+
     /// What cannot be used is left out, and adds a complaint.
     pub fn read(options: &Options, complaints: &mut Vec<String>) -> &'static Self {
         let mut read = |path: &[u8]| {
@@ -91,7 +95,7 @@ impl Process {
 
     /// Whether the filter switches this rank off.
     pub(super) fn is_switched_off(&self) -> bool {
-        let is_off = self.screen.filter.as_ref().is_some_and(|filter| filter.is_off(self.rank()));
+        let is_off = self.screen.switches_off(self.rank());
         if is_off {
             self.note(
                 "filter",

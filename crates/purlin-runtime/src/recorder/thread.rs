@@ -202,6 +202,10 @@ impl Recorder {
         self.process.write(|shared| shared.live.append(&record, Worker::WORDS))?.first_chunk()
     }
 
+    pub fn thread(&self) -> ThreadId {
+        self.id
+    }
+
     pub fn own_stack(&self) -> core::ops::Range<usize> {
         self.tree.own_stack.clone()
     }

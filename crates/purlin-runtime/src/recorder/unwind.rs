@@ -3,14 +3,19 @@
 //! Each return address's rule is worked out once. Where there is no rule, or one that this
 //! cannot follow, the walk ends: it never guesses a frame.
 
+mod interrupted;
+
+pub use interrupted::{Step, Walk};
+
 use crate::arch::{
     DWARF_BASES, DWARF_RETURN_ADDRESS, DWARF_STACK_POINTER, PAGE, Registers, thread_identity,
 };
 use crate::guest::hash::Map;
-use crate::guest::{KeepErrno, loader, on_spare_stack};
+use crate::guest::{is_readable, loader, on_spare_stack};
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
+use gimli::UnwindContextStorage as Storage;
 use gimli::{
     BaseAddresses, CfaRule, EhFrame, EhFrameHdr, NativeEndian, Operation, Register, RegisterRule,
 };
@@ -109,6 +114,16 @@ pub fn is_in_prologue(address: usize, function: usize) -> bool {
 }
 
 fn rule_in(object: &loader::Object, address: usize, context: &mut Context) -> Option<Rule> {
+    let (rule, register) = any_rule_in(object, address, context)?;
+    register.is_none().then_some(rule)
+}
+
+/// Also gives the register that the frame is counted from, if [`Registers`] lacks it.
+fn any_rule_in(
+    object: &loader::Object,
+    address: usize,
+    context: &mut UnwindContext<usize, impl Storage<usize>>,
+) -> Option<(Rule, Option<Register>)> {
     let (entry, section, bases) = entry_for(object, address)?;
     let row = entry.unwind_info_for_address(&section, &bases, context, address as u64).ok()?;
     if entry.is_signal_trampoline()
@@ -130,9 +145,23 @@ fn rule_in(object: &loader::Object, address: usize, context: &mut Context) -> Op
         };
         Some((Place::new(register, offset)?, indirect))
     };
-    let (frame, indirect) = match row.cfa() {
-        CfaRule::RegisterAndOffset { register, offset } => (Place::new(*register, *offset)?, false),
-        CfaRule::Expression(expression) => simple(expression)?,
+    let stub = |expression: &UnwindExpression<usize>| {
+        let mut steps = expression.get(&section).ok()?.operations(entry.cie().encoding());
+        let Operation::RegisterOffset { register, offset, .. } = steps.next().ok()?? else {
+            return None;
+        };
+        let rest = || steps.next().ok().flatten();
+        Some((interrupted::in_stub(Place::new(register, offset)?, rest, address)?, false))
+    };
+    let ((frame, indirect), other) = match *row.cfa() {
+        CfaRule::RegisterAndOffset { register, offset } => match Place::new(register, offset) {
+            Some(place) => ((place, false), None),
+            None => {
+                let place = Place { base: Base::Frame, offset: offset.try_into().ok()? };
+                ((place, false), Some(register))
+            }
+        },
+        CfaRule::Expression(ref it) => (simple(it).or_else(|| stub(it))?, None),
     };
     let saved = |register| match row.register(Register(register)) {
         None | Some(RegisterRule::SameValue) => Some(None),
@@ -144,7 +173,8 @@ fn rule_in(object: &loader::Object, address: usize, context: &mut Context) -> Op
         }
         Some(_) => None,
     };
-    Some(Rule { frame, indirect, saved: [saved(DWARF_BASES[0])?, saved(DWARF_BASES[1])?] })
+    let saved = [saved(DWARF_BASES[0])?, saved(DWARF_BASES[1])?];
+    Some((Rule { frame, indirect, saved }, other))
 }
 
 /// Whether the frame of the instruction at `address` is found through the frame pointer.
@@ -195,7 +225,11 @@ pub enum End {
     Unknown,
 }
 
-fn end_in(object: &loader::Object, address: usize, context: &mut Context) -> Option<End> {
+fn end_in(
+    object: &loader::Object,
+    address: usize,
+    context: &mut UnwindContext<usize, impl Storage<usize>>,
+) -> Option<End> {
     let (entry, section, bases) = entry_for(object, address)?;
     if entry.is_signal_trampoline() {
         return Some(End::Signal);
@@ -218,18 +252,6 @@ fn at_call<T>(
     on_spare_stack(|| {
         loader::with_object_at(call, |object| read(object, call, &mut Context::new()))
     })??
-}
-
-/// Whether the kernel can read the word at `address`.
-#[cold]
-fn is_readable(address: usize) -> bool {
-    let _errno = KeepErrno::new();
-    // SAFETY: the kernel reads the signal set before it rejects the unknown operation,
-    // so nothing changes, and the error tells whether it could.
-    unsafe {
-        libc::syscall(libc::SYS_rt_sigprocmask, -1, address, 0usize, 8usize);
-        *libc::__errno_location() == libc::EINVAL
-    }
 }
 
 /// The part of the stack that is known to be readable.
@@ -255,7 +277,13 @@ impl Readable {
 impl Rule {
     #[inline(always)]
     fn caller(&self, at: &Registers, stack: &mut Readable) -> Option<Registers> {
-        let place = self.frame.address(at, 0);
+        self.caller_by(at, 0, stack)
+    }
+
+    /// `other` is the value of the register that [`any_rule_in`] gave.
+    #[inline(always)]
+    fn caller_by(&self, at: &Registers, other: usize, stack: &mut Readable) -> Option<Registers> {
+        let place = self.frame.address(at, other);
         let frame = if self.indirect { stack.word(place)? } else { place };
         if frame <= at.stack {
             return None;

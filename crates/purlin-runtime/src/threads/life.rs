@@ -90,6 +90,7 @@ pub unsafe extern "C" fn create(frame: CallFrame, slot: &'static Slot) -> usize 
         }
         None => create(),
     };
+    crate::sampler::keep_handler();
     if error as i32 != 0 {
         // SAFETY: there is no thread that would take the box.
         drop(unsafe { Box::from_raw(start) });

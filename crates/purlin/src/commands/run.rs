@@ -93,6 +93,11 @@ pub struct Args {
     /// Do not sample where the threads spend their CPU time [env: PURLIN_NO_SAMPLE]
     #[arg(long)]
     pub no_sample: bool,
+    /// Samples for each second of a thread's CPU time; over 250 needs perf_event_open
+    /// [default: about 250] [env: PURLIN_SAMPLE_RATE]
+    #[arg(long, value_name = "HZ", conflicts_with = "no_sample")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(options::MAX_SAMPLE_RATE)))]
+    pub sample_rate: Option<u32>,
     /// The time source [default: tsc where it can be trusted] [env: PURLIN_CLOCK]
     #[arg(long, value_parser = ["tsc", "monotonic"])]
     pub clock: Option<String>,
@@ -130,6 +135,7 @@ impl Args {
             (options::ROOFLINE, switch(self.counting.is_some())),
             (options::NO_THROTTLE, switch(self.no_throttle)),
             (options::NO_SAMPLE, switch(self.no_sample)),
+            (options::SAMPLE_RATE, self.sample_rate.map(|rate| rate.to_string().into())),
             (options::DEPTH, self.depth.map(|depth| depth.to_string().into())),
             (options::CLOCK, text(&self.clock)),
             (options::VAMPIRTRACE, switch(self.vampirtrace)),

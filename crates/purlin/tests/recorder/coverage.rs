@@ -111,7 +111,8 @@ fn nothing_else_is_exported() {
             || crate::io::EXPORTS.split(' ').any(|export| export == *name)
     };
     let others: Vec<_> = ours.iter().filter(|name| !is_ours(name)).collect();
-    // These tell how processes start and end, and when addresses lose their meaning.
-    let expected = "_Exit __libc_start_main _exit dlclose wait wait3 wait4 waitid waitpid";
+    // These tell how processes start and end, when addresses lose their meaning, and which stacks
+    // signals arrive on.
+    let expected = "_Exit __libc_start_main _exit dlclose sigaction sigaltstack wait wait3 wait4 waitid waitpid";
     assert_eq!(others, expected.split(' ').collect::<Vec<_>>());
 }

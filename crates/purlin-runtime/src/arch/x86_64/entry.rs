@@ -77,6 +77,11 @@ impl CallFrame {
         self.get(Position(PUSHED as u8))
     }
 
+    /// The address of that word.
+    pub fn return_place(self) -> usize {
+        self.address() + 8 * PUSHED
+    }
+
     /// The caller's registers.
     #[inline(always)]
     pub fn caller(self) -> Registers {

@@ -8,6 +8,7 @@ mod forwarding;
 pub mod heap;
 mod hooks;
 mod preserving;
+pub mod signal;
 mod stack;
 pub mod threads;
 mod tls;

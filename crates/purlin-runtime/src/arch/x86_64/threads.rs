@@ -16,6 +16,8 @@ pub struct Locals {
     pub is_excluded: Cell<bool>,
     /// The OpenMP runtime that it has used last.
     pub openmp_runtime: Cell<usize>,
+    /// Its sampler, or 0.
+    pub sampler: Cell<usize>,
 }
 
 global_asm!(

@@ -1,0 +1,64 @@
+//! Signal handlers as the kernel sees them.
+
+use super::Registers;
+use core::ffi::{c_int, c_void};
+
+const SA_RESTORER: u64 = 0x0400_0000;
+/// The index of each of DWARF's registers in a signal's context.
+const CONTEXT_INDEX: [u8; 17] = [13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16];
+/// The offset of those registers in a `ucontext_t`.
+const CONTEXT_REGISTERS: usize = 40;
+/// The bytes below the stack pointer that a signal leaves alone.
+pub const RED_ZONE: usize = 128;
+
+pub type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
+
+/// The kernel's `struct sigaction`.
+#[repr(C)]
+#[derive(Default)]
+pub struct Action {
+    pub handler: usize,
+    flags: u64,
+    restorer: usize,
+    mask: u64,
+}
+
+impl Action {
+    /// Runs `handler` on the signal stack, with all signals blocked.
+    pub fn new(handler: Handler) -> Self {
+        let flags = (libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK) as u64 | SA_RESTORER;
+        let restorer = restore as *const () as usize + 1;
+        Self { handler: handler as usize, flags, restorer, mask: u64::MAX }
+    }
+}
+
+/// Debuggers and unwinders know these very bytes. They look a return address up one byte early.
+// SAFETY: only a handler's return leads here, with the kernel's frame on the stack.
+#[unsafe(naked)]
+unsafe extern "C" fn restore() {
+    core::arch::naked_asm!("nop", "mov rax, 15", "syscall")
+}
+
+/// Where a signal's context holds the register with this number of DWARF's.
+pub fn register_place(context: usize, number: u16) -> Option<usize> {
+    let index = usize::from(*CONTEXT_INDEX.get(usize::from(number))?);
+    Some(context.wrapping_add(CONTEXT_REGISTERS + 8 * index))
+}
+
+/// The registers that a signal has interrupted, as if a call ended with the instruction's first byte.
+pub fn interrupted(
+    context: usize,
+    mut word: impl FnMut(usize) -> Option<usize>,
+) -> Option<Registers> {
+    let mut get = |number| word(register_place(context, number)?);
+    Some(Registers {
+        return_address: get(super::DWARF_RETURN_ADDRESS)?.wrapping_add(1),
+        stack: get(super::DWARF_STACK_POINTER)?,
+        bases: [get(super::DWARF_BASES[0])?, get(super::DWARF_BASES[1])?],
+    })
+}
+
+/// Whether this code ends with a system call.
+pub fn is_system_call(code: [u8; 2]) -> bool {
+    code == [0x0f, 0x05]
+}

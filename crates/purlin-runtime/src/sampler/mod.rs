@@ -1,0 +1,224 @@
+//! CPU sampling: a timer on each thread's CPU clock, and a handler that notes where the thread is.
+//!
+//! The handler may interrupt anything, the loader and the recorder too. So it waits for no lock,
+//! allocates nothing, and runs on a stack of its own.
+
+mod code;
+mod exports;
+mod memory;
+mod places;
+mod signal;
+mod source;
+mod stack;
+mod usage;
+
+pub use exports::prepare;
+pub use signal::keep_handler;
+pub use usage::take_stock;
+
+use crate::arch::threads::locals;
+use crate::guest::lock::Lock;
+use crate::guest::message::describe;
+use crate::guest::{BlockSignals, KeepErrno};
+use crate::recorder::{Process, Remark, SIDE_EVENTS_ENDED, SideStream};
+use crate::thread;
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicBool, compiler_fence};
+use memory::Stacks;
+use places::Places;
+use purlin_format::records::ThreadId;
+use purlin_format::samples::{Sample, UNSAMPLED};
+use source::{Kind, Source};
+use stack::{Interrupted, Unwinder};
+use usage::Usage;
+
+/// What ended threads leave to later ones, which saves mapping it anew.
+static IDLE: Lock<Vec<Gear>> = Lock::new(Vec::new());
+const MAX_IDLE: usize = 64;
+/// The process has recorded its exit.
+static HAS_ENDED: AtomicBool = AtomicBool::new(false);
+
+static SMALL_STACK: Remark = Remark::new(
+    UNSAMPLED,
+    "a thread's own signal stack is too small for a sample, so that thread is not sampled",
+);
+
+static DISPLACED: Remark = Remark::new(
+    UNSAMPLED,
+    "sampling ended early: the C library took its signal for a first thread that \
+     pthread_create did not start",
+);
+
+struct Gear {
+    stacks: Stacks,
+    unwinder: Unwinder,
+    events: SideStream,
+}
+
+/// One thread's sampler. While [`current`] gives it, only the handler changes it.
+struct Sampler {
+    process: &'static Process,
+    thread: ThreadId,
+    kind: Kind,
+    source: core::cell::Cell<Option<Source>>,
+    usage: Usage,
+    places: Places,
+    gear: Gear,
+}
+
+fn current() -> *mut Sampler {
+    locals().sampler.get() as *mut Sampler
+}
+
+fn set_current(sampler: *mut Sampler) {
+    compiler_fence(SeqCst);
+    locals().sampler.set(sampler as usize);
+    compiler_fence(SeqCst);
+}
+
+/// Takes the sampler away from the handler.
+fn take_current() -> Option<Box<Sampler>> {
+    let sampler = current();
+    set_current(core::ptr::null_mut());
+    // SAFETY: `begin` made the box, and the handler can no longer find it.
+    (!sampler.is_null()).then(|| unsafe { Box::from_raw(sampler) })
+}
+
+fn is_wanted(process: &Process) -> bool {
+    process.options.sample && !process.options.translates()
+}
+
+/// Starts sampling a process's first thread.
+pub fn start(process: &'static Process) {
+    if is_wanted(process)
+        && let Some((thread, _)) = process.announce_thread()
+    {
+        start_thread(process, thread);
+        signal::unblock();
+    }
+}
+
+/// Starts sampling the calling thread, unless that has been done.
+pub fn start_thread(process: &'static Process, thread: ThreadId) {
+    if !is_wanted(process) || !current().is_null() {
+        return;
+    }
+    let _errno = KeepErrno::new();
+    if let Err(why) = begin(process, thread) {
+        process.note(UNSAMPLED, &format!("CPU time is not sampled in every thread: {why}"));
+    }
+}
+
+fn begin(process: &'static Process, thread: ThreadId) -> Result<(), String> {
+    let idle = IDLE.try_lock().and_then(|mut idle| idle.pop());
+    let mut gear = idle.or_else(Gear::new).ok_or("memory has run out")?;
+    gear.unwinder.move_to_this_thread();
+    signal::install().map_err(|error| format!("no handler can be set: {}", describe(error)))?;
+    let kind = Kind::chosen(process)?;
+    if gear.stacks.own_signal_stack().is_some_and(|bytes| bytes < kind.least_signal_stack()) {
+        process.remark(&SMALL_STACK);
+        return Ok(());
+    }
+    let Some(usage) = Usage::begin(process, thread) else { return Ok(()) };
+    gear.stacks.offer();
+    let (source, places) = (None.into(), Places::default());
+    let sampler = Sampler { process, thread, kind, source, usage, places, gear };
+    set_current(Box::into_raw(Box::new(sampler)));
+    let source = Source::start(kind)?;
+    // SAFETY: it has just been made, and the handler leaves this field alone.
+    unsafe { (*current()).source.set(Some(source)) };
+    Ok(())
+}
+
+impl Gear {
+    fn new() -> Option<Self> {
+        Some(Self {
+            stacks: Stacks::new()?,
+            unwinder: Unwinder::new()?,
+            events: Default::default(),
+        })
+    }
+}
+
+/// The calling thread ends.
+pub fn end_thread() {
+    let (_errno, _signals) = (KeepErrno::new(), BlockSignals::new());
+    let Some(mut sampler) = take_current() else { return };
+    if !sampler.process.is_this_one() {
+        // The timer's number means something else in a child that the C library did not fork.
+        return core::mem::forget(sampler);
+    }
+    drop(sampler.source.take());
+    sampler.usage.end();
+    sampler.gear.events.finish(sampler.process);
+    if !sampler.gear.stacks.withdraw() {
+        return core::mem::forget(sampler);
+    }
+    if let Some(mut idle) = IDLE.try_lock().filter(|idle| idle.len() < MAX_IDLE) {
+        idle.push(sampler.gear);
+    }
+}
+
+/// The process is about to record its exit, maybe in a signal handler.
+pub fn end_process(process: &Process) {
+    if HAS_ENDED.swap(true, Relaxed) || !signal::is_installed() {
+        return;
+    }
+    let _errno = KeepErrno::new();
+    if signal::is_displaced() {
+        process.remark(&DISPLACED);
+    }
+    take_stock();
+    // SAFETY: the handler now leaves it alone.
+    if let Some(sampler) = unsafe { current().as_mut() } {
+        sampler.gear.events.finish(process);
+    }
+}
+
+/// Drops what a forked child has inherited. It has none of its parent's timers.
+///
+/// # Safety
+/// Only for the child's one thread.
+pub unsafe fn after_fork() {
+    if let Some(sampler) = take_current() {
+        core::mem::forget(sampler.source.take());
+        if !sampler.gear.stacks.withdraw() {
+            core::mem::forget(sampler);
+        }
+    }
+    // SAFETY: the caller vouches for it. Another thread may have been changing the list.
+    unsafe {
+        core::mem::forget(core::mem::take(&mut *IDLE.seize()));
+        usage::after_fork();
+    }
+    places::after_fork();
+    [&SMALL_STACK, &DISPLACED, &SIDE_EVENTS_ENDED].into_iter().for_each(Remark::forget);
+    HAS_ENDED.store(false, Relaxed);
+}
+
+impl Sampler {
+    /// Takes a sample. Without registers, it is Purlin's own time.
+    fn sample(&mut self, at: Option<Interrupted>) {
+        let process = self.process;
+        if HAS_ENDED.load(Relaxed) || process.has_stopped() {
+            return;
+        }
+        let seen = thread::glimpse();
+        let counts = !seen.recorder.is_off && !process.is_resting();
+        let cpu_ns = self.usage.advance(counts, self.kind.most_per_sample());
+        if cpu_ns == 0 {
+            return;
+        }
+        self.places.count_cpu(process, self.thread, cpu_ns);
+        if let Some(stack) = self.gear.unwinder.stack(process, at, &seen)
+            && let Some(place) = self.places.count(process, self.thread, &stack, cpu_ns)
+            && !seen.recorder.events_ended
+        {
+            self.gear.events.push(process, self.thread, &Sample { place, cpu_ns });
+        }
+    }
+}
