@@ -16,21 +16,21 @@ static double weight(long item) {
     return y;
 }
 
-static void accumulate(bool mended, double *held_s) {
+static void accumulate(bool mended, double *waited_s) {
     for (long item = 0; item < ITEMS; item++) {
         double part = mended ? weight(item) : 0;
-        std::lock_guard<std::mutex> guard(mutex);
         double start = seconds(CLOCK_MONOTONIC);
+        std::lock_guard<std::mutex> guard(mutex);
+        *waited_s += seconds(CLOCK_MONOTONIC) - start;
         sum += mended ? part : weight(item);
-        *held_s += seconds(CLOCK_MONOTONIC) - start;
     }
 }
 
 int main(int argc, char **argv) {
-    double held_s[2] = {};
-    std::thread first(accumulate, is_mended(argc, argv), &held_s[0]);
-    std::thread second(accumulate, is_mended(argc, argv), &held_s[1]);
+    double waited_s[2] = {};
+    std::thread first(accumulate, is_mended(argc, argv), &waited_s[0]);
+    std::thread second(accumulate, is_mended(argc, argv), &waited_s[1]);
     first.join();
     second.join();
-    printf("sum: %g\ncost: %.3f s\n", sum, std::min(held_s[0], held_s[1]));
+    printf("sum: %g\ncost: %.3f s\n", sum, std::max(waited_s[0], waited_s[1]));
 }

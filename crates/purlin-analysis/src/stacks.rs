@@ -89,7 +89,8 @@ impl Stacks {
             let mut own = HashMap::new();
             let allocating = process.heap.iter().flat_map(|heap| &heap.stacks);
             let frames = process.nodes.values().flat_map(|node| node.frames.iter());
-            let frames = frames.chain(process.lock_sites.iter().flat_map(|(site, _)| &*site.frames));
+            let frames =
+                frames.chain(process.lock_sites.iter().flat_map(|(site, _)| &*site.frames));
             for frame in frames.chain(allocating.flat_map(|(frames, _)| frames)) {
                 let Some(module) = process.modules.get(&frame.module) else {
                     continue;

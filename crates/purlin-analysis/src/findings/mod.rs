@@ -7,6 +7,7 @@ mod comparison;
 mod culprit;
 mod lateness;
 mod merge;
+mod node;
 mod polling;
 mod ranks;
 mod tiny_messages;
@@ -27,6 +28,7 @@ const DETECTORS: &[Detector] = &[
     tiny_messages::detect,
     polling::detect,
     // Within a node.
+    node::detect,
 ];
 
 /// A smaller share of a job's length is within what varies from run to run.

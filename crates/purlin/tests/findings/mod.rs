@@ -1,6 +1,8 @@
-//! Findings between ranks, on programs whose faults are planted and which time them themselves.
+//! Findings, on programs whose faults are planted and which time them themselves.
 
 mod examples;
+mod gpu;
+mod node;
 mod situations;
 
 use std::ffi::OsString;
