@@ -1,7 +1,7 @@
 //! Reading the options, and claiming a run directory, in a process that `purlin run` did not start.
 
 use super::joined_directory;
-use crate::arch::is_defined;
+use crate::arch::weak_address;
 use crate::guest::environment;
 use crate::guest::message::{printable, say};
 use alloc::string::String;
@@ -35,7 +35,8 @@ pub fn read_options() -> (Options, Vec<String>) {
 fn is_linked_for_vampirtrace() -> bool {
     let is_steered = wanted_directory().or_else(|| environment::get(options::MPIP)).is_some();
     joined_directory().is_none()
-        && (is_defined!("purlin_built_by_vtcc") || is_defined!("purlin_linked") && !is_steered)
+        && (weak_address!("purlin_built_by_vtcc") != 0
+            || weak_address!("purlin_linked") != 0 && !is_steered)
 }
 
 /// Claims the directory, and says once for the job what is amiss with its variables.

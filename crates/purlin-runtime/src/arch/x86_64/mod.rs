@@ -26,12 +26,11 @@ pub(crate) use forwarding::{jumping_entry_point, variadic_handler};
 pub(crate) use hooks::{function_hooks, hook};
 pub use hooks::{jump_target, stack_pointer};
 pub use preserving::PreservedCall;
-pub(crate) use preserving::weak_address;
 #[cfg(guest)]
 pub(crate) use preserving::{dispatch_preserving, empty_hooks, preserving_hooks};
 pub use stack::on_stack;
 pub use tls::{set_thread_word, thread_identity, thread_word};
-pub(crate) use weak::is_defined;
+pub(crate) use weak::weak_address;
 
 /// DWARF's number of the stack pointer.
 pub const DWARF_STACK_POINTER: u16 = 7;

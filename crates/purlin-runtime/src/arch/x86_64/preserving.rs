@@ -124,24 +124,5 @@ macro_rules! empty_hooks {
     )*};
 }
 
-/// The address of a function that the program may define, or 0. Referring to it makes the linker
-/// export the program's definition.
-macro_rules! weak_address {
-    ($symbol:literal) => {{
-        let address: usize;
-        // SAFETY: it only reads this library's table of addresses.
-        unsafe {
-            core::arch::asm!(
-                concat!(".weak ", $symbol),
-                concat!("mov {}, [rip + ", $symbol, "@GOTPCREL]"),
-                out(reg) address,
-                options(pure, nomem, nostack, preserves_flags),
-            );
-        }
-        address
-    }};
-}
-
-pub(crate) use weak_address;
 #[cfg(guest)]
 pub(crate) use {empty_hooks, preserving_hooks};

@@ -1,20 +1,21 @@
 //! Weak references, which stable Rust has only in assembly.
 
-/// Whether the program, or a library that was loaded with this one, defines the symbol. The
-/// reference also makes the linker export it from a program that is linked against this library.
-macro_rules! is_defined {
+/// The symbol's address, or 0 unless the program or a library that was loaded with this one defines
+/// it. The reference also makes the linker export it from a program that is linked against us.
+macro_rules! weak_address {
     ($symbol:literal) => {{
         let address: usize;
-        // SAFETY: it reads a word of the global offset table, which the loader has filled.
+        // SAFETY: it only reads this library's table of addresses.
         unsafe {
             core::arch::asm!(
                 concat!(".weak ", $symbol),
                 concat!("mov {}, [rip + ", $symbol, "@GOTPCREL]"),
                 out(reg) address,
-                options(pure, readonly, nostack, preserves_flags),
-            )
-        };
-        address != 0
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
+        address
     }};
 }
-pub(crate) use is_defined;
+
+pub(crate) use weak_address;
