@@ -1,8 +1,10 @@
 //! The symbols that a loaded object takes from others.
 
 use super::loader::Object;
+use crate::arch::PAGE;
 use core::ffi::CStr;
 use purlin_format::live::words_of;
+use rustix::mm::{MprotectFlags, mprotect};
 
 const DT_PLTRELSZ: u64 = 2;
 const DT_STRTAB: u64 = 5;
@@ -114,5 +116,29 @@ impl Object<'_> {
     /// What the loader has stored for one of its imports.
     pub fn target_of(&self, import: &Import) -> Option<usize> {
         number::<8>(self.memory_from(import.place)?, 0)
+    }
+
+    /// Replaces a word that the loader filled in, also in a page that it then made read-only.
+    ///
+    /// # Safety
+    /// `place` must lie in the object, and the program must work with either word there.
+    pub unsafe fn overwrite(&self, place: usize, word: usize) -> Option<()> {
+        let pages = place & !(PAGE - 1)..(place + 8).next_multiple_of(PAGE);
+        let frozen = self.segments(libc::PT_GNU_RELRO).next().unwrap_or(0..0);
+        let is_frozen = (frozen.start & !(PAGE - 1)..frozen.end & !(PAGE - 1)).contains(&place);
+        let read_only = is_frozen || !self.is_writable_at_load(place);
+        let mut protection = MprotectFlags::READ;
+        protection.set(MprotectFlags::EXEC, self.has_code_in(&pages));
+        // SAFETY: the caller vouches for the word. The pages get back what the loader gave them.
+        unsafe {
+            if read_only {
+                mprotect(pages.start as _, pages.len(), protection | MprotectFlags::WRITE).ok()?;
+            }
+            (place as *mut usize).write_unaligned(word);
+            if read_only {
+                _ = mprotect(pages.start as _, pages.len(), protection);
+            }
+        }
+        Some(())
     }
 }

@@ -5,14 +5,12 @@
 //! is named before. So the definition's symbol is given our address, which serves all later
 //! look-ups, and the references that the loader has already filled in are rewritten.
 
-use crate::arch::PAGE;
 use crate::guest::dynamic::Dynamic;
-use crate::guest::loader::{self, Object};
+use crate::guest::loader;
 use alloc::vec::Vec;
 use core::ffi::CStr;
 use core::ops::{ControlFlow, Range};
 use purlin_format::live::words_of;
-use rustix::mm::{MprotectFlags, mprotect};
 
 /// The definition that the loader gives the program for a name.
 pub struct Definition {
@@ -61,31 +59,9 @@ pub fn divert(diversions: &[Diversion]) -> bool {
         }));
         for (place, word) in changes {
             // SAFETY: our entry points do what the functions do whose addresses these words hold.
-            complete &= unsafe { overwrite(object, place, word) }.is_some();
+            complete &= unsafe { object.overwrite(place, word) }.is_some();
         }
         ControlFlow::Continue(())
     });
     complete
-}
-
-/// # Safety
-/// `place` must lie in `object`, and the program must work with either word there.
-unsafe fn overwrite(object: &Object, place: usize, word: usize) -> Option<()> {
-    let pages = place & !(PAGE - 1)..(place + 8).next_multiple_of(PAGE);
-    let frozen = object.segments(libc::PT_GNU_RELRO).next().unwrap_or(0..0);
-    let is_frozen = (frozen.start & !(PAGE - 1)..frozen.end & !(PAGE - 1)).contains(&place);
-    let read_only = is_frozen || !object.is_writable_at_load(place);
-    let mut protection = MprotectFlags::READ;
-    protection.set(MprotectFlags::EXEC, object.has_code_in(&pages));
-    // SAFETY: the caller vouches for the word. The pages get back what the loader gave them.
-    unsafe {
-        if read_only {
-            mprotect(pages.start as _, pages.len(), protection | MprotectFlags::WRITE).ok()?;
-        }
-        (place as *mut usize).write_unaligned(word);
-        if read_only {
-            _ = mprotect(pages.start as _, pages.len(), protection);
-        }
-    }
-    Some(())
 }
