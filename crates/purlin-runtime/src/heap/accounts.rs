@@ -49,7 +49,7 @@ struct Owners {
 
 struct Owner {
     identity: usize,
-    tid: i32,
+    tid: u32,
     ledger: usize,
 }
 
@@ -98,7 +98,7 @@ impl Accounts {
     /// The address of a ledger for the calling thread: if possible, that of one that has ended.
     /// The C library frees after a thread's last destructor, so no thread can give its own back.
     pub fn ledger(&'static self) -> usize {
-        let (identity, tid) = (thread_identity(), rustix::thread::gettid().as_raw_nonzero().get());
+        let (identity, tid) = (thread_identity(), purlin_format::system::tid());
         let Owners { all, next_to_try } = &mut *self.owners.lock();
         let vacant = all.iter().position(|owner| owner.identity == identity).or_else(|| {
             (0..TRIES.min(all.len())).find_map(|_| {
