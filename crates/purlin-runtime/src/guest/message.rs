@@ -7,27 +7,38 @@ use alloc::string::String;
 use purlin_format::Errno;
 use rustix::fd::BorrowedFd;
 
-static STANDARD_ERROR: Once<Option<(u64, u64)>> = Once::new();
+pub static STANDARD_OUTPUT: Stream = Stream { number: 1, first: Once::new() };
+pub static STANDARD_ERROR: Stream = Stream { number: 2, first: Once::new() };
 
-fn standard_error() -> BorrowedFd<'static> {
-    // SAFETY: a closed descriptor only makes the calls on it fail.
-    unsafe { BorrowedFd::borrow_raw(2) }
+/// A standard descriptor. The program may give its number to a file of its own.
+pub struct Stream {
+    number: i32,
+    first: Once<Option<(u64, u64)>>,
 }
 
-/// Whether descriptor 2 is what it was at the first call. The program may have given the
-/// number to a file of its own.
-pub fn standard_error_is_unchanged() -> bool {
-    let now = rustix::fs::fstat(standard_error()).ok().map(|stat| (stat.st_dev, stat.st_ino));
-    *STANDARD_ERROR.get().unwrap_or_else(|| STANDARD_ERROR.set(now)) == now
+impl Stream {
+    fn descriptor(&self) -> BorrowedFd<'static> {
+        // SAFETY: a closed descriptor only makes the calls on it fail.
+        unsafe { BorrowedFd::borrow_raw(self.number) }
+    }
+
+    /// Whether it is open, and what it was at the first call.
+    pub fn is_unchanged(&self) -> bool {
+        let now = rustix::fs::fstat(self.descriptor()).ok().map(|stat| (stat.st_dev, stat.st_ino));
+        *self.first.get().unwrap_or_else(|| self.first.set(now)) == now && now.is_some()
+    }
 }
 
 /// Prints a line to standard error.
 pub fn say(text: impl core::fmt::Display) {
-    if !standard_error_is_unchanged() {
+    if !STANDARD_ERROR.is_unchanged() {
         return;
     }
     let (_errno, _signals) = (KeepErrno::new(), BlockSignals::new());
-    let raised = match rustix::io::write(standard_error(), format!("purlin: {text}\n").as_bytes()) {
+    let raised = match rustix::io::write(
+        STANDARD_ERROR.descriptor(),
+        format!("purlin: {text}\n").as_bytes(),
+    ) {
         Err(Errno::PIPE) => libc::SIGPIPE,
         Err(Errno::FBIG) => libc::SIGXFSZ,
         _ => return,

@@ -2,30 +2,19 @@
 
 use crate::guest::helper;
 use crate::guest::loader::Next;
-use crate::guest::lock::Once;
-use crate::guest::message::{printable, say};
+use crate::guest::message::{STANDARD_OUTPUT, printable, say};
 use crate::mpi;
 use crate::recorder::{Process, is_claimant};
 use core::ffi::{c_int, c_void};
 use purlin_format::options::vampirtrace::files_key;
 use purlin_format::{directory, system};
-use rustix::fd::{AsFd, BorrowedFd};
+use rustix::fd::AsFd;
 use rustix::fs::OFlags;
-
-static STANDARD_OUTPUT: Once<Option<(u64, u64)>> = Once::new();
 
 unsafe extern "C" {
     static stdout: *mut c_void;
     fn ftrylockfile(stream: *mut c_void) -> c_int;
     fn funlockfile(stream: *mut c_void);
-}
-
-/// Whether descriptor 1 is what it was at the first call, and not a file of the program's own.
-pub fn standard_output_is_unchanged() -> bool {
-    // SAFETY: a closed descriptor only makes the call fail.
-    let now = rustix::fs::fstat(unsafe { BorrowedFd::borrow_raw(1) });
-    let now = now.ok().map(|stat| (stat.st_dev, stat.st_ino));
-    now.is_some() && *STANDARD_OUTPUT.get().unwrap_or_else(|| STANDARD_OUTPUT.set(now)) == now
 }
 
 /// The profile belongs after what the program printed, which `exit` has yet to flush.
@@ -51,7 +40,7 @@ pub fn at_exit(process: &Process) -> Option<()> {
         (None, None) => (alloc::vec::Vec::new(), 0, 1),
     };
     let key = files_key(&job);
-    let may_print = process.options.flat_profile && standard_output_is_unchanged();
+    let may_print = process.options.flat_profile && STANDARD_OUTPUT.is_unchanged();
     if may_print {
         flush_standard_output();
     }

@@ -38,7 +38,7 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
         // SAFETY: the program would call it next, and may do so again.
         unsafe { start() };
     }
-    message::standard_error_is_unchanged();
+    message::STANDARD_ERROR.is_unchanged();
     loader::prepare();
     threads::prepare();
     io::pass_through();
@@ -85,7 +85,7 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
             crate::heap::start(process, early);
         }
         if process.options.flat_profile {
-            files::standard_output_is_unchanged();
+            message::STANDARD_OUTPUT.is_unchanged();
         }
         sampler::start(process);
         if process.options.translates() {
