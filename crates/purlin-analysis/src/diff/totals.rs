@@ -9,6 +9,7 @@ use crate::table::Number;
 use crate::tables::messages;
 use crate::tables::warnings::WarningRow;
 use purlin_format::read::Process;
+use purlin_format::records::MarkKind;
 use purlin_format::{heap, work};
 use std::collections::BTreeMap;
 
@@ -22,8 +23,9 @@ pub struct Total {
     pub variance: f64,
 }
 
+const FILTER: &str = "filter";
 /// The kinds of warnings that leave calls of MPI, or their bytes, out.
-const MPI_GAPS: &[&str] = &["filter", "off", "reset", "fortran-bypass", "unknown-mpi"];
+const MPI_GAPS: &[&str] = &[FILTER, "off", "reset", "fortran-bypass", "unknown-mpi"];
 const NO_MPI: &str = "has no process that started MPI";
 const NO_SAMPLES: &str = "has no samples: record it without --no-sample";
 const NO_WORK: &str = "has no counted work: record it with `purlin roofline`";
@@ -37,15 +39,25 @@ pub fn of(
     unfinished: Option<&str>,
 ) -> BTreeMap<Metric, Total> {
     let processes = &analysis.run.processes;
+    // Most filters hide only the program's own functions.
+    let is_harmless = |row: &WarningRow| {
+        let process = row.process.filter(|_| row.kind == FILTER).map(|number| &processes[number]);
+        process.is_some_and(|process| {
+            !process.totals.is_empty()
+                && process.marks.iter().all(|mark| mark.kind != MarkKind::MpiHidden)
+        })
+    };
     let warned = |kinds: &[&str]| {
-        let warning = warnings.iter().find(|row| kinds.contains(&&*row.kind))?;
+        let warning =
+            warnings.iter().find(|row| kinds.contains(&&*row.kind) && !is_harmless(row))?;
         Some(format!("has only a part of it ({})", warning.text))
     };
+    let ranks = || processes.iter().filter(|process| process.rank.is_some());
     let lacking = |option: &str, has: fn(&Process) -> bool| {
-        let is_mixed = processes.iter().any(has) && !processes.iter().all(has);
-        is_mixed.then(|| format!("has only a part of it (some processes ran without {option})"))
+        let is_mixed = processes.iter().any(has) && !ranks().all(has);
+        is_mixed.then(|| format!("has only a part of it (some ranks ran without {option})"))
     };
-    let paused = processes.iter().any(|process| process.rank.is_some() && process.paused_ticks > 0);
+    let paused = ranks().any(|process| process.paused_ticks > 0);
     let paused = paused.then(|| "has only a part of it (MPI_Pcontrol(0) paused recording)".into());
     let mpi = (NO_MPI, warned(MPI_GAPS).or(paused));
     let uncounted = lacking("`purlin roofline`", |process| process.image.counting);

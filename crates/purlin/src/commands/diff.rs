@@ -1,7 +1,7 @@
 //! `purlin diff`: what changed between two runs, and limits on that for CI.
 
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Result, bail, ensure};
 use clap::{ValueEnum, ValueHint};
@@ -61,6 +61,9 @@ enum Format {
 pub fn execute(args: Args) -> Result<()> {
     interrupt::clean_up_on_signals();
     let diff = Diff::of([side(&args.a)?, side(&args.b)?], &args.fail_over);
+    if fs::canonicalize(&args.a)? == fs::canonicalize(&args.b)? {
+        terminal::warning("A and B are the same run");
+    }
     let written = write(&diff, &args);
     // A reader that has left, such as `head`, must not turn a verdict into a success.
     let judged = judge(&diff);

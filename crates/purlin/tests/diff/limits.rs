@@ -42,7 +42,7 @@ fn a_deterministic_programs_counts_are_equal_however_long_its_ranks_wait() {
 
 #[test]
 fn each_count_passes_up_to_its_limit_and_fails_beyond() {
-    let (scratch, mpi) = (Scratch::new(), Mpi::open_mpi());
+    let (scratch, mpi) = (Scratch::new(), Mpi::mpich());
     let a = count(&scratch, &mpi, "a", &[]);
     let b = count(&scratch, &mpi, "b", &["-DMESSAGES=110", "-DSUMS=150000", "-DBLOCKS=2001"]);
     let within =
@@ -67,6 +67,18 @@ fn each_count_passes_up_to_its_limit_and_fails_beyond() {
     assert_fails(gate(&scratch, &silent, &a, &["allocations=1", "messages=0"]), 1, "--heap");
     assert_fails(gate(&scratch, &a, &silent, &["time=1000"]), 1, "only A was recorded with");
     assert!(text(&scratch, &silent, &a).contains("Not comparable: only B was recorded with"));
+}
+
+#[test]
+fn a_filter_keeps_messages_from_being_judged_only_if_it_hides_calls_of_mpi() {
+    let (scratch, mpi) = (Scratch::new(), Mpi::mpich());
+    let program = mpi.compile("diff/counts.c", &["-finstrument-functions"]);
+    let [function, send] = ["churn", "MPI_Send"].map(|name| {
+        std::fs::write(scratch.join(name), format!("{name} -- 0\n")).unwrap();
+        scratch.measure(&["--filter", name], mpi.launch(2, &program))
+    });
+    gate(&scratch, &function, &function, &["messages=0"]).expect_code(0);
+    assert_fails(gate(&scratch, &function, &send, &["messages=0"]), 1, "only a part");
 }
 
 #[test]
