@@ -64,6 +64,11 @@ impl<'a> Timeline<'a> {
         Self { run: &analysis.run, regions: analysis.regions(), reading: &analysis.reading }
     }
 
+    /// The same, for a reader that keeps its own count of what it has read.
+    pub(crate) fn counted_in(self, reading: &'a Arc<Reading>) -> Self {
+        Self { reading, ..self }
+    }
+
     /// The steps of each thread of the process with this number, in order of the threads' numbers.
     pub fn threads(&self, number: usize) -> Vec<Steps> {
         let process = &self.run.processes[number];

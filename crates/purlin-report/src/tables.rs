@@ -2,6 +2,7 @@
 
 use purlin_analysis::Analysis;
 use purlin_analysis::tables::{calltree, counters, findings, io, markers, region_totals};
+use purlin_analysis::tables::{critical_path, waits};
 use purlin_analysis::tables::{hotspot_functions, hotspot_lines};
 use purlin_analysis::tables::{
     jobs, messages, mpi_calls, mpi_ranks, mpi_site_totals, pending, processes, roofline, traces,
@@ -30,6 +31,8 @@ pub struct Tables {
     pub(crate) calls: Vec<mpi_calls::CallRow>,
     pub(crate) messages: Vec<messages::MessageRow>,
     pub(crate) pending: Vec<pending::PendingRow>,
+    pub(crate) waits: Vec<waits::WaitRow>,
+    pub(crate) critical_path: Vec<critical_path::PathRow>,
     pub(crate) traces: Vec<traces::TraceRow>,
     pub(crate) roofline: Vec<roofline::RooflineRow>,
     pub(crate) basis: Option<roofline::Basis>,
@@ -56,6 +59,8 @@ impl Tables {
             calls: mpi_calls::rows(analysis),
             messages: messages::rows(analysis),
             pending: pending::rows(analysis),
+            waits: waits::rows(analysis),
+            critical_path: critical_path::rows(analysis),
             traces: traces::rows(analysis),
             roofline: roofline::rows(analysis),
             basis: roofline::basis(analysis),

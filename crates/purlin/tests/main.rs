@@ -34,3 +34,4 @@ mod threads;
 mod translator;
 mod user;
 mod verdict;
+mod waits;

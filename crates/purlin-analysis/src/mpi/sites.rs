@@ -104,6 +104,11 @@ impl Sites {
         Some(&self.all[*self.indices[process].get(&node)?])
     }
 
+    /// All of them, to be kept.
+    pub(crate) fn shared(&self) -> &[Arc<Site>] {
+        &self.all
+    }
+
     /// All of them, in no order.
     pub fn iter(&self) -> impl Iterator<Item = &Site> {
         self.all.iter().map(Arc::as_ref)

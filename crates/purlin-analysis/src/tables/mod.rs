@@ -2,6 +2,7 @@
 
 pub mod calltree;
 pub mod counters;
+pub mod critical_path;
 pub mod events;
 pub mod findings;
 pub mod heap;
@@ -24,6 +25,7 @@ pub mod regions;
 pub mod roofline;
 pub mod roofs;
 pub mod traces;
+pub mod waits;
 pub mod warnings;
 pub mod work;
 
@@ -78,6 +80,10 @@ pub const ALL: &[Listing] = listings! {
     "mpi-site-totals", mpi_site_totals, "call site, over all ranks", NO_MPI;
     "mpi-calls", mpi_calls, "MPI function, over all ranks", NO_MPI;
     "messages", messages, "sender and receiver", "no point-to-point message was recorded";
+    "waits", waits, "kind of wait, thread, call site and cause",
+        "waits are found only in the events of `purlin run --trace`, where ranks or threads meet";
+    "critical-path", critical_path, "thread and function on the critical path",
+        "it is found only in the events of `purlin run --trace`, where ranks or threads meet";
     "pending", pending, "MPI call that has not returned", "every MPI call has returned";
     "counters", counters, "value of a counter",
         "no counter has a value; set VT_RUSAGE or VT_METRICS, use --heap with --trace, or call \

@@ -49,6 +49,7 @@ pub fn rows(analysis: &Analysis) -> Vec<WarningRow> {
     let holed = traces.filter(|trace| trace.lost_chunks > 0);
     rows.extend(holed.map(|trace| lost_events(analysis, trace.process, trace.lost_chunks)));
     rows.extend(about_muting(analysis));
+    rows.extend(crate::waits::doubts::warnings(analysis));
     rows.sort_by_key(gravity);
     rows
 }

@@ -1,10 +1,28 @@
 //! Who waits for whom, and why: wait states, their first causes, and the critical path.
+//!
+//! `matching` reads a job's events once, and holds only what is in flight. It tells an
+//! `observer`, and `accounts` is the one that makes these results.
 
+mod accounts;
+mod calls;
+pub(crate) mod doubts;
+mod matching;
+mod observer;
 mod results;
+mod spots;
+mod stretch;
+mod traced;
 
 pub use results::*;
 
-use crate::Analysis;
+use crate::job::{Job, rank_of};
+use crate::timeline::{Steps, Timeline};
+use crate::{Analysis, Reading};
+use accounts::Accounts;
+use spots::Spots;
+use std::sync::Arc;
+
+const TASK: &str = "finding waits";
 
 /// The waits of a run.
 #[derive(Default)]
@@ -14,12 +32,39 @@ pub struct Waits {
 }
 
 impl Waits {
-    pub(crate) fn of(_analysis: &Analysis) -> Waits {
-        Waits::default()
+    pub(crate) fn of(analysis: &Analysis) -> Waits {
+        if !analysis.run.processes.iter().any(|process| process.image.trace) {
+            return Waits::default();
+        }
+        // Names come first, as finding them tells of its own progress.
+        analysis.samples();
+        let (spots, reading) = (Spots::of(analysis), Arc::default());
+        let timeline = Timeline::of(analysis).counted_in(&reading);
+        let chunks = Reading::chunks_of(&analysis.run) as usize;
+        let progress = || (analysis.progress)(TASK, reading.chunks() as usize, chunks + 1);
+        let jobs = analysis.jobs.iter().filter_map(|job| {
+            let threads = Some(threads_of(timeline, job)).filter(|threads| !threads.is_empty())?;
+            let mut accounts = Accounts::new(&spots, threads.iter().map(|it| it.0).collect());
+            let members = matching::run(analysis, job, &spots, threads, &mut accounts, progress);
+            Some(accounts.summary(analysis, job, &members))
+        });
+        let jobs = jobs.collect();
+        (analysis.progress)(TASK, chunks + 1, chunks + 1);
+        Waits { jobs }
     }
 
     /// Those of the job with this number, if it has a trace.
     pub fn of_job(&self, job: u32) -> Option<&JobWaits> {
         self.jobs.iter().find(|waits| waits.job == job)
     }
+}
+
+/// The threads of the job's traced processes.
+fn threads_of(timeline: Timeline, job: &Job) -> Vec<(Location, Steps)> {
+    let processes = job.processes.clone().zip(job.members(timeline.run));
+    let threads = processes.filter(|(_, it)| it.image.trace).flat_map(|(process, it)| {
+        let location = move |thread| Location { process, rank: rank_of(it), thread };
+        (0..).map(location).zip(timeline.threads(process))
+    });
+    threads.collect()
 }

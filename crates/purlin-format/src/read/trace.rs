@@ -201,6 +201,7 @@ impl ThreadTrace {
 ///
 /// A chunk's leading [`Event::Open`]s are left out if they only repeat what is known. After a lost
 /// chunk they follow an [`Event::Switch`].
+#[derive(Clone)]
 pub struct Events {
     chunks: std::vec::IntoIter<Chunk>,
     samples: Option<Box<Merging>>,
@@ -223,6 +224,7 @@ pub struct Events {
 }
 
 /// A thread's samples, on their way in between its other events.
+#[derive(Clone)]
 struct Merging {
     stream: Events,
     sample: Option<(u64, Event)>,

@@ -20,6 +20,7 @@ mod room;
 mod shorten;
 mod sites;
 mod traffic;
+mod waits;
 
 pub use diff::{excess_sentence, render as render_diff};
 pub use doubts::sentences as warning_sentences;
@@ -130,7 +131,11 @@ fn compose(tables: &Tables, directory: &str, room: Room, style: Style) -> String
         if length == Length::Full {
             sites::by_function(&mut page, tables, job);
             traffic::section(&mut page, tables, job);
+            waits::section(&mut page, tables, job.job);
         }
+    }
+    for job in tables.jobs.iter().filter(|job| length == Length::Full && job.ranks.is_none()) {
+        waits::section(&mut page, tables, job.job);
     }
     for (name, section) in SECTIONS {
         part(&mut page, *name, &|page| section(page, tables, room));

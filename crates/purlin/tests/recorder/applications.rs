@@ -38,6 +38,7 @@ fn lammps_melt_gives_the_same_physics_and_the_counts_of_a_plain_pmpi_tool() {
     }
     assert!(sites.with("call", "MPI_Send").sum("calls") > 1000);
     Timeline::read(&run.directory).assert_whole(&run);
+    crate::waits::assert_all_matched(&run);
 }
 
 #[test]
@@ -52,5 +53,6 @@ fn hpcc_passes_its_own_checks_and_leaves_a_whole_trace() {
     assert!(results.contains("\nSuccess=1\n"), "{results}");
     let timeline = Timeline::read(&run.directory);
     timeline.assert_whole(&run);
+    crate::waits::assert_all_matched(&run);
     assert!(timeline.folded[&(0, "MPI_Testany".into())] > [1000], "RandomAccess polls");
 }

@@ -1,0 +1,205 @@
+//! The observer that sums waits, carries the critical path forward, and replays the job.
+
+mod blame;
+mod history;
+mod path;
+mod summary;
+
+use super::calls::{Action, Call, Signal, Stay};
+use super::observer::{Cause, Group, Observer, Point};
+use super::spots::{SpotId, Spots};
+use super::stretch::Item;
+use super::{Kind, Location};
+use blame::Blame;
+use path::{Path, Paths};
+use purlin_format::records::Paradigm;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Where a thread has got to.
+#[derive(Clone, Default)]
+pub struct Mark {
+    /// The time in the ideal replay, in which MPI's calls take only what they wait for others.
+    ideal: u64,
+    path: Path,
+}
+
+#[derive(Default)]
+struct Account {
+    mark: Mark,
+    /// Whether it has made a call.
+    has_left: bool,
+    /// When its present call stopped waiting.
+    resumed: u64,
+    /// Whether that call is the thread's start, or its wake-up for a team.
+    is_waking: bool,
+    /// The rest of its last call, which is not yet on its path.
+    rest: Option<(Item, u64)>,
+    /// All its time but waiting.
+    totals: FxHashMap<Item, u64>,
+    uses_mpi: bool,
+    /// Whether it shares work with other threads of its process.
+    is_in_team: bool,
+}
+
+pub struct Accounts<'a> {
+    spots: &'a Spots,
+    locations: Vec<Location>,
+    is_mpi: bool,
+    accounts: Vec<Account>,
+    blame: Blame,
+    messages: u64,
+    /// The processes that have started MPI, and those that have called `MPI_Finalize`.
+    started: FxHashSet<usize>,
+    finished: FxHashSet<usize>,
+    /// The first start of MPI, and the first event of any rank.
+    starts: [Option<u64>; 2],
+    /// The last to finish so far: when, and by which path.
+    finish: Option<(u64, Path)>,
+    ideal_finish: u64,
+    paths: Paths,
+}
+
+impl<'a> Accounts<'a> {
+    pub fn new(spots: &'a Spots, locations: Vec<Location>) -> Self {
+        Accounts {
+            spots,
+            is_mpi: locations.iter().any(|location| location.rank.is_some()),
+            accounts: locations.iter().map(|_| Account::default()).collect(),
+            blame: Blame::new(locations.len()),
+            locations,
+            messages: 0,
+            started: FxHashSet::default(),
+            finished: FxHashSet::default(),
+            starts: [None; 2],
+            finish: None,
+            ideal_finish: 0,
+            paths: Paths::default(),
+        }
+    }
+
+    #[inline]
+    fn worked(&mut self, thread: usize, end: u64, (item, time): (Item, u64)) {
+        self.blame.worked(thread, end, item, time);
+        if self.finished.is_empty() || !self.finished.contains(&self.locations[thread].process) {
+            let total = self.accounts[thread].totals.entry(item).or_default();
+            *total = total.saturating_add(time);
+        }
+    }
+
+    fn start(&mut self, which: usize, time: u64) {
+        self.starts[which] = Some(self.starts[which].map_or(time, |first| first.min(time)));
+    }
+
+    fn finish(&mut self, thread: usize, time: u64) {
+        let mark = &self.accounts[thread].mark;
+        self.ideal_finish = self.ideal_finish.max(mark.ideal);
+        self.finish = Some((time, mark.path.clone()));
+    }
+
+    fn adopt(&mut self, thread: usize, from: &Point<Mark>) {
+        let account = &mut self.accounts[thread];
+        (account.mark.path, account.resumed) = (from.mark.path.clone(), from.time);
+    }
+}
+
+impl Observer for Accounts<'_> {
+    type Mark = Mark;
+
+    fn enter(&mut self, thread: usize, call: &Call) -> Mark {
+        let (Stay { enter, leave, .. }, location) = (call.stay, self.locations[thread]);
+        if !self.accounts[thread].has_left {
+            self.accounts[thread].mark.ideal = call.since;
+            if location.rank.is_some() && call.action != Action::End {
+                self.start(1, call.since);
+            }
+        }
+        let is_waking = matches!(call.action, Action::Wakes(_));
+        // Between two teams, a worker is idle.
+        let before = if is_waking { &[][..] } else { call.before.entries() };
+        before.iter().for_each(|&entry| self.worked(thread, enter, entry));
+        let account = &mut self.accounts[thread];
+        let entries = account.rest.take().into_iter().chain(before.iter().copied());
+        self.paths.extend(&mut account.mark.path, thread, entries);
+        account.mark.ideal = account.mark.ideal.saturating_add(call.before.busy);
+        (account.resumed, account.is_waking) = (enter, is_waking);
+        match call.action {
+            Action::Mpi => account.uses_mpi = true,
+            Action::Barrier(_) | Action::Acquire(_) | Action::Wakes(Signal::Team(_)) => {
+                account.is_in_team = true
+            }
+            Action::Started if self.started.insert(location.process) => {
+                (account.mark, account.resumed) = (Mark { ideal: leave, ..Mark::default() }, leave);
+                account.totals.clear();
+                self.start(0, leave);
+            }
+            Action::Finishing => {
+                self.finished.insert(location.process);
+                self.finish(thread, enter);
+            }
+            // A rank that hangs has got no further than the start of its last call.
+            Action::End if location.thread == 0 && location.rank.is_some() == self.is_mpi => {
+                if account.has_left && !self.finished.contains(&location.process) {
+                    self.finish(thread, enter);
+                }
+            }
+            _ => {}
+        }
+        self.accounts[thread].mark.clone()
+    }
+
+    fn merge(latest: &mut Mark, other: &Mark) {
+        latest.ideal = latest.ideal.max(other.ideal);
+    }
+
+    fn depends(&mut self, thread: usize, on: &Point<Mark>) {
+        Self::merge(&mut self.accounts[thread].mark, &on.mark);
+    }
+
+    fn waited(&mut self, thread: usize, kind: Kind, stay: Stay, cause: Cause<Mark>) {
+        if stay.leave <= stay.enter {
+            return;
+        }
+        match cause {
+            Cause::Arrival(point) => {
+                self.blame.charge(kind, thread, stay, (point.thread, point.spot));
+                self.adopt(thread, point);
+            }
+            Cause::Overdue(point) => {
+                self.blame.charge_directly(kind, thread, stay, Some((point.thread, point.spot)))
+            }
+            Cause::Holder(holder) => {
+                holder.into_iter().for_each(|holder| self.accounts[holder].is_in_team = true);
+                self.blame.charge_directly(kind, thread, stay, holder.map(|it| (it, SpotId::NONE)))
+            }
+        }
+    }
+
+    fn follows(&mut self, thread: usize, from: &Point<Mark>) {
+        self.adopt(thread, from);
+        let account = &mut self.accounts[thread];
+        if account.is_waking {
+            account.mark.ideal = from.mark.ideal;
+        } else {
+            // It has joined a thread, which did some of its work.
+            self.accounts[from.thread].is_in_team = true;
+        }
+    }
+
+    fn met(&mut self, thread: usize, group: Group, time: u64) {
+        self.blame.met(thread, group, time);
+    }
+
+    fn leave(&mut self, thread: usize, stay: Stay) {
+        let account = &mut self.accounts[thread];
+        let rest = (Item::from(stay.spot), stay.leave.saturating_sub(account.resumed));
+        if self.spots.traits(stay.spot).paradigm != Paradigm::Mpi {
+            account.mark.ideal = account.mark.ideal.saturating_add(rest.1);
+        }
+        (account.rest, account.has_left) = (Some(rest), true);
+        self.worked(thread, stay.leave, rest);
+    }
+
+    fn paired(&mut self, _: &Point<Mark>, _: &Point<Mark>) {
+        self.messages += 1;
+    }
+}

@@ -1,0 +1,72 @@
+//! What a thread did between two calls that involve others.
+
+use super::spots::SpotId;
+use crate::samples::StackId;
+
+/// Something that takes time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Item {
+    /// The innermost region or call.
+    pub spot: SpotId,
+    /// With a stack, the time is the CPU time of samples: a part of the spot's time without one.
+    pub stack: Option<StackId>,
+}
+
+impl From<SpotId> for Item {
+    fn from(spot: SpotId) -> Item {
+        Item { spot, stack: None }
+    }
+}
+
+/// Nanoseconds by item. An item may be listed several times, but the list stays short.
+#[derive(Default)]
+pub struct Stretch {
+    entries: Vec<(Item, u64)>,
+    /// The length after the last merge.
+    merged: usize,
+    /// The time outside MPI.
+    pub busy: u64,
+}
+
+impl Stretch {
+    /// Loops go round a few regions.
+    const RECENT: usize = 8;
+
+    #[inline]
+    pub fn add(&mut self, item: Item, time: u64) {
+        let mut recent = self.entries.iter_mut().rev().take(Self::RECENT);
+        if let Some((_, sum)) = recent.find(|(known, _)| *known == item) {
+            *sum = sum.saturating_add(time);
+        } else if time > 0 {
+            self.entries.push((item, time));
+            if self.entries.len() > 2 * self.merged + 256 {
+                self.merge();
+            }
+        }
+    }
+
+    /// Lists each item once, where that makes a difference.
+    #[inline]
+    pub fn close(&mut self) {
+        if self.entries.len() > Self::RECENT {
+            self.merge();
+        }
+    }
+
+    fn merge(&mut self) {
+        self.entries.sort_unstable_by_key(|(item, _)| *item);
+        self.entries.dedup_by(|(item, time), (kept, sum)| {
+            (item == kept).then(|| *sum = sum.saturating_add(*time)).is_some()
+        });
+        self.merged = self.entries.len();
+    }
+
+    pub fn entries(&self) -> &[(Item, u64)] {
+        &self.entries
+    }
+
+    pub fn clear(&mut self) {
+        self.entries.clear();
+        (self.merged, self.busy) = (0, 0);
+    }
+}
