@@ -101,9 +101,7 @@ impl Samples {
         for (thread, info) in process.threads.iter().enumerate() {
             let Some(recorded) = by_thread.remove(&info.record.id) else { continue };
             let stacks = recorded.into_iter().enumerate().map(|(index, (place, recorded))| {
-                if process.image.trace {
-                    self.places.insert((number, place), (self.threads.len(), index));
-                }
+                self.places.insert((number, place), (self.threads.len(), index));
                 let site = analysis.sites.of(number, recorded.node);
                 let site = site.filter(|_| recorded.activity == Activity::Mpi).cloned();
                 let (stack, activity) = namer.stack((number, process), recorded, site.as_deref());

@@ -9,6 +9,8 @@ use crate::words;
 
 const CASES: &str = "findings/within_a_node.c";
 const MUTEX: &str = "../../examples/mutex.cc";
+/// A share needs some thousand samples, and the programs are short.
+const DENSELY: [&str; 3] = ["run", "--sample-rate", "2000"];
 const OPENMP: [&str; 2] = ["-fopenmp", "-pthread"];
 
 fn on_two_threads(program: PathBuf, arguments: &[&str]) -> Vec<OsString> {
@@ -120,7 +122,7 @@ fn a_contended_mutex_has_the_programs_line_and_in_a_trace_its_holder() {
 #[test]
 fn allocation_churn_needs_no_heap_option_but_for_its_counts() {
     let source = example("allocation_churn");
-    let finding = measure(&source, &["run"], &[]).finding("allocation-churn");
+    let finding = measure(&source, &DENSELY, &[]).finding("allocation-churn");
     assert_at(&finding, &source, "make_arrays", "calloc");
     assert_says(&finding, "With --heap");
 
@@ -134,7 +136,7 @@ fn allocation_churn_needs_no_heap_option_but_for_its_counts() {
 #[test]
 fn small_writes_need_no_io_option_but_for_their_file() {
     let source = example("small_writes");
-    let finding = measure(&source, &["run"], &[]).finding("small-io");
+    let finding = measure(&source, &DENSELY, &[]).finding("small-io");
     assert_at(&finding, &source, "save", "write(file");
     assert_says(&finding, " calls of 8 B on average");
     assert_says(&finding, "With --io");

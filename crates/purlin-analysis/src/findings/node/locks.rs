@@ -69,7 +69,11 @@ fn gain_outside_teams(subject: &Subject, teams: &Teams) -> f64 {
         let (since, until) = life(thread);
         let share =
             until.min(end).saturating_sub(since.max(start)) as f64 / (until - since).max(1) as f64;
-        let awake_s = thread.activity.useful_s.filter(|_| may_be_signal || thread.usage.is_none());
+        let time = thread.activity;
+        let awake_s = match may_be_signal && thread.is_main() {
+            true => Some(time.span_s - time.thread_wait_s - time.lock_s - time.mpi_s),
+            false => time.useful_s.filter(|_| thread.usage.is_none()),
+        };
         Rival {
             work_s: share * (awake_s.unwrap_or(thread.work_s) + thread.activity.mpi_s),
             cpu_s: share * thread.work_s,
