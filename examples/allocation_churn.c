@@ -1,9 +1,9 @@
-/* Allocation churn: each step allocates all its work arrays anew, and frees them.
-   With --mended, the first step's arrays serve to the end. */
+/* Allocation churn: each stage of a step allocates all work arrays anew, and frees them.
+   With --mended, the first arrays serve to the end. */
 #include "stopwatch.h"
 #include <stdlib.h>
 
-enum { STEPS = 10000, ARRAYS = 500, LENGTH = 20, DEGREE = 12000 };
+enum { STEPS = 1000, STAGES = 10, ARRAYS = 500, LENGTH = 30, DEGREE = 120000 };
 
 double *arrays[ARRAYS];
 
@@ -28,8 +28,10 @@ int main(int argc, char **argv) {
         sum += relax(arrays[step % ARRAYS], (double)step / STEPS);
         if (is_mended(argc, argv)) continue;
         double start = cpu_seconds();
-        drop_arrays();
-        make_arrays();
+        for (int stage = 0; stage < STAGES; stage++) {
+            drop_arrays();
+            make_arrays();
+        }
         churn_s += cpu_seconds() - start;
     }
     printf("sum: %g\ncost: %.3f s\n", sum, churn_s);

@@ -126,9 +126,9 @@ fn allocation_churn_needs_no_heap_option_but_for_its_counts() {
     assert_at(&finding, &source, "make_arrays", "calloc");
     assert_says(&finding, "With --heap");
 
-    let watched = measure(&source, &["run", "--heap"], &[]);
+    let watched = measure(&source, &[&DENSELY[..], &["--heap"]].concat(), &[]);
     let finding = watched.findings().with("kind", "allocation-churn").only();
-    assert_says(&finding, "5,000,500 blocks of 160 B");
+    assert_says(&finding, "5,000,500 blocks of 240 B");
     // The program's stopwatch includes Purlin's bookkeeping, and the gain must not.
     assert!(finding.real("gain_s") < 0.9 * watched.cost_s(), "{}{finding:?}", watched.stdout);
 }
@@ -136,7 +136,7 @@ fn allocation_churn_needs_no_heap_option_but_for_its_counts() {
 #[test]
 fn small_writes_need_no_io_option_but_for_their_file() {
     let source = example("small_writes");
-    let finding = measure(&source, &DENSELY, &[]).finding("small-io");
+    let finding = measure(&source, &["run"], &[]).finding("small-io");
     assert_at(&finding, &source, "save", "write(file");
     assert_says(&finding, " calls of 8 B on average");
     assert_says(&finding, "With --io");

@@ -41,10 +41,12 @@ fn gain_among(rivals: &[Rival], cpus: usize) -> f64 {
 
 fn gain_in_teams(subject: &Subject, teams: &Teams) -> f64 {
     let gains = teams.parts.values().map(|parts| {
+        // A wait beyond the others' work is a spinning thread's wait for a CPU.
+        let all_s: f64 = parts.iter().map(|part| part.work_s() + part.mpi_s).sum();
         let rivals = parts.iter().map(|part| Rival {
             work_s: part.work_s() + part.mpi_s,
             cpu_s: part.cpu_s,
-            wait_s: part.lock_s,
+            wait_s: part.lock_s.min(all_s - part.work_s() - part.mpi_s),
         });
         let recording_s = parts.iter().map(|part| part.critical_sections as f64 * RECORDING_S);
         (gain_among(&Vec::from_iter(rivals), subject.cpus()) - recording_s.sum::<f64>()).max(0.0)
