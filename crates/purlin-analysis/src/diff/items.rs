@@ -184,13 +184,20 @@ fn samples(analysis: &Analysis, modules: &Modules) -> Vec<Item> {
         let line = *lines.entry(sampled.stack).or_insert_with(|| code.program_line(sampled.stack));
         *sums.entry((code[line].function, &code[line].file)).or_default() += sampled.amount;
     }
+    let all = samples.threads.iter().flat_map(|thread| &thread.stacks).map(|it| it.amount).sum();
     let items = sums.into_iter().map(|((function, file), amount)| Item {
         file: file.clone(),
         values: [Some(Number::Real(amount.seconds())), None, None],
-        variance: amount.seconds().powi(2) / amount.samples.max(1) as f64,
+        variance: variance(amount, all),
         ..modules.item(&code[function].name, code[function].module.as_deref())
     });
     items.collect()
+}
+
+/// The variance of a part of `all`. The CPU time is measured, and only its division is sampled.
+pub fn variance(part: Amount, all: Amount) -> f64 {
+    let rest = 1.0 - part.samples as f64 / all.samples.max(1) as f64;
+    part.seconds().powi(2) / part.samples.max(1) as f64 * rest
 }
 
 fn sites(analysis: &Analysis, modules: &Modules) -> Vec<Item> {

@@ -1,6 +1,6 @@
 //! A run's totals, and what keeps each from being compared.
 
-use super::items::Family;
+use super::items::{Family, variance};
 use super::row::{Noise, whole};
 use super::side::Items;
 use super::{DiffRow, LABELS, Metric, Side, Status};
@@ -91,11 +91,16 @@ pub fn of(
             (None, Some(why)) => Some(why.replace("only a part", "none")),
             (Some(_), _) => unfinished.map(str::to_owned).or(partial.clone()),
         };
-        let sampled = items.get(&Family::Samples).filter(|_| metric == Metric::CpuTime);
-        let variance = sampled.into_iter().flatten().map(|item| item.variance).sum();
+        let variance = if metric == Metric::CpuTime { compute_variance(analysis) } else { 0.0 };
         (metric, Total { value, gap, variance })
     });
     totals.collect()
+}
+
+fn compute_variance(analysis: &Analysis) -> f64 {
+    let threads = || analysis.samples().threads.iter();
+    let compute = threads().flat_map(|thread| thread.compute()).map(|it| it.amount).sum();
+    variance(compute, threads().flat_map(|thread| &thread.stacks).map(|it| it.amount).sum())
 }
 
 /// From the first process's start to the last one's end.

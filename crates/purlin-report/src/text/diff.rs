@@ -127,7 +127,7 @@ fn efficiencies(page: &mut Page, scaling: &Scaling) {
     let remark = format!("from {from} to {to} workers: {before} → {after}{span}");
     page.heading(Ink::Strong, "Scaling", &remark);
     let sentence = format!(
-        "speed-up {}×: efficiency {} if the problem is the same (strong), {} if it grew alike (weak)",
+        "speed-up {}×: efficiency {} for the same problem (strong), {} if it grew alike (weak)",
         ratio(scaling.speed_up),
         percent(Some(scaling.strong)),
         percent(Some(scaling.weak)),

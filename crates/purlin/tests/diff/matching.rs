@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{assert_near, diff, rows, text};
+use super::{DENSE, assert_near, diff, rows, text};
 use crate::support::{Mpi, Scratch, compile, line_of};
 use crate::words;
 
@@ -18,9 +18,9 @@ fn planted_changes_are_found_in_a_renamed_build_with_shifted_lines_and_clones() 
     let symbols = scratch.job(words!["nm", new]).succeed().stdout;
     assert!(symbols.contains("growing.constprop"), "{symbols}");
     // The summary stores the names.
-    scratch.purlin(["run", "-o", "a", "--"]).args(mpi.launch(1, &old)).succeed();
+    scratch.purlin(["run", "-o", "a"]).args(DENSE).args(["--"]).args(mpi.launch(1, &old)).succeed();
     fs::remove_file(old).unwrap();
-    let b = scratch.measure(&[], mpi.launch(1, &new));
+    let b = scratch.measure(&DENSE, mpi.launch(1, &new));
 
     let all = rows(&scratch, "a", &b);
     let functions = all.with("scope", "function");

@@ -9,6 +9,9 @@ use std::path::Path;
 use crate::support::{Job, Run, Scratch, Table};
 use crate::words;
 
+/// Short runs need many samples a second.
+const DENSE: [&str; 2] = ["--sample-rate", "1000"];
+
 fn diff(scratch: &Scratch, a: impl AsRef<Path>, b: impl AsRef<Path>) -> Job {
     scratch.purlin(words!["diff", a.as_ref(), b.as_ref()])
 }

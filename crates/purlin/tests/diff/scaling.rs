@@ -1,6 +1,6 @@
 //! Runs on different numbers of ranks or threads.
 
-use super::{assert_near, rows, text};
+use super::{DENSE, assert_near, rows, text};
 use crate::support::{Mpi, Run, Scratch, compile};
 use crate::words;
 
@@ -44,7 +44,7 @@ fn work_that_every_thread_repeats_does_not_scale() {
     let scratch = Scratch::new();
     let measure = |threads, flags: &[&str]| {
         let program = compile("diff/team.c", flags);
-        scratch.measure(&[], words!["env", format!("OMP_NUM_THREADS={threads}"), program])
+        scratch.measure(&DENSE, words!["env", format!("OMP_NUM_THREADS={threads}"), program])
     };
     let (a, b) = (measure(1, &["-fopenmp"]), measure(3, &["-fopenmp", "-DEDITED"]));
     let all = rows(&scratch, &a, &b);
