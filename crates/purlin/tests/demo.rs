@@ -15,7 +15,7 @@ fn the_built_in_workload_needs_no_mpi_and_no_compiler() {
     let scratch = Scratch::new();
     let cache = cache_with_roofs(&cpu_model());
     let demo = scratch.purlin(["demo"]).env("PURLIN_CACHE", cache.path());
-    let output = demo.env("PATH", "/nowhere").succeed();
+    let output = demo.env("PATH", "/nowhere").alone().succeed();
     for text in ["stand-in", "MPI_Recv", "exchange_halo", "heat.rs:", "With mpicc in PATH"] {
         assert!(output.stdout.contains(text), "no {text:?} in {output}");
     }
@@ -40,6 +40,12 @@ fn the_built_in_workload_needs_no_mpi_and_no_compiler() {
     assert!(sends.text("function").ends_with("exchange_halo"), "{sends:?}");
     assert_eq!(scratch.table("demo.purlin", "messages").sum("messages"), 2 * STEPS);
     assert_eq!(scratch.table("demo.purlin", "processes").with("ending", "exit 0").len(), 2);
+    let finding = scratch.table("demo.purlin", "findings").with("kind", "imbalance").only();
+    assert!(
+        finding.int("rank") == 1 && finding.text("function").ends_with("diffuse"),
+        "{finding:?}"
+    );
+    assert!(output.stdout.contains("Rank 1 arrives late"), "{output}");
     assert_eq!(scratch.table("demo.purlin", "warnings").len(), 0);
 }
 

@@ -11,6 +11,8 @@ use std::sync::Arc;
 
 /// Fewer samples could as well lie in the next function.
 const FEWEST_SAMPLES: u64 = 10;
+/// So many punctual ranks stand for all in the search.
+const MOST_COMPARED: usize = 64;
 
 /// What times functions.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,6 +39,8 @@ pub struct Culprit {
 impl Culprit {
     /// The function that holds most of `excess_s`, by which `late` works longer than `others`.
     pub fn find(analysis: &Analysis, late: &Rank, others: &[&Rank], excess_s: f64) -> Option<Self> {
+        let others =
+            Vec::from_iter(others.iter().step_by(others.len().div_ceil(MOST_COMPARED).max(1)));
         [Basis::Samples, Basis::Regions].into_iter().find_map(|basis| {
             let mut excess = spent(analysis, late, basis);
             for (name, theirs) in others.iter().flat_map(|rank| spent(analysis, rank, basis)) {

@@ -161,7 +161,9 @@ pub fn of_work(analysis: &Analysis, ranks: &Ranks) -> Option<Finding> {
     let culprit = Culprit::find(analysis, split.worst, &split.others, split.excess_s);
     let (mut doing, mut is_same_job) = (split.spending("outside MPI", Rank::work_s), false);
     if let Some(culprit) = &culprit {
-        let time_s = |rank: &Rank| culprit.time_s(analysis, rank);
+        let times = ranks.all.iter().map(|rank| (rank.process, culprit.time_s(analysis, rank)));
+        let times: BTreeMap<_, _> = times.collect();
+        let time_s = |rank: &Rank| times[&rank.process];
         let (most_s, others_s) = (time_s(split.worst), mean(split.others.clone(), time_s));
         let elsewhere: Vec<_> = split
             .late
@@ -255,4 +257,30 @@ pub fn detect(analysis: &Analysis) -> Vec<Finding> {
         traced::complete(analysis, &ranks, in_totals)
     };
     Ranks::of_jobs(analysis).flat_map(of_job).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::job::Job;
+
+    /// The late ranks and the gain among 10,000 with these times outside MPI, and without a CPU.
+    fn split(times_s: impl Fn(u32) -> (f64, f64)) -> Option<(Vec<u32>, f64)> {
+        let rank = |rank| {
+            let ((outside_s, lost_s), sites) = (times_s(rank), BTreeMap::new());
+            Rank { process: rank as usize, rank, thread: 0, outside_s, lost_s, doubt_s: 0.0, sites }
+        };
+        let job = Job { number: 0, processes: 0..10_000, size: Some(10_000) };
+        let ranks = Ranks { job: &job, length_s: 5.0, all: (0..10_000).map(rank).collect() };
+        Split::by(&ranks, Rank::work_s).map(|split| (split.numbers(), split.gain_s))
+    }
+
+    #[test]
+    fn two_late_ranks_stand_out_of_ten_thousand_and_scatter_or_a_lost_cpu_does_not() {
+        let (late, gain_s) = split(|rank| (if rank % 5000 == 7 { 4.0 } else { 1.0 }, 0.0)).unwrap();
+        assert_eq!(late, [7, 5007]);
+        assert!((gain_s - 2.9994).abs() < 1e-9, "{gain_s}");
+        assert_eq!(split(|rank| (4.0 + f64::from(rank % 7) / 10.0, 0.0)), None);
+        assert_eq!(split(|rank| if rank == 7 { (4.0, 3.0) } else { (1.0, 0.0) }), None);
+    }
 }

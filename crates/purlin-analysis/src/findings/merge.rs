@@ -39,3 +39,35 @@ fn covers(other: &Finding, late: &Finding) -> bool {
     };
     is_cause && other.job == late.job && other.gain_s >= EXPLAINING_SHARE * late.gain_s
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn finding(kind: &'static str, ranks: &[u32], gain_s: f64, nature: Nature) -> Finding {
+        Finding { kind, ranks: ranks.into(), gain_s, nature, ..Finding::default() }
+    }
+
+    #[test]
+    fn only_a_large_fault_of_just_the_late_ranks_explains_their_lateness() {
+        let kinds = |ranks, gain_s| {
+            let (cause, waiting) = Default::default();
+            let lateness = Nature::Lateness { cause, waiting, is_polled: false };
+            let both = [("io", ranks, gain_s, Nature::Work), ("late", &[2][..], 1.0, lateness)];
+            let both = both.map(|(kind, ranks, gain, nature)| finding(kind, ranks, gain, nature));
+            Vec::from_iter(by_cause(both.into()).iter().map(|finding| finding.kind))
+        };
+        assert_eq!(kinds(&[2][..], 0.9), ["io"]);
+        assert_eq!(kinds(&[2], 0.2), ["io", "late"]);
+        assert_eq!(kinds(&[0, 1, 2], 0.9), ["io", "late"]);
+    }
+
+    #[test]
+    fn a_symptom_is_evidence_or_nothing() {
+        let evidence = vec!["late".to_owned()];
+        let symptom = Finding { evidence, ..finding("", &[1], 1.0, Nature::Symptom) };
+        assert_eq!(by_cause(vec![symptom.clone()]), []);
+        let merged = by_cause(vec![symptom, finding("shared", &[1, 2], 1.0, Nature::LostCpu)]);
+        assert!(matches!(&merged[..], [only] if only.evidence == ["late"]), "{merged:?}");
+    }
+}
