@@ -2,7 +2,7 @@
 
 use super::Length;
 use super::page::{Ink, Page};
-use super::room::Room;
+use super::room::{Part, Room};
 use super::units::counted;
 use crate::Tables;
 use purlin_analysis::findings::is_worth_telling;
@@ -13,6 +13,8 @@ const WORTH_A_TRACE: f64 = 0.15;
 
 pub fn section(page: &mut Page, tables: &Tables, room: Room) {
     match tables.findings.is_empty() {
+        // Over a job that hangs, that would read as a clean bill of health.
+        true if !tables.pending.is_empty() => {}
         true => page.heading(Ink::Strong, "No findings", "no known fault takes 5% of the run"),
         false => list(page, tables, room),
     }
@@ -60,7 +62,7 @@ fn list(page: &mut Page, tables: &Tables, room: Room) {
                 page.paragraph(Ink::Plain, &format!("{margin}- "), sentence);
             }
         }
-        if room.length == Length::Full || number == 1 && room.rows > 1 {
+        if room.length == Length::Full || number == 1 && room.holds(Part::Ranks) {
             page.paragraph(Ink::Accent, &format!("{margin}→ "), &finding.next_step);
         }
     }
