@@ -42,6 +42,9 @@ impl Culprit {
         let others =
             Vec::from_iter(others.iter().step_by(others.len().div_ceil(MOST_COMPARED).max(1)));
         [Basis::Samples, Basis::Regions].into_iter().find_map(|basis| {
+            if basis == Basis::Samples && samples(analysis, late) < FEWEST_SAMPLES {
+                return None;
+            }
             let mut excess = spent(analysis, late, basis);
             for (name, theirs) in others.iter().flat_map(|rank| spent(analysis, rank, basis)) {
                 if let Some(ours) = excess.get_mut(&name) {
@@ -70,6 +73,12 @@ impl Culprit {
     }
 }
 
+/// How many samples there are of a rank's computing.
+pub fn samples(analysis: &Analysis, rank: &Rank) -> u64 {
+    let stacks = analysis.samples().compute(rank.process);
+    stacks.map(|sampled| sampled.amount.samples).fold(0, u64::saturating_add)
+}
+
 /// The thread that computes longest sets the pace of a rank that has several.
 pub fn busiest_thread<'a>(analysis: &'a Analysis, rank: &Rank) -> Option<&'a ThreadSamples> {
     let threads = analysis.samples().of_process(rank.process).iter();
@@ -91,7 +100,7 @@ fn sampled(analysis: &Analysis, rank: &Rank) -> BTreeMap<Arc<str>, Spent> {
     let code = &analysis.samples().code;
     let stacks = busiest_thread(analysis, rank).into_iter().flat_map(ThreadSamples::compute);
     let times = code.by_program_function(stacks).into_iter();
-    let times = times.filter(|time| time.inclusive.samples >= FEWEST_SAMPLES).map(|time| {
+    let times = times.map(|time| {
         let (name, line) = (code[time.function].name.clone(), &code[time.hottest]);
         let source =
             Source { function: Some(name.clone()), file: line.file.clone(), line: line.line };

@@ -1,7 +1,7 @@
 //! Ranks that keep others waiting, as the profile shows them: they are longer outside MPI.
 
 use super::comparison::{Comparison, the_others};
-use super::culprit::{Basis, Culprit};
+use super::culprit::{Basis, Culprit, samples};
 use super::ranks::{Rank, Ranks, is_poll, mean};
 use super::wording::{agreeing, call_at, capital, place, seconds, who};
 use super::{Finding, Nature, Source, is_worth_telling, traced};
@@ -177,7 +177,11 @@ pub fn of_work(analysis: &Analysis, ranks: &Ranks) -> Option<Finding> {
         let place = place(&culprit.source).unwrap_or_default();
         doing = split.spending(&format!("in {place}"), time_s);
         is_same_job = others_s >= SAME_JOB * most_s;
-        evidence.extend(sample_count(analysis, split.worst, culprit));
+        if culprit.basis == Basis::Samples {
+            let samples = count(samples(analysis, split.worst));
+            evidence
+                .push(format!("The latest rank's time by function rests on {samples} samples."));
+        }
     }
 
     let waits = split.waits();
@@ -191,7 +195,8 @@ pub fn of_work(analysis: &Analysis, ranks: &Ranks) -> Option<Finding> {
     }));
     let comparison = Comparison::of(analysis, &split.late, &split.others, split.excess_s);
     evidence.extend(comparison.evidence);
-    if split.worst.doubt_s > 0.0 {
+    let is_sampled = !analysis.run.processes[split.worst.process].samples.threads.is_empty();
+    if !is_sampled && split.worst.doubt_s > 0.0 {
         evidence
             .push("The ranks outnumber their CPUs, so these times include waits for one.".into());
     }
@@ -199,7 +204,6 @@ pub fn of_work(analysis: &Analysis, ranks: &Ranks) -> Option<Finding> {
     let (numbers, waiting) = (split.numbers(), split.waiting(&waits));
     let reason = comparison.reason.map(|reason| format!(" {reason}")).unwrap_or_default();
     let source = culprit.map(|culprit| culprit.source).unwrap_or_default();
-    let is_sampled = !analysis.run.processes[split.worst.process].samples.threads.is_empty();
     Some(Finding {
         kind: how.kind(),
         job: ranks.job.number,
@@ -224,13 +228,6 @@ pub fn of_work(analysis: &Analysis, ranks: &Ranks) -> Option<Finding> {
         ranks: numbers,
         source,
     })
-}
-
-fn sample_count(analysis: &Analysis, rank: &Rank, culprit: &Culprit) -> Option<String> {
-    let samples = analysis.samples().compute(rank.process).map(|sampled| sampled.amount.samples);
-    let samples = samples.fold(0, u64::saturating_add);
-    (culprit.basis == Basis::Samples)
-        .then(|| format!("Its time by function rests on {} samples.", count(samples)))
 }
 
 /// The ranks that are late only for want of a CPU. This is no finding, but evidence for one.

@@ -99,8 +99,9 @@ impl Rank {
         };
         let threads = analysis.samples().of_process(self.process).iter();
         let stacks = threads.filter(|one| one.thread == self.thread).flat_map(|one| &one.stacks);
-        let (mut outside_cpu_s, mut mpi_cpu_s) = (0.0, 0.0);
+        let (mut outside_cpu_s, mut mpi_cpu_s, mut samples) = (0.0, 0.0, 0.0_f64);
         for sampled in stacks {
+            samples += sampled.amount.samples as f64;
             match &sampled.site {
                 Some(site) if site.is_in_share() => mpi_cpu_s += sampled.amount.seconds(),
                 None if sampled.activity != Activity::Mpi => {
@@ -120,6 +121,9 @@ impl Rank {
             None if is_crowded => off_s,
             None => 0.0,
         };
+        // Where the samples decide it, it has their scatter: two standard deviations.
+        let scatter_s = 2.0 * usage.sampled_ns as f64 / 1e9 / samples.max(1.0).sqrt();
+        self.doubt_s = scatter_s.min(self.lost_s);
     }
 }
 

@@ -170,7 +170,7 @@ pub fn complete(analysis: &Analysis, ranks: &Ranks, mut known: Option<Finding>) 
 
 /// The mean waiting that ranks without a CPU may have caused.
 fn noise_s(ranks: &Ranks) -> f64 {
-    let loss_s = |rank: &Rank| rank.lost_s + rank.doubt_s;
+    let loss_s = |rank: &Rank| rank.lost_s.max(rank.doubt_s);
     let size = ranks.all.len() as f64;
     let most_s = ranks.all.iter().map(loss_s).fold(0.0, f64::max);
     (mean(&ranks.all, loss_s) * (size - 1.0)).min(MOST_LOSSES * most_s)

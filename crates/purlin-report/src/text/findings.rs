@@ -29,7 +29,8 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
 
 /// The least share of MPI on a rank, if it is large and only a trace could explain it.
 fn unexplained_share(tables: &Tables) -> Option<f64> {
-    let explains = |kind| ["tiny-messages", "polling", "shared-core"].contains(&kind);
+    let explains =
+        |kind| ["tiny-messages", "polling", "shared-core", "descheduled"].contains(&kind);
     let is_explained = tables.findings.iter().any(|finding| explains(finding.kind));
     if is_explained || !tables.traces.is_empty() || !tables.pending.is_empty() {
         return None;

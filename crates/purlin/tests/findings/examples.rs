@@ -17,7 +17,7 @@ fn imbalance_names_the_rank_its_line_and_where_the_others_wait() {
         let line = line_of(&source, "MPI_Allreduce");
         assert_says(&finding, &format!("They wait for it in MPI_Allreduce (imbalance.c:{line})."));
 
-        let first = run.summary.lines().next().unwrap();
+        let first = run.summary.trim_start().lines().next().unwrap();
         assert!(first.contains("finding") && run.summary.lines().count() < 24, "{}", run.summary);
         assert!(run.summary.contains("Rank 2 arrives late"), "{}", run.summary);
         let report = run.scratch.purlin(["report"]).succeed().stdout;
