@@ -45,7 +45,9 @@ int main(int argc, char **argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     const char *way = argv[1];
     int is_late = rank == 1 || (rank == 3 && !strcmp(way, "two"));
-    clockid_t clock = !strcmp(way, "sleep") ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID;
+    /* Without samples, Purlin has only the wall clock too. */
+    int by_wall = !strcmp(way, "sleep") || !strcmp(way, "wall");
+    clockid_t clock = by_wall ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID;
 
     double work_s = 0;
     for (int step = 0; step < STEPS; step++) {

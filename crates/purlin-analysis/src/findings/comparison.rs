@@ -35,7 +35,7 @@ impl Sides<'_> {
     fn sentence(&self, verb: &str, ours: String, what: &str, theirs: String) -> String {
         let each = agreeing(&self.numbers, "", "Each of ");
         let subject = capital(&format!("{each}{}", who(&self.numbers)));
-        format!("{subject} {verb} {ours} {what}, {} {theirs}.", the_others(self.others))
+        format!("{subject} {verb} {ours} {what}, against {theirs} on {}.", the_others(self.others))
     }
 
     fn counts(&self, verb: &str, what: &str, (ours, theirs): (f64, f64)) -> String {
@@ -105,12 +105,11 @@ impl Comparison {
             (rank.work_s() - busiest_thread(analysis, rank).map_or(0.0, computing_s)).max(0.0)
         });
         if asleep.0 - asleep.1 >= 0.5 * excess_s {
+            let is_known = sides.late.iter().all(|rank| rank.mpi_lost_share.is_some());
+            let verb = if is_known { "is asleep or blocked for" } else { "is off its CPU for" };
             let step = "Find what it waits for: run with --io for files, or `purlin report` for \
                         locks and threads.";
-            self.explain(
-                sides.times("is asleep or blocked for", "outside MPI", asleep),
-                Some(step),
-            );
+            self.explain(sides.times(verb, "outside MPI", asleep), Some(step));
         }
     }
 

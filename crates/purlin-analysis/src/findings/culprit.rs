@@ -52,6 +52,12 @@ impl Culprit {
                     ours.inclusive_s -= theirs.inclusive_s / others.len() as f64;
                 }
             }
+            // Samples see only the part that is on a CPU, which is worth naming from a fifth on.
+            let seen_s: f64 = excess.values().map(|spent| spent.own_s).sum();
+            let excess_s = match basis {
+                Basis::Samples => seen_s.min(excess_s).max(0.4 * excess_s),
+                Basis::Regions => excess_s,
+            };
             let by_itself = excess.values().max_by(|a, b| a.own_s.total_cmp(&b.own_s));
             let by_itself = by_itself.filter(|spent| spent.own_s >= 0.5 * excess_s);
             // Of the callers that hold it, the one with the least time is the nearest.

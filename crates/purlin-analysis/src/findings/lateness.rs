@@ -150,7 +150,9 @@ impl Split<'_> {
         let ((ours, our_note), (theirs, their_note)) = (about(&self.late), about(&self.others));
         let subject = if self.late.len() > 1 { "each" } else { "it" };
         let others = the_others(&self.others);
-        format!("{subject} spends {ours}{our_note} {doing}, {others} {theirs}{their_note}")
+        // `rank 0 60 ms` would run two numbers together.
+        let only = if self.others.len() == 1 && theirs != "none" { " only" } else { "" };
+        format!("{subject} spends {ours}{our_note} {doing}, {others}{only} {theirs}{their_note}")
     }
 }
 
@@ -265,7 +267,16 @@ mod tests {
     fn split(times_s: impl Fn(u32) -> (f64, f64)) -> Option<(Vec<u32>, f64)> {
         let rank = |rank| {
             let ((outside_s, lost_s), sites) = (times_s(rank), BTreeMap::new());
-            Rank { process: rank as usize, rank, thread: 0, outside_s, lost_s, doubt_s: 0.0, sites }
+            Rank {
+                process: rank as usize,
+                rank,
+                thread: 0,
+                outside_s,
+                lost_s,
+                doubt_s: 0.0,
+                mpi_lost_share: None,
+                sites,
+            }
         };
         let job = Job { number: 0, processes: 0..10_000, size: Some(10_000) };
         let ranks = Ranks { job: &job, length_s: 5.0, all: (0..10_000).map(rank).collect() };

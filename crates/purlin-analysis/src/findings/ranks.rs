@@ -2,7 +2,7 @@
 
 use crate::Analysis;
 use crate::job::Job;
-use crate::mpi::{Profile, RankProfile, Site};
+use crate::mpi::{Profile, RankProfile, Site, share};
 use crate::samples::Activity;
 use purlin_format::records::{Flow, Role, ThreadId};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -50,6 +50,8 @@ pub struct Rank {
     pub lost_s: f64,
     /// By how much `lost_s` may be wrong.
     pub doubt_s: f64,
+    /// The share of its time in MPI in which it had no CPU; none unless the kernel told.
+    pub mpi_lost_share: Option<f64>,
     /// By the site's number. Starting MPI is left out.
     pub sites: BTreeMap<u32, Calls>,
 }
@@ -82,6 +84,7 @@ impl Rank {
             outside_s,
             lost_s: 0.0,
             doubt_s: 0.0,
+            mpi_lost_share: None,
             sites,
         };
         rank.share_out_queueing(analysis, mpi_s, crowded.contains(&*process.image.host));
@@ -112,7 +115,8 @@ impl Rank {
         }
         let off_s = (self.outside_s - outside_cpu_s).max(0.0);
         let mpi_off_s = (mpi_s - mpi_cpu_s).max(0.0);
-        self.lost_s = match usage.run_queue.map(|queue| queue.wait_ns as f64 / 1e9) {
+        let queued_s = usage.run_queue.map(|queue| queue.wait_ns as f64 / 1e9);
+        self.lost_s = match queued_s {
             // A library that spins is off its CPU only in the queue; one that sleeps is hardly in it.
             Some(queued_s) if queued_s >= 0.8 * mpi_off_s => {
                 (queued_s - mpi_off_s).clamp(0.0, off_s)
@@ -121,6 +125,8 @@ impl Rank {
             None if is_crowded => off_s,
             None => 0.0,
         };
+        self.mpi_lost_share = queued_s
+            .map(|queued_s| share((queued_s - self.lost_s).min(mpi_off_s), mpi_s).unwrap_or(0.0));
         // Where the samples decide it, it has their scatter: two standard deviations.
         let scatter_s = 2.0 * usage.sampled_ns as f64 / 1e9 / samples.max(1.0).sqrt();
         self.doubt_s = scatter_s.min(self.lost_s);

@@ -38,15 +38,18 @@ fn in_job(ranks: &Ranks, collective: bool) -> Option<Finding> {
     // The profile does not say which message a receive or a wait was for.
     let tiny_share = over_ranks(|calls| calls.tiny) / over_ranks(|calls| calls.sending);
     let hops = if collective { (ranks.all.len() as f64).log2().max(1.0) } else { 1.0 };
-    let site_cost_s = |calls: &Calls| {
+    let site_cost_s = |calls: &Calls, on_cpu: f64| {
         let share = match calls.sending {
             0 if calls.site.role == Role::Barrier => 0.0,
             0 => tiny_share,
             sending => calls.tiny as f64 / sending as f64,
         };
-        share * calls.time_s.min(calls.calls as f64 * hops * LONGEST_LATENCY_S)
+        share * (on_cpu * calls.time_s).min(calls.calls as f64 * hops * LONGEST_LATENCY_S)
     };
-    let cost_s = |rank: &Rank| sites(rank, collective).map(site_cost_s).sum::<f64>();
+    let cost_s = |rank: &Rank| {
+        let on_cpu = 1.0 - rank.mpi_lost_share.unwrap_or(0.0);
+        sites(rank, collective).map(|calls| site_cost_s(calls, on_cpu)).sum::<f64>()
+    };
 
     let busiest = sites(worst, collective).max_by_key(|calls| calls.tiny)?;
     let source = Source::from(&*busiest.site);

@@ -18,14 +18,14 @@ fn late(how: &[&str], flags: &[&str], way: &str) -> Row {
 
 #[test]
 fn without_samples_the_rank_is_known_and_the_code_is_not() {
-    let finding = late(&["run", "--no-sample"], &[], "work");
+    let finding = late(&["run", "--no-sample"], &[], "wall");
     assert!(finding["function"].is_null() && finding["line"].is_null(), "{finding:?}");
     assert_says(&finding, "Rank 0 waits for it in MPI_Barrier");
 }
 
 #[test]
 fn regions_stand_in_for_samples() {
-    let finding = late(&["run", "--no-sample"], &["-finstrument-functions"], "work");
+    let finding = late(&["run", "--no-sample"], &["-finstrument-functions"], "wall");
     assert_at(&finding, LATE, "compute", "void compute(");
 }
 
@@ -56,10 +56,13 @@ fn threads_do_not_add_up_to_more_than_the_ranks_time() {
 #[test]
 fn the_evidence_says_what_the_late_rank_has_more_of() {
     assert_says(&late(&["run"], &[], "sleep"), "Rank 1 is asleep or blocked for");
-    assert_says(&late(&["run", "--io"], &[], "io"), "in file I/O, rank 0");
+    assert_says(&late(&["run", "--io"], &[], "io"), "in file I/O, against");
     assert_says(&late(&["run", "--heap"], &[], "heap"), "Rank 1 makes 20.0 k allocations");
     let roofline = ["roofline", "--peak-gflops", "10", "--peak-bw", "10"];
-    assert_says(&late(&roofline, &[], "work"), "Rank 1 executes 400 M FLOPs, rank 0 40.0 M");
+    assert_says(
+        &late(&roofline, &[], "work"),
+        "Rank 1 executes 400 M FLOPs, against 40.0 M on rank 0",
+    );
 }
 
 #[test]
