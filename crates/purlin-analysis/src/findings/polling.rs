@@ -45,21 +45,25 @@ fn in_job(ranks: &Ranks) -> Option<Finding> {
     let (shortening_s, idle_s) = (ranks.shortening_s(cost_s), mean(&ranks.all, cost_s));
     let holds_up = shortening_s >= idle_s / 2.0;
     let (all, time_s) = (total(polls(worst)), cost_s(worst));
+    let call = call_at(&costliest.site.call, &source);
+    let spent = match costliest.time_s >= 0.9 * time_s {
+        true => {
+            format!("{} in {} calls of {call}", seconds(costliest.time_s), count(costliest.calls))
+        }
+        false => format!("{} in {} polls, most of all in {call}", seconds(time_s), count(all)),
+    };
     Some(Finding {
         kind: "polling",
         job: ranks.job.number,
         rank: Some(worst.rank),
         gain_s: if holds_up { shortening_s } else { idle_s },
         text: format!(
-            "{} {}: {} spends {} in {} calls of {}.",
+            "{} {}: {} spends {spent}.",
             capital(&who(&polling)),
             agreeing(&polling, "polls", "poll"),
             agreeing(&polling, "it", &who(&[worst.rank])),
-            seconds(costliest.time_s),
-            count(costliest.calls),
-            call_at(&costliest.site.call, &source),
         ),
-        remedy: if holds_up { "Polling seldom" } else { "Giving that time to work" },
+        remedy: if holds_up { "Polling less" } else { "Giving that time to work" },
         evidence: vec![
             format!(
                 "Rank {} polls {} times, against {} sends, receives and collectives.",
