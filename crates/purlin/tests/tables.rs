@@ -115,10 +115,11 @@ fn the_summary_is_one_screen_that_names_the_costliest_line() {
         summary.trim()
     );
 
-    let suggested =
-        summary.lines().filter_map(|line| line.strip_prefix("  purlin ")?.split("  ").next());
+    // How many commands there is room for depends on the findings.
+    let next = summary.lines().skip_while(|line| !line.starts_with("Next"));
+    let suggested = next.filter_map(|line| line.split_once("  purlin ")?.1.split("  ").next());
     let readers: Vec<_> = suggested.filter(|command| command.contains(RUN)).collect();
-    assert_eq!(readers.len(), 2, "{summary}");
+    assert!(!readers.is_empty(), "{summary}");
     for command in readers {
         assert!(scratch.purlin(command.split(' ')).succeed().stdout.contains("MPI_Init"));
     }
