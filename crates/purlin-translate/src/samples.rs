@@ -5,17 +5,27 @@
 
 use crate::hooks::Saved;
 use crate::points::{self, Location, PointKind};
+use crate::signals::{self, Action};
 use crate::threads;
 use crate::x86_64::glue;
 use crate::x86_64::kernel::{self, Context};
 use crate::x86_64::state::{Thread, register::*};
+use alloc::boxed::Box;
 use core::ffi::c_void;
 use core::mem::{replace, take};
-use core::sync::atomic::AtomicUsize;
-use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::Ordering::{Acquire, Release};
+use core::sync::atomic::{AtomicPtr, AtomicUsize};
 
-/// The sampler's signal, or 0.
-static SIGNAL: AtomicUsize = AtomicUsize::new(0);
+static RESERVED: AtomicPtr<Reserved> = AtomicPtr::new(core::ptr::null_mut());
+
+/// The sampler's signal.
+pub struct Reserved {
+    pub signal: usize,
+    /// The sampler's own.
+    pub action: Action,
+    /// Where it finds the program's handler.
+    pub chained: &'static AtomicUsize,
+}
 
 /// What a thread was doing when it was sampled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,21 +43,23 @@ pub enum Sampled {
     Translator,
 }
 
-/// Has the translator leave the host's handler of this signal alone. It must come before
-/// [`crate::start`].
-pub fn reserve_signal(signal: u32) {
-    SIGNAL.store(signal as usize, Relaxed);
+/// Keeps the handler that the host has just set for a signal in place. One that the program sets
+/// is stored in `chained`, for the host's to call natively. This must come before [`crate::start`].
+pub fn reserve_signal(signal: usize, chained: &'static AtomicUsize) {
+    let reserved = Reserved { signal, action: signals::in_kernel(signal), chained };
+    RESERVED.store(Box::into_raw(Box::new(reserved)), Release);
 }
 
-pub fn is_reserved(signal: usize) -> bool {
-    SIGNAL.load(Relaxed) == signal
+pub fn reserved() -> Option<&'static Reserved> {
+    // SAFETY: it is null or a leaked box.
+    unsafe { RESERVED.load(Acquire).as_ref() }
 }
 
 /// Before signals are unblocked other than by the gate: a sample that has been waiting is the
 /// translator's, though it will arrive in the program's code.
 pub fn claim_waiting(thread: &mut Thread, mask: u64) {
-    if let Some(bit) = SIGNAL.load(Relaxed).checked_sub(1) {
-        thread.owes_sample = (kernel::pending_signals() & !mask) >> bit & 1 == 1;
+    if let Some(reserved) = reserved() {
+        thread.owes_sample = kernel::pending_signals() & !mask & signals::bit(reserved.signal) != 0;
     }
 }
 
@@ -61,7 +73,9 @@ pub unsafe fn sample<T>(context: *mut c_void, record: impl FnOnce(Sampled) -> T)
     let context = unsafe { &mut *context.cast::<Context>() };
     let (stack, rax) = (*context.register(RSP), *context.register(RAX));
     let (pc, bases) = (context.pc, [RBP, RBX].map(|base| *context.register(base)));
-    let Some(thread) = threads::current() else { return record(Sampled::At { pc, stack, bases }) };
+    let Some(thread) = reserved().and_then(|_| threads::current()) else {
+        return record(Sampled::At { pc, stack, bases });
+    };
 
     // SAFETY: the state is this thread's, and the code that is interrupted finds it as it left it.
     // Only the translator proper, which signals never interrupt, holds a reference to all of it.

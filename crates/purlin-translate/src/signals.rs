@@ -15,7 +15,7 @@ use crate::x86_64::state::{Table, Thread, register::*};
 use crate::{is_active, samples, threads};
 use alloc::boxed::Box;
 use core::sync::atomic::AtomicPtr;
-use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use purlin_format::system;
 
 const SIGILL: usize = 4;
@@ -42,7 +42,7 @@ const SA_RESTART: usize = 0x1000_0000;
 const SA_NODEFER: usize = 0x4000_0000;
 const SA_RESETHAND: usize = 0x8000_0000;
 
-const fn bit(signal: usize) -> u64 {
+pub const fn bit(signal: usize) -> u64 {
     1 << ((signal - 1) % 64)
 }
 
@@ -83,6 +83,13 @@ fn kernel_action(signal: usize, new: Option<&Action>, old: usize) -> usize {
     }
 }
 
+/// The action that the kernel has for a signal.
+pub fn in_kernel(signal: usize) -> Action {
+    let mut action = Action::default();
+    kernel_action(signal, None, &raw mut action as usize);
+    action
+}
+
 /// Whether single steps must use the alternate stack: a signal that they put off would, so the
 /// thread's own may have no room. Otherwise they keep off it, since it may never have been tried.
 fn steps_need_alternate_stack(actions: &Actions) -> bool {
@@ -94,6 +101,14 @@ fn steps_need_alternate_stack(actions: &Actions) -> bool {
 
 /// Sets the program's action for a signal, and gives the kernel's answer.
 fn install(actions: &mut Actions, signal: usize, action: Action) -> usize {
+    if let Some(reserved) = samples::reserved().filter(|reserved| reserved.signal == signal)
+        && action.handler > SIG_IGN
+    {
+        if action.handler != reserved.action.handler {
+            reserved.chained.store(action.handler, SeqCst);
+        }
+        return kernel_action(signal, Some(&reserved.action), 0);
+    }
     let needed_alternate_stack = steps_need_alternate_stack(actions);
     let ours = Action { handler: glue::signal_handler(), mask: u64::MAX, ..action };
     let replaced = match action.handler {
@@ -132,11 +147,8 @@ fn actions<'a>(thread: &Thread) -> &'a mut Actions {
 pub fn take_over() -> *mut Actions {
     let mut actions = Box::new([None; _]);
     for signal in 1..actions.len() {
-        let mut action = Action::default();
-        if kernel_action(signal, None, &raw mut action as usize) == 0
-            && (action.handler > SIG_IGN || signal == SIGTRAP)
-            && !samples::is_reserved(signal)
-        {
+        let action = in_kernel(signal);
+        if action.handler > SIG_IGN || signal == SIGTRAP {
             install(&mut actions, signal, action);
         }
     }

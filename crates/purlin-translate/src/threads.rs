@@ -221,12 +221,15 @@ pub fn start(mut host: Box<dyn Host>, has_rseq: bool, hooks: Option<&'static Hoo
     if kernel::gs() != 0 {
         return host.incomplete("the program uses the GS register", true);
     }
+    // A sample must not find the translator active before GS is set.
+    let mask = kernel::set_signal_mask(u64::MAX);
     if let Some(thread) = first_thread(host) {
         hooks.into_iter().for_each(hooks::install);
         thread.native = true;
         thread.actions = signals::take_over();
         engine::lock().adopt(thread);
     }
+    kernel::set_signal_mask(mask);
 }
 
 fn first_thread(host: Box<dyn Host>) -> Option<&'static mut Thread> {

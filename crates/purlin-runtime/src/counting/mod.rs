@@ -175,6 +175,8 @@ impl Host for Counting {
         // SAFETY: the translator calls this in the child's only thread.
         unsafe { crate::process::leave_parent() };
         let selection = core::mem::take(&mut self.selection);
-        self.process.start_child().map(|child| Counting::host(child, selection))
+        let child = self.process.start_child()?;
+        crate::sampler::start_child(child);
+        Some(Counting::host(child, selection))
     }
 }

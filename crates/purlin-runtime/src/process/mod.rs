@@ -121,7 +121,7 @@ unsafe extern "C" fn in_forked_child() {
     // A handler for a crash may fork on a small stack of its own.
     let child = parent.and_then(|parent| on_spare_stack(|| parent.start_child())?);
     if let Some(child) = child {
-        on_spare_stack(|| sampler::start(child));
+        on_spare_stack(|| sampler::start_child(child));
     }
     if child.is_some_and(metrics::are_wanted) {
         thread::with(|_| ());

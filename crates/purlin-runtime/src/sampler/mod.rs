@@ -88,23 +88,29 @@ fn take_current() -> Option<Box<Sampler>> {
     (!sampler.is_null()).then(|| unsafe { Box::from_raw(sampler) })
 }
 
-fn is_wanted(process: &Process) -> bool {
-    process.options.sample && !process.options.translates()
+/// Starts sampling a process's first thread. It must come before the translator starts.
+pub fn start(process: &'static Process) {
+    start_child(process);
+    if signal::is_installed() {
+        signal::unblock();
+        if process.options.translates() {
+            signal::reserve();
+        }
+    }
 }
 
-/// Starts sampling a process's first thread.
-pub fn start(process: &'static Process) {
-    if is_wanted(process)
+/// The same in a forked child. It leaves the signal mask alone.
+pub fn start_child(process: &'static Process) {
+    if process.options.sample
         && let Some((thread, _)) = process.announce_thread()
     {
         start_thread(process, thread);
-        signal::unblock();
     }
 }
 
 /// Starts sampling the calling thread, unless that has been done.
 pub fn start_thread(process: &'static Process, thread: ThreadId) {
-    if !is_wanted(process) || !current().is_null() {
+    if !process.options.sample || !current().is_null() {
         return;
     }
     let _errno = KeepErrno::new();
@@ -186,7 +192,8 @@ pub fn end_process(process: &Process) {
 pub unsafe fn after_fork() {
     if let Some(sampler) = take_current() {
         core::mem::forget(sampler.source.take());
-        if !sampler.gear.stacks.withdraw() {
+        // From the translator's stack, the kernel cannot tell that a handler is using ours.
+        if !sampler.gear.stacks.withdraw() || sampler.process.options.translates() {
             core::mem::forget(sampler);
         }
     }

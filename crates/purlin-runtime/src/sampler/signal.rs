@@ -5,13 +5,14 @@
 
 use super::current;
 use super::stack::Interrupted;
-use crate::arch::on_stack;
-use crate::arch::signal::{Action, Handler, interrupted};
+use crate::arch::signal::{Action, Handler};
+use crate::arch::{Registers, on_stack};
 use crate::guest::KeepErrno;
 use core::ffi::{c_int, c_long, c_void};
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 use purlin_format::Errno;
+use purlin_translate::Sampled;
 
 pub const SIGNAL: c_int = 33;
 /// Its bit in a set of signals.
@@ -54,6 +55,11 @@ pub fn install() -> Result<(), Errno> {
     }
     IS_INSTALLED.store(true, SeqCst);
     Ok(())
+}
+
+/// Has the translator leave our handler in place, and hand us the C library's.
+pub fn reserve() {
+    purlin_translate::reserve_signal(SIGNAL as usize, &CHAINED);
 }
 
 pub fn is_installed() -> bool {
@@ -100,9 +106,16 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, contex
 /// `context` must be the one that the kernel has given the handler.
 #[inline(never)]
 unsafe fn sample(sampler: &mut super::Sampler, context: *mut c_void) {
-    let _errno = KeepErrno::new();
+    let record = |sampled| {
+        let _errno = KeepErrno::new();
+        sampler.sample(match sampled {
+            Sampled::At { pc, stack, bases } => Some(Interrupted {
+                at: Registers { return_address: pc.wrapping_add(1), stack, bases },
+                context: Some(context as usize),
+            }),
+            Sampled::Translator => None,
+        });
+    };
     // SAFETY: the caller vouches for it.
-    let word = |address| Some(unsafe { *(address as *const usize) });
-    let at = interrupted(context as usize, word);
-    sampler.sample(at.map(|at| Interrupted { at, context: Some(context as usize) }));
+    unsafe { purlin_translate::sample(context, record) }
 }

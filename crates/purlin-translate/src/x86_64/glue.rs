@@ -83,7 +83,14 @@ global_asm!(
     "jmp qword ptr gs:[{next}]",
     // Leaving for good. GS is the program's again, so `iretq` sets the last three registers.
     "2:",
-    "set_mask",
+    // The alternate stack may be left only with signals blocked, so go back below its red zone.
+    "mov rax, [rbx + {general} + 8 * 4]",
+    "cmp rax, [rbx + {alternate_stack}]",
+    "jb 3f",
+    "cmp rax, [rbx + {alternate_stack} + 8]",
+    "jae 3f",
+    "lea rsp, [rax - 128]",
+    "3: set_mask",
     "lea rsi, [rbx + {mask}]",
     "syscall",
     "mov eax, ss",

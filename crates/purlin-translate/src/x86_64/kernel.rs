@@ -73,9 +73,14 @@ pub fn gs() -> usize {
     base
 }
 
-pub fn set_signal_mask(mask: u64) {
-    // SAFETY: it reads one word.
-    unsafe { syscall(number::SIGPROCMASK, [2, &raw const mask as usize, 0, 8]) };
+/// Gives the mask as it was.
+pub fn set_signal_mask(mask: u64) -> u64 {
+    let mut before = 0u64;
+    // SAFETY: it reads one word, and stores one.
+    unsafe {
+        syscall(number::SIGPROCMASK, [2, &raw const mask as usize, &raw mut before as usize, 8])
+    };
+    before
 }
 
 pub fn pending_signals() -> u64 {

@@ -16,6 +16,7 @@ mod code;
 mod installed;
 mod limits;
 mod processes;
+mod samples;
 mod signals;
 mod untranslatable;
 
