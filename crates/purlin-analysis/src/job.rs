@@ -42,6 +42,19 @@ impl Job {
         &run.processes[self.processes.start]
     }
 
+    /// The ranks of which there is no data, as inclusive ranges.
+    pub fn missing_ranks(&self, run: &Run) -> Vec<(u32, u32)> {
+        let mut gaps = Vec::new();
+        let mut next = 0;
+        for rank in self.members(run).iter().filter_map(rank_of).chain(self.size) {
+            if rank > next {
+                gaps.push((next, rank - 1));
+            }
+            next = rank.saturating_add(1);
+        }
+        gaps
+    }
+
     /// The value that `MPIP` had, if it was set.
     pub fn mpip<'a>(&self, run: &'a Run) -> Option<&'a [u8]> {
         let image = &self.leader(run).image;

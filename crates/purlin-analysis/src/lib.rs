@@ -19,6 +19,7 @@ pub mod regions;
 pub mod roofs;
 pub mod samples;
 pub mod stacks;
+pub mod status;
 pub mod symbols;
 pub mod table;
 pub mod tables;

@@ -1,6 +1,8 @@
 //! The rows that reports draw on.
 
 use purlin_analysis::Analysis;
+use purlin_analysis::status;
+use purlin_analysis::tables::efficiency;
 use purlin_analysis::tables::{calltree, counters, findings, io, markers, region_totals};
 use purlin_analysis::tables::{critical_path, waits};
 use purlin_analysis::tables::{hotspot_functions, hotspot_lines};
@@ -33,6 +35,8 @@ pub struct Tables {
     pub(crate) pending: Vec<pending::PendingRow>,
     pub(crate) waits: Vec<waits::WaitRow>,
     pub(crate) critical_path: Vec<critical_path::PathRow>,
+    pub(crate) hangs: Vec<(u32, status::Diagnosis)>,
+    pub(crate) efficiency: Vec<efficiency::Efficiency>,
     pub(crate) traces: Vec<traces::TraceRow>,
     pub(crate) roofline: Vec<roofline::RooflineRow>,
     pub(crate) basis: Option<roofline::Basis>,
@@ -61,6 +65,8 @@ impl Tables {
             pending: pending::rows(analysis),
             waits: waits::rows(analysis),
             critical_path: critical_path::rows(analysis),
+            hangs: status::of_dead_jobs(analysis),
+            efficiency: efficiency::all(analysis),
             traces: traces::rows(analysis),
             roofline: roofline::rows(analysis),
             basis: roofline::basis(analysis),

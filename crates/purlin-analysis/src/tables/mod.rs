@@ -3,6 +3,7 @@
 pub mod calltree;
 pub mod counters;
 pub mod critical_path;
+pub mod efficiency;
 pub mod events;
 pub mod findings;
 pub mod heap;
@@ -84,6 +85,8 @@ pub const ALL: &[Listing] = listings! {
         "waits are found only in the events of `purlin run --trace`, where ranks or threads meet";
     "critical-path", critical_path, "thread and function on the critical path",
         "it is found only in the events of `purlin run --trace`, where ranks or threads meet";
+    "efficiency", efficiency, "metric",
+        "efficiencies need MPI or OpenMP, and all ranks and calls recorded; `purlin report` says more";
     "pending", pending, "MPI call that has not returned", "every MPI call has returned";
     "counters", counters, "value of a counter",
         "no counter has a value; set VT_RUSAGE or VT_METRICS, use --heap with --trace, or call \

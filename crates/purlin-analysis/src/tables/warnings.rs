@@ -137,14 +137,7 @@ fn of_process(analysis: &Analysis, number: usize, (kind, text): Doubt) -> Warnin
 
 fn missing_ranks(analysis: &Analysis, job: &Job) -> Option<Doubt> {
     let size = job.size?;
-    let mut gaps = Vec::new();
-    let mut next = 0;
-    for rank in job.members(&analysis.run).iter().filter_map(rank_of).chain([size]) {
-        if rank > next {
-            gaps.push((next, rank - 1));
-        }
-        next = rank.saturating_add(1);
-    }
+    let gaps = job.missing_ranks(&analysis.run);
     let missing: u32 = gaps.iter().map(|(first, last)| last - first + 1).sum();
     let text = format!(
         "no data from {missing} of {size} ranks ({}); all figures leave them out",
@@ -196,7 +189,7 @@ fn about_ending(process: &Process, interval: &Interval) -> Option<Doubt> {
         Ending::Running => return Some(("running", "still running; the figures will grow".into())),
         // Shells end their pipelines with signals every day.
         Ending::Signal(signal) if process.rank.is_some() || process.parent.is_none() => {
-            ("killed", format!("killed by signal {signal}{}", signal_name(signal)))
+            ("killed", format!("killed by signal {signal}{}", text::signal_name(signal)))
         }
         Ending::Unknown if unfinalized && process.imported.is_some() => {
             ("no-finalize", "its trace ends before MPI_Finalize".into())
@@ -216,24 +209,6 @@ fn about_ending(process: &Process, interval: &Interval) -> Option<Doubt> {
         _ => return None,
     };
     Some((kind, what))
-}
-
-fn signal_name(signal: u8) -> &'static str {
-    match signal {
-        1 => " (SIGHUP)",
-        2 => " (SIGINT)",
-        3 => " (SIGQUIT)",
-        4 => " (SIGILL)",
-        6 => " (SIGABRT)",
-        7 => " (SIGBUS)",
-        8 => " (SIGFPE)",
-        9 => " (SIGKILL)",
-        11 => " (SIGSEGV)",
-        13 => " (SIGPIPE)",
-        15 => " (SIGTERM)",
-        24 => " (SIGXCPU)",
-        _ => "",
-    }
 }
 
 fn about_symbols(analysis: &Analysis) -> Vec<Doubt> {

@@ -4,6 +4,7 @@ mod annotations;
 mod calltree;
 mod diff;
 mod doubts;
+mod efficiency;
 mod filter;
 mod findings;
 mod heap;
@@ -19,6 +20,7 @@ mod roofline;
 mod room;
 mod shorten;
 mod sites;
+mod status;
 mod traffic;
 mod waits;
 
@@ -27,6 +29,7 @@ pub use doubts::sentences as warning_sentences;
 pub use filter::filter_file;
 pub use page::Style;
 pub use roofline::missing_roofs;
+pub use status::StatusPage;
 
 use crate::Tables;
 use page::{Ink, Page};
@@ -115,12 +118,14 @@ fn compose(tables: &Tables, directory: &str, room: Room, style: Style) -> String
         }
         if jobs.is_empty() {
             traffic::trace(&mut page, tables, None);
+            efficiency::section(&mut page, tables, None, room);
         }
         roofline::section(&mut page, tables, room);
     }
     for job in &jobs {
         overview::title(&mut page, tables, job);
         traffic::trace(&mut page, tables, Some(job));
+        efficiency::section(&mut page, tables, Some(job), room);
         if is_one_job {
             roofline::section(&mut page, tables, room);
         }

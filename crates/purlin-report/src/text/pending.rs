@@ -1,9 +1,9 @@
-//! The calls in which a job's ranks are, or were when they died.
+//! The calls in which a job's ranks are, or were when they died, and why they hung there.
 
 use super::page::{Fit, Ink, Page};
 use super::room::Room;
 use super::units::{MISSING, duration};
-use super::{location, omitted, rank_list, shorten};
+use super::{location, omitted, rank_list, shorten, status};
 use crate::Tables;
 use purlin_analysis::tables::jobs::JobRow;
 use purlin_analysis::tables::pending::PendingRow;
@@ -19,6 +19,10 @@ pub fn section(page: &mut Page, tables: &Tables, job: &JobRow, room: Room) {
     groups.sort_by_key(|calls| (calls.len(), calls[0].rank));
     if groups.is_empty() {
         return;
+    }
+    let hangs = tables.hangs.iter().filter(|(number, _)| *number == job.job);
+    for (_, hang) in hangs.take(room.length.pick(1, 8)) {
+        status::diagnosis(page, hang, if room.is_terse { room.rows - 1 } else { usize::MAX });
     }
     let limit = room.length.pick(if room.is_terse { room.rows.max(2) } else { 4 }, 32);
     page.heading(Ink::Alarm, "Calls that had not returned", "");

@@ -15,6 +15,7 @@ mod machine;
 mod report;
 mod roofline;
 mod run;
+mod status;
 mod table;
 pub mod vampirtrace;
 
@@ -30,6 +31,7 @@ pub enum Command {
     Table(table::Args),
     Export(export::Args),
     Diff(diff::Args),
+    Status(status::Args),
     Import(import::Args),
     Analyze(analyze::Args),
     Filter(filter::Args),
@@ -50,6 +52,7 @@ impl Command {
             Self::Table(args) => table::execute(args),
             Self::Export(args) => export::execute(args),
             Self::Diff(args) => diff::execute(args),
+            Self::Status(args) => status::execute(args),
             Self::Import(args) => import::execute(args),
             Self::Analyze(args) => analyze::execute(args),
             Self::Filter(args) => filter::execute(args),

@@ -21,6 +21,7 @@ mod turn;
 
 pub use job::{Job, Output, Running, wait_until};
 pub use mpi::Mpi;
+pub use process_tree::send_signal;
 pub use program::{compile, compile_with, line_of, pypi, require_file, require_program, source};
 pub use scratch::{Run, Scratch};
 pub use table::{Row, Table};

@@ -1,0 +1,4 @@
+//! `purlin status`, and the table `efficiency`.
+
+mod efficiency;
+mod hangs;
