@@ -66,7 +66,7 @@ fn about_clocks(Reversed { messages, most_s }: Reversed) -> Option<String> {
     (messages > 0).then(|| {
         format!(
             "clocks disagree by {} or more: {} ended before the other side began; waits may be \
-            off by as much, but none is longer than its call",
+            off by as much, and theirs are left out unless they are far longer",
             duration(most_s),
             counted(messages, "operation")
         )

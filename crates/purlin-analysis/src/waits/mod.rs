@@ -62,7 +62,7 @@ impl Waits {
 /// The threads of the job's traced processes.
 fn threads_of(timeline: Timeline, job: &Job) -> Vec<(Location, Steps)> {
     let processes = job.processes.clone().zip(job.members(timeline.run));
-    let threads = processes.filter(|(_, it)| it.image.trace).flat_map(|(process, it)| {
+    let threads = processes.filter(|(_, it)| traced::has_events(it)).flat_map(|(process, it)| {
         let location = move |thread| Location { process, rank: rank_of(it), thread };
         (0..).map(location).zip(timeline.threads(process))
     });

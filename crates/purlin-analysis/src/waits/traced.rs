@@ -4,6 +4,11 @@ use crate::mpi::Interval;
 use purlin_format::live::Ending;
 use purlin_format::read::Process;
 
+/// A rank that `--ranks` leaves out has none.
+pub fn has_events(process: &Process) -> bool {
+    process.image.trace && process.trace().threads.iter().any(|it| it.events().next().is_some())
+}
+
 /// Whether recording went on to its end.
 pub fn is_unbroken(process: &Process) -> bool {
     process.trace_failure.or(process.profile_failure).is_none()

@@ -55,7 +55,7 @@ fn waits<'a>(page: &mut Page, rows: impl Iterator<Item = &'a WaitRow>) {
     if groups.is_empty() {
         return;
     }
-    page.heading(Ink::Strong, "Waits", "summed over the ranks that wait, by first cause");
+    page.heading(Ink::Strong, "Waits", "summed over all who wait, by first cause");
     page.grid(
         [
             ("time", Fit::Number, Ink::Plain),

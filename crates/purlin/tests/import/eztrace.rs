@@ -53,7 +53,9 @@ fn an_mpi_job_gives_the_figures_of_purlins_own_run() {
     let run = import(&scratch, anchor(&scratch));
     assert_regions_as_printed(&scratch, &run);
     Timeline::read(&run.directory).assert_whole(&run);
-    crate::waits::assert_all_matched(&run);
+    // Each of EZTrace's ranks has a clock of its own, which does not hinder the pairing.
+    let is_unpaired = |kind: &str| ["unmatched", "partial-waits"].contains(&kind);
+    assert!(run.table("warnings").iter().all(|row| !is_unpaired(row.text("kind"))));
 
     let own = scratch.measure(&[], [mpi.launch(3, &program), words!["25"]].concat());
     assert_eq!(run.table("messages"), own.table("messages"));

@@ -93,13 +93,18 @@ fn an_untraced_rank_costs_only_the_waits_that_it_may_have_caused() {
 }
 
 #[test]
-fn a_wait_is_no_longer_than_its_call_where_clocks_disagree() {
-    let job =
-        Written::new(&[vec![send(500, 1, 1)], vec![receive([10, 30], 0, 1), send(600, 0, 0)]]);
-    assert_eq!(waits(&job), [[1, 0, 0, 20]]);
-    let warnings = job.table("warnings");
-    assert!(warnings.with("kind", "clock-skew").only().text("text").contains("470 ms"));
-    assert_eq!(warnings.with("kind", "unmatched").only().int("rank"), 1);
+fn clocks_that_disagree_leave_only_waits_that_are_far_longer() {
+    let job = |sent| {
+        Written::new(&[
+            vec![send(sent, 1, 1)],
+            vec![receive([10, 110], 0, 1), timed("MPI_Test", [600, 601], &[])],
+        ])
+    };
+    let (near, far) = (job(112), job(580));
+    assert_eq!(waits(&near), [[1, 0, 0, 100]]);
+    assert!(waits(&far).is_empty());
+    assert_warned(&near, "clock-skew", "1 operation ended before the other side began");
+    assert_warned(&far, "clock-skew", "470 ms");
 }
 
 #[test]

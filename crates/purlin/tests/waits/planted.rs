@@ -1,6 +1,7 @@
 //! Programs with planted waits, which print when they entered each call.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 
 use super::seconds;
 use crate::support::{Mpi, Run, Scratch, Table, compile, compile_with};
@@ -23,6 +24,13 @@ impl Steps {
     }
 }
 
+/// Time without a CPU would hide the function that a delay goes into.
+fn trace_alone(scratch: &Scratch, command: Vec<OsString>) -> Run {
+    let directory = scratch.join("run");
+    let job = scratch.purlin(words!["run", "-q", "--trace", "-o", directory, "--"]).args(command);
+    Run { output: job.alone().succeed(), directory }
+}
+
 #[track_caller]
 fn assert_near(rows: &Table, expected: f64, what: &str) {
     let found = seconds(rows);
@@ -33,7 +41,7 @@ fn assert_near(rows: &Table, expected: f64, what: &str) {
 #[test]
 fn each_kind_of_mpi_wait_has_its_rank_line_cause_and_time() {
     let (mpi, scratch) = (Mpi::open_mpi(), Scratch::new());
-    let run = scratch.measure(&["--trace"], mpi.launch(3, mpi.compile("waits/kinds.c", &[])));
+    let run = trace_alone(&scratch, mpi.launch(3, mpi.compile("waits/kinds.c", &[])));
     let (steps, waits) = (Steps::of(&run), run.table("waits"));
     let at = |name, rank| waits.with("rank", rank).with("line", steps.get(name, rank).0);
     for (name, kind, rank, cause) in [
@@ -85,11 +93,22 @@ fn each_kind_of_mpi_wait_has_its_rank_line_cause_and_time() {
 }
 
 #[test]
+fn a_rank_that_is_left_out_is_named_as_the_reason() {
+    let (mpi, scratch) = (Mpi::open_mpi(), Scratch::new());
+    let ring = [mpi.launch(3, mpi.compile("ring.c", &[])), words!["5"]].concat();
+    let warnings = scratch.measure(&["--trace", "--ranks", "0,1"], ring).table("warnings");
+    assert!(warnings.with("kind", "unmatched").is_empty(), "{warnings:?}");
+    let partial = warnings.with("kind", "partial-waits").only();
+    assert!(partial.text("text").starts_with("5 sends, 5 receives, "), "{partial:?}");
+    assert!(partial.text("text").contains("a rank is not traced"), "{partial:?}");
+}
+
+#[test]
 fn threads_wait_at_barriers_and_locks() {
     let (name, flags) = ("waits/threads.c", ["-fopenmp"]);
     for program in [compile(name, &flags), compile_with("clang", name, &flags)] {
         let scratch = Scratch::new();
-        let run = scratch.measure(&["--trace"], [program]);
+        let run = trace_alone(&scratch, words![program]);
         let (steps, waits) = (Steps::of(&run), run.table("waits"));
         for (kind, thread, lines) in [
             ("omp-barrier", 0, Some(1)),

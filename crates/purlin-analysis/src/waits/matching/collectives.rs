@@ -144,7 +144,9 @@ impl<O: Observer> Collectives<O> {
                 if part.is_barrier {
                     members.check_clocks(cause.time, stay.leave);
                 }
-                observer.waited(thread, kind, stay, Cause::Overdue(cause));
+                if members.outlasts_skew(stay) {
+                    observer.waited(thread, kind, stay, Cause::Overdue(cause));
+                }
             }
         }
         Some(part)

@@ -2,6 +2,7 @@
 
 use crate::Analysis;
 use crate::job::{Job, rank_of};
+use crate::waits::calls::Stay;
 use crate::waits::{Orphan, Reason, Reversed, Unmatched, traced};
 use purlin_format::read::Process;
 use purlin_format::records::{CommId, GroupId};
@@ -140,6 +141,12 @@ impl<'a> Members<'a> {
             self.reversed.most_s = self.reversed.most_s.max(skew as f64 / 1e9);
             self.skew = self.skew.saturating_add(skew);
         }
+    }
+
+    /// Whether a call that ended before what it needs began can be taken as waiting throughout:
+    /// the clocks are not known to be off by more than a tenth of it.
+    pub fn outlasts_skew(&self, stay: Stay) -> bool {
+        (stay.leave - stay.enter) as f64 / 1e9 >= 10.0 * self.reversed.most_s
     }
 
     pub fn unmatched(&self) -> Vec<Unmatched> {

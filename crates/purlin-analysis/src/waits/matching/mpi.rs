@@ -205,7 +205,9 @@ impl<'a, O: Observer> Mpi<'a, O> {
             observer.paired(send, post);
             if let Some((thread, stay)) = pair.overdue.take() {
                 self.members.check_clocks(send.time, stay.leave);
-                observer.waited(thread, Kind::LateSender, stay, Cause::Overdue(send));
+                if self.members.outlasts_skew(stay) {
+                    observer.waited(thread, Kind::LateSender, stay, Cause::Overdue(send));
+                }
             }
         }
         Some(match end.side {
