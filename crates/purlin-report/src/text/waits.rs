@@ -1,6 +1,7 @@
 //! Who waits for whom, and the critical path.
 
 use super::page::{Fit, Ink, Page};
+use super::shorten::bare_function;
 use super::units::{MISSING, duration, percent};
 use super::{location, rank_list};
 use crate::Tables;
@@ -79,7 +80,10 @@ fn waits<'a>(page: &mut Page, rows: impl Iterator<Item = &'a WaitRow>) {
                     .filter(|_| first.line.is_some())
                     .map_or(call, |it| it.0)
                     .into(),
-                location(None, first.file.as_deref(), first.line, None),
+                match first.line {
+                    Some(_) => location(None, first.file.as_deref(), first.line, None),
+                    None => first.function.as_deref().map(bare_function).unwrap_or_default(),
+                },
                 who([(first.root_rank, first.root_thread)].into_iter(), has_threads),
                 first.root_function.as_deref().unwrap_or_default().into(),
             ]
