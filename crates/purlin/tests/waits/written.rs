@@ -154,6 +154,12 @@ fn write_rank(
         for (name, _) in CALLS {
             let (id, region) = (node(number, name), region(name));
             live.append(&Node { id, thread, region, ..Node::default() })?;
+            let own = calls.iter().filter(|call| call.name == name);
+            let times: Vec<u64> = own.map(|call| call.leave - call.enter).collect();
+            let Some(&max_ticks) = times.iter().max() else { continue };
+            let (calls, ticks) = (times.len() as u64, times.iter().sum::<u64>());
+            let totals = Totals { calls, ticks, max_ticks, ..Totals::default() };
+            live.append_bucket(&Bucket { node: id, ..Bucket::default() }, &totals)?;
         }
     }
     live.finish(reading(end + 1), Ending::Exit(0), 0, 0);
