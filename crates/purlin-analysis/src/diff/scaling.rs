@@ -5,6 +5,7 @@ use super::{DiffRow, Metric, Side, totals};
 use crate::Analysis;
 use crate::activity::{ThreadActivity, ThreadKind};
 use crate::table::Number;
+use crate::tables::efficiency;
 use std::collections::BTreeMap;
 
 /// How a run used its ranks and OpenMP threads.
@@ -15,6 +16,9 @@ pub struct Usage {
     /// Over all workers.
     useful_s: Option<f64>,
     is_mpi: bool,
+    has_threads: bool,
+    /// Whether the table `efficiency` leaves it out, as when threads came and went.
+    is_doubtful: bool,
 }
 
 impl Usage {
@@ -25,18 +29,24 @@ impl Usage {
             let process = thread.rank.is_none().then_some(thread.process);
             teams.entry((thread.job, process)).or_default().push(thread);
         }
-        let usages = teams.into_iter().map(|((_, process), team)| Usage {
+        let efficiencies = efficiency::all(analysis);
+        let usages = teams.into_iter().map(|((job, process), team)| Usage {
+            is_doubtful: efficiencies.iter().any(|it| {
+                (it.job, it.process) == (job, process) && it.get(efficiency::PARALLEL).is_none()
+            }),
+            has_threads: team.iter().any(|thread| thread.kind == ThreadKind::Worker),
             workers: team.len(),
             span_s: team.iter().map(|thread| thread.span_s).fold(0.0, f64::max),
             useful_s: team.iter().map(|thread| thread.useful_s).sum(),
             is_mpi: process.is_none(),
         });
         let rank = |usage: &Usage| if usage.is_mpi { usize::MAX } else { usage.workers };
-        usages.max_by(|a, b| rank(a).cmp(&rank(b)).then(a.span_s.total_cmp(&b.span_s)))
+        let usage = usages.max_by(|a, b| rank(a).cmp(&rank(b)).then(a.span_s.total_cmp(&b.span_s)));
+        usage.filter(|usage| !(usage.is_doubtful && usage.has_threads))
     }
 
     fn parallel_efficiency(&self) -> Option<f64> {
-        Some(self.useful_s? / (self.span_s * self.workers as f64))
+        Some(self.useful_s.filter(|_| !self.is_doubtful)? / (self.span_s * self.workers as f64))
     }
 }
 
