@@ -1,12 +1,12 @@
-/* Polling: after every cell, each rank tests all its open receives, though the messages come only
-   at the end. With --mended, it just waits for them there. */
+/* Polling: after every cell, each rank probes for an order to stop, and MPI searches all the messages
+   that wait to be received. With --mended, it probes once in a thousand cells. */
 #include "example.h"
 
-enum { CELLS = 100000, TERMS = 1000, REQUESTS = 4000 };
+enum { CELLS = 100000, TERMS = 1000, MESSAGES = 2000 };
+enum { DATA, STOP };
 
-static MPI_Request requests[REQUESTS];
-static MPI_Status statuses[REQUESTS];
-static double inbox[REQUESTS];
+static MPI_Request requests[MESSAGES];
+static MPI_Status statuses[MESSAGES];
 
 static double update(double value) {
     for (int term = 0; term < TERMS; term++) value = 0.999 * value + 1;
@@ -14,25 +14,26 @@ static double update(double value) {
 }
 
 int main(int argc, char **argv) {
-    int rank, size, index, arrived;
+    int rank, size, stop = 0;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    int polls = !is_mended(argc, argv);
-    for (int i = 0; i < REQUESTS; i++)
-        MPI_Irecv(&inbox[i], 1, MPI_DOUBLE, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &requests[i]);
+    int right = (rank + 1) % size, left = (rank + size - 1) % size;
+    int period = is_mended(argc, argv) ? 1000 : 1;
+    double data = rank, value = rank, polling_s = 0;
+    for (int i = 0; i < MESSAGES; i++)
+        MPI_Isend(&data, 1, MPI_DOUBLE, right, DATA, MPI_COMM_WORLD, &requests[i]);
 
-    double value = rank, polling_s = 0;
-    for (int cell = 0; cell < CELLS; cell++) {
+    for (int cell = 0; cell < CELLS && !stop; cell++) {
         value = update(value);
+        if (cell % period) continue;
         double start = seconds(CLOCK_MONOTONIC);
-        if (polls) MPI_Testany(REQUESTS, requests, &index, &arrived, MPI_STATUS_IGNORE);
+        MPI_Iprobe(left, STOP, MPI_COMM_WORLD, &stop, MPI_STATUS_IGNORE);
         polling_s += seconds(CLOCK_MONOTONIC) - start;
     }
-    MPI_Barrier(MPI_COMM_WORLD);
-    for (int i = 0; i < REQUESTS; i++)
-        MPI_Send(&value, 1, MPI_DOUBLE, (rank + 1) % size, 0, MPI_COMM_WORLD);
-    MPI_Waitall(REQUESTS, requests, statuses);
+    for (int i = 0; i < MESSAGES; i++)
+        MPI_Recv(&value, 1, MPI_DOUBLE, left, DATA, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Waitall(MESSAGES, requests, statuses);
     print_waste(polling_s);
     return MPI_Finalize();
 }

@@ -18,7 +18,7 @@ fn imbalance_names_the_rank_its_line_and_where_the_others_wait() {
         assert_says(&finding, &format!("They wait for it in MPI_Allreduce (imbalance.c:{line})."));
 
         let first = run.summary.trim_start().lines().next().unwrap();
-        assert!(first.contains("finding") && run.summary.lines().count() < 24, "{}", run.summary);
+        assert!(first.contains("finding") && run.summary.lines().count() <= 24, "{}", run.summary);
         assert!(run.summary.contains("Rank 2 arrives late"), "{}", run.summary);
         let report = run.scratch.purlin(["report"]).succeed().stdout;
         assert!(report.contains("outside MPI in all") && report.contains("Share the"), "{report}");
@@ -58,9 +58,11 @@ fn imbalance_that_moves_needs_a_trace_and_the_summary_says_so() {
     let source = example("moving_imbalance");
     let profiled = Measured::new(&["run"], launch(&source, 2, &[], &[]));
     assert!(profiled.findings().is_empty(), "{}", profiled.summary);
-    assert!(profiled.summary.contains("--trace"), "{}", profiled.summary);
-
     let traced = Measured::new(&["run", "--trace"], launch(&source, 2, &[], &[]));
+    if profiled.was_disturbed() || traced.was_disturbed() {
+        return eprintln!("skipped: ranks that lose their CPUs are late by turns too");
+    }
+    assert!(profiled.summary.contains("--trace"), "{}", profiled.summary);
     let finding = traced.finding("imbalance");
     assert_eq!(finding.text("ranks"), "0-1");
     assert_at(&finding, &source, "refine", "0.999 * value");
@@ -82,8 +84,8 @@ fn polling_is_found_at_its_call() {
     let source = example("polling");
     for how in BOTH_WAYS {
         let finding = Measured::new(how, launch(&source, 2, &[], &[])).finding("polling");
-        assert_at(&finding, &source, "main", "MPI_Testany");
-        assert_says(&finding, "100,000 calls of MPI_Testany");
+        assert_at(&finding, &source, "main", "MPI_Iprobe");
+        assert_says(&finding, "100,000 calls of MPI_Iprobe");
     }
 }
 

@@ -50,6 +50,10 @@ impl Measured {
         all.filter(|row| !OF_THE_MACHINE.contains(&row.text("kind")))
     }
 
+    fn was_disturbed(&self) -> bool {
+        Table::read(&self.directory, "findings").len() > self.findings().len()
+    }
+
     /// The only finding, which must be of this kind and as large as the program says.
     #[track_caller]
     fn finding(&self, kind: &str) -> Row {
