@@ -2,7 +2,7 @@
    With --mended, it goes in one message. */
 #include "example.h"
 
-enum { STEPS = 100, HALO = 8000 };
+enum { STEPS = 25, HALO = 8000 };
 
 static double edge[HALO], halo[HALO];
 

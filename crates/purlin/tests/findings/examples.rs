@@ -75,7 +75,7 @@ fn tiny_messages_are_one_finding_for_all_their_ranks() {
         let finding = Measured::new(how, launch(&source, 2, &[], &[])).finding("tiny-messages");
         assert_eq!(finding.text("ranks"), "0-1");
         assert_at(&finding, &source, "shift", "MPI_Sendrecv");
-        assert_says(&finding, "800,000 of 8 B");
+        assert_says(&finding, "200,000 of 8 B");
     }
 }
 
