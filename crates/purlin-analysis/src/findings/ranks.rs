@@ -125,6 +125,11 @@ impl Rank {
             None if is_crowded => off_s,
             None => 0.0,
         };
+        // A rank that mostly sleeps did its queueing while it started MPI.
+        let starting_cpu_s = usage.sampled_ns as f64 / 1e9 - outside_cpu_s - mpi_cpu_s;
+        if starting_cpu_s > outside_cpu_s {
+            self.lost_s *= outside_cpu_s / (outside_cpu_s + starting_cpu_s);
+        }
         self.mpi_lost_share = queued_s
             .map(|queued_s| share((queued_s - self.lost_s).min(mpi_off_s), mpi_s).unwrap_or(0.0));
         // Where the samples decide it, it has their scatter: two standard deviations.

@@ -71,7 +71,8 @@ fn imbalance_that_moves_needs_a_trace_and_the_summary_says_so() {
 #[test]
 fn tiny_messages_are_one_finding_for_all_their_ranks() {
     let source = example("tiny_messages");
-    for how in BOTH_WAYS {
+    // Without a summary, the long trace is read only once.
+    for how in [BOTH_WAYS[0], &["run", "--trace", "-q"]] {
         let finding = Measured::new(how, launch(&source, 2, &[], &[])).finding("tiny-messages");
         assert_eq!(finding.text("ranks"), "0-1");
         assert_at(&finding, &source, "shift", "MPI_Sendrecv");
