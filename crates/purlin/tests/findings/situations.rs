@@ -56,6 +56,8 @@ fn threads_do_not_add_up_to_more_than_the_ranks_time() {
 #[test]
 fn the_evidence_says_what_the_late_rank_has_more_of() {
     assert_says(&late(&["run"], &[], "sleep"), "Rank 1 is asleep or blocked for");
+    // These runs have too few samples to be sized within a tenth.
+    let late = |how: &[&str], flags: &[&str], way: &str| measure(how, flags, way).findings().only();
     assert_says(&late(&["run", "--io"], &[], "io"), "in file I/O, against");
     assert_says(&late(&["run", "--heap"], &[], "heap"), "Rank 1 makes 20.0 k allocations");
     let roofline = ["roofline", "--peak-gflops", "10", "--peak-bw", "10"];
