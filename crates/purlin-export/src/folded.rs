@@ -6,7 +6,7 @@
 
 use purlin_analysis::mpi::Site;
 use purlin_analysis::regions::Tree;
-use purlin_analysis::samples::{Code, Sampled, StackId};
+use purlin_analysis::samples::{Amount, Code, Sampled, StackId, ThreadSamples};
 use purlin_analysis::{Analysis, text};
 use purlin_format::read::Process;
 use purlin_format::records::{Node, Paradigm};
@@ -17,6 +17,8 @@ use std::path::Path;
 use std::rc::Rc;
 
 const ROOT: usize = 0;
+/// Up to this CPU time outside its regions, a process was only starting and ending.
+const STARTING_NS: u64 = 50_000_000;
 
 /// A stack, as an element of a list in which each names those one frame longer.
 #[derive(Default)]
@@ -47,11 +49,13 @@ pub fn write(analysis: &Analysis, path: &Path) -> io::Result<()> {
     let (mut graph, mut sites) = (Graph::new(analysis), HashMap::new());
     let frames = labels(analysis);
     for (number, process) in analysis.processes() {
-        let has_samples = !analysis.samples().of_process(number).is_empty();
         let with_regions = threads_with_regions(process);
+        let has_samples = adds_samples(analysis.samples().of_process(number), &with_regions);
         let is_sampled = |thread| has_samples && !with_regions.contains(&thread);
         graph.add_regions(number, &frames, |thread| !is_sampled(thread));
-        graph.add_sampled(number, &mut sites, is_sampled);
+        if has_samples {
+            graph.add_sampled(number, &mut sites, is_sampled);
+        }
     }
     for site in analysis.sites.iter() {
         sites.get(&site.number).into_iter().for_each(|time| graph.add_site(site, time));
@@ -65,6 +69,16 @@ pub fn write_samples(analysis: &Analysis, path: &Path) -> io::Result<()> {
     let threads = analysis.samples().threads.iter();
     threads.flat_map(|thread| &thread.stacks).for_each(|sampled| graph.add_sample(sampled));
     graph.write(path)
+}
+
+/// Whether a process's samples show something that its regions do not.
+fn adds_samples(threads: &[ThreadSamples], with_regions: &HashSet<usize>) -> bool {
+    let outside = threads.iter().flat_map(|thread| {
+        let has_regions = with_regions.contains(&thread.thread);
+        thread.stacks.iter().filter(move |sampled| !(has_regions && sampled.is_in_region))
+    });
+    let outside: Amount = outside.map(|sampled| sampled.amount).sum();
+    outside.nanoseconds > if with_regions.is_empty() { 0 } else { STARTING_NS }
 }
 
 /// The numbers of the threads that entered regions of the program's own.
