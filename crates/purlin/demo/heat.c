@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { STEPS = 1000, STEPS_PER_CHECK = 10, CELLS_OF_RANK_0 = 100000 };
+enum { STEPS = 1000, STEPS_PER_CHECK = 10, CELLS_OF_RANK_0 = 200000 };
 
 static void exchange_halo(double *rod, int cells, int rank, int ranks) {
   int left = rank > 0 ? rank - 1 : MPI_PROC_NULL;

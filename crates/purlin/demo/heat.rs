@@ -10,7 +10,7 @@ use core::ptr::null_mut;
 const STEPS: c_int = 1000;
 const STEPS_PER_CHECK: c_int = 10;
 /// Shared out badly, so that rank 0 waits for rank 1.
-const CELLS: [usize; 2] = [100_000, 300_000];
+const CELLS: [usize; 2] = [200_000, 600_000];
 
 // The values of the MPICH ABI.
 const COMM_WORLD: c_int = 0x4400_0000;

@@ -38,6 +38,11 @@ fn the_built_in_workload_needs_no_mpi_and_no_compiler() {
     let sends = sends.with("rank", 1).only();
     assert_eq!((sends.int("calls"), sends.int("bytes_sent")), (STEPS, 8 * STEPS));
     assert!(sends.text("function").ends_with("exchange_halo"), "{sends:?}");
+    let hottest = &scratch.table("demo.purlin", "hotspot-functions")[0];
+    assert_eq!((hottest.text("function"), hottest.int("max_rank")), ("heat::diffuse", 1));
+    let line = format!("heat.rs:{}", hottest.int("line"));
+    let shows = |row: &str| row.contains("heat::diffuse  ") && row.ends_with(&line);
+    assert!(output.stdout.lines().any(shows), "{output}");
     assert_eq!(scratch.table("demo.purlin", "messages").sum("messages"), 2 * STEPS);
     assert_eq!(scratch.table("demo.purlin", "processes").with("ending", "exit 0").len(), 2);
     let finding = scratch.table("demo.purlin", "findings").with("kind", "imbalance").only();

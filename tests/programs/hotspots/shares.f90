@@ -18,7 +18,7 @@ subroutine smooth(until)
   integer :: i
   integer, volatile :: sink
   do
-    do i = 1, 1000000; sink = i; end do ! in smooth
+    do i = 1, 900000; sink = -i; end do ! in smooth
     call cpu_time(now)
     if (now > until) exit
   end do

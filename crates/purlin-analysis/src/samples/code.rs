@@ -28,8 +28,8 @@ pub struct Line {
     pub line: Option<u32>,
 }
 
-/// A stack: a line, and the stack from which its function was called or inlined.
-type Link = (LineId, Option<StackId>);
+/// A stack: a line, the stack from which its function was called, and whether it was inlined there.
+type Link = (LineId, Option<StackId>, bool);
 
 /// Values with the numbers that stand for them.
 struct Numbered<T> {
@@ -118,6 +118,17 @@ impl Code {
         own.unwrap_or_else(|| self.innermost(stack))
     }
 
+    /// The stack without the innermost frames that were inlined from a library, such as a vector's
+    /// `operator[]`.
+    pub fn without_inlined_library(&self, mut stack: StackId) -> StackId {
+        while let (line, Some(caller), true) = self.stacks.values[stack.0 as usize]
+            && self.function(line).is_library
+        {
+            stack = caller;
+        }
+        stack
+    }
+
     /// The functions from the root, joined by `;`.
     pub fn joined(&self, stack: StackId) -> String {
         // Rust's array types hold the separator.
@@ -143,7 +154,11 @@ impl Code {
         LineId(self.lines.number(Line { function: id, file, line }))
     }
 
-    pub(crate) fn add_stack(&mut self, caller: Option<StackId>, line: LineId) -> StackId {
-        StackId(self.stacks.number((line, caller)))
+    pub(crate) fn add_stack(
+        &mut self,
+        caller: Option<StackId>,
+        (line, is_inlined): (LineId, bool),
+    ) -> StackId {
+        StackId(self.stacks.number((line, caller, is_inlined)))
     }
 }

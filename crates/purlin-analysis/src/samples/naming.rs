@@ -119,7 +119,7 @@ impl<'a> Namer<'a> {
         site: Option<&Site>,
     ) -> (StackId, Activity) {
         let Self { code, modules, frames, named } = self;
-        let (mut lines, mut owners) = (Vec::<LineId>::new(), Vec::new());
+        let (mut lines, mut owners) = (Vec::<(LineId, bool)>::new(), Vec::new());
         for frame in without_starters(process, recorded) {
             let module = modules.indices[number].get(&frame.module).copied();
             let address = call_address(frame);
@@ -128,7 +128,7 @@ impl<'a> Namer<'a> {
                 let path = module.map(|index| &modules.paths[index]);
                 name(code, path, address, frames.map_or(&[], Vec::as_slice))
             });
-            lines.extend(&named.lines);
+            lines.extend(named.lines.iter().zip(1..).map(|(&it, at)| (it, at < named.lines.len())));
             owners.push(named.owner);
             if named.is_main {
                 break;
@@ -142,14 +142,18 @@ impl<'a> Namer<'a> {
             }
             _ => None,
         };
-        let innermost = match (stand_in, lines.first()) {
-            (None, Some(_)) => lines.remove(0),
-            (name, call) => {
+        let innermost = match stand_in {
+            None if !lines.is_empty() => lines.remove(0),
+            name => {
+                let call = lines.iter().map(|it| it.0).find(|&it| !code.function(it).is_library);
                 let place = site.map(|site| (site.file(), site.line())).filter(|it| it.1.is_some());
-                let place = place.or(call.map(|&call| (code[call].file.clone(), code[call].line)));
+                let place = place.or(call.map(|call| (code[call].file.clone(), code[call].line)));
                 let (name, (file, line)) =
                     (name.unwrap_or("[unknown]".into()), place.unwrap_or_default());
-                code.add_line(Function { name, module: None, is_library: true }, file, line)
+                (
+                    code.add_line(Function { name, module: None, is_library: true }, file, line),
+                    false,
+                )
             }
         };
         let callers = lines.iter().rev();

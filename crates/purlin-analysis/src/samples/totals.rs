@@ -123,7 +123,7 @@ mod tests {
             let stack = frames.iter().fold(None, |caller, &(name, line)| {
                 let function = Function { name: name.into(), module: None, is_library: false };
                 let line = code.add_line(function, None, Some(line));
-                Some(code.add_stack(caller, line))
+                Some(code.add_stack(caller, (line, false)))
             });
             (stack.unwrap(), Amount { nanoseconds, samples: 1 })
         };

@@ -3,7 +3,7 @@
 use crate::Analysis;
 use crate::job::Job;
 use crate::mpi::share;
-use crate::samples::{Amount, FunctionId, LineId, Samples};
+use crate::samples::{Amount, Code, FunctionId, LineId, Sampled, Samples};
 use crate::table::row;
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -56,7 +56,9 @@ pub fn rows(analysis: &Analysis) -> Vec<FunctionRow> {
 
 fn of_job(samples: &Samples, job: &Job) -> Vec<FunctionRow> {
     let code = &samples.code;
-    let times = code.by_function(samples.compute_of_job(job));
+    let stacks = samples.compute_of_job(job);
+    let times =
+        code.sum_by_function(stacks.map(|it| (code.without_inlined_library(it.stack), it.amount)));
     let whole: Amount = times.iter().map(|time| time.own).sum();
     let (ranks, callers) = (Ranks::of(samples, job), callers(samples, job));
     let rows = times.into_iter().map(|time| {
@@ -85,11 +87,15 @@ fn of_job(samples: &Samples, job: &Job) -> Vec<FunctionRow> {
     rows.collect()
 }
 
+fn running(code: &Code, sampled: &Sampled) -> LineId {
+    code.innermost(code.without_inlined_library(sampled.stack))
+}
+
 /// For each library function, the program's line that most of its own time is spent for.
 fn callers(samples: &Samples, job: &Job) -> HashMap<FunctionId, (LineId, Amount)> {
     let (code, mut calls) = (&samples.code, HashMap::<_, Amount>::new());
     for sampled in samples.compute_of_job(job) {
-        let (innermost, own) = (code.innermost(sampled.stack), code.program_line(sampled.stack));
+        let (innermost, own) = (running(code, sampled), code.program_line(sampled.stack));
         if own != innermost {
             *calls.entry((code[innermost].function, own)).or_default() += sampled.amount;
         }
@@ -119,7 +125,7 @@ impl Ranks {
                 ranks.all.push(rank);
             }
             for sampled in thread.compute() {
-                let function = samples.code[samples.code.innermost(sampled.stack)].function;
+                let function = samples.code[running(&samples.code, sampled)].function;
                 let parts = ranks.by_function.entry(function).or_default();
                 match parts.last_mut() {
                     Some((last, sum)) if *last == rank => *sum += sampled.amount,

@@ -27,7 +27,7 @@ row! {
         pub samples: u64,
         /// `time_s` over that of all the job's lines.
         pub share: Option<f64>,
-        /// The part of `time_s` in the library functions.
+        /// The part of `time_s` in library functions that were not inlined.
         pub library_s: f64,
     }
 }
@@ -42,7 +42,7 @@ pub fn rows(analysis: &Analysis) -> Vec<LineRow> {
             let line = code.program_line(sampled.stack);
             let (all, called) = lines.entry(line).or_default();
             *all += sampled.amount;
-            if line != code.innermost(sampled.stack) {
+            if line != code.innermost(code.without_inlined_library(sampled.stack)) {
                 *called += sampled.amount;
             }
         }

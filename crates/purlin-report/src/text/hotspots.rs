@@ -10,6 +10,8 @@ use purlin_analysis::tables::hotspot_functions::FunctionRow;
 
 /// With fewer, a summary has better uses for its lines.
 const FEWEST_IN_SUMMARY: u64 = 20;
+/// With fewer rows each, one longer list says more.
+const FEWEST_OF_TWO_LISTS: usize = 4;
 /// A job with less than this part of the busiest one's samples is a script or a helper.
 const MINOR_JOB: u64 = 20;
 
@@ -39,12 +41,13 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
         // These measure the same functions, and have more to say of them.
         let is_told = !tables.roofline.is_empty() || regions::are_present(tables) && room.is_terse;
         let Some(rows) = of_summary(tables).filter(|_| !is_told) else { return };
-        functions(page, "", rows, room);
         let is_alone = rows[0].max_rank.is_none() && !regions::are_present(tables);
-        if is_alone && !room.is_terse {
-            lines(page, tables, "", rows[0].job, room);
+        if is_alone && room.rows >= FEWEST_OF_TWO_LISTS {
+            functions(page, "", rows, room);
+            return lines(page, tables, "", rows[0].job, room);
         }
-        return;
+        let factor = if is_alone && !room.is_terse { 2 } else { 1 };
+        return functions(page, "", rows, Room { rows: factor * room.rows, ..room });
     }
     let most = by_job(tables).map(samples).max().unwrap_or(0);
     for rows in by_job(tables).filter(|rows| samples(rows) >= most / MINOR_JOB) {
@@ -91,7 +94,8 @@ fn functions(page: &mut Page, whose: &str, all: &[FunctionRow], room: Room) {
     let rows = shown.iter().map(|row| {
         let place = match called_from(row) {
             Some(caller) if !is_full => format!("from {caller}"),
-            _ => {
+            Some(_) => location(Some(&row.function), None, None, row.module.as_deref()),
+            None => {
                 let module = row.module.as_deref().filter(|_| is_wide || !has_spread);
                 location(Some(&row.function), row.file.as_deref(), row.line, module)
             }
@@ -99,7 +103,11 @@ fn functions(page: &mut Page, whose: &str, all: &[FunctionRow], room: Room) {
         let cells = [
             percent(row.share),
             duration(row.time_s),
-            if is_wide || !has_spread { duration(row.inclusive_s) } else { String::new() },
+            if is_wide && is_full || !has_spread {
+                duration(row.inclusive_s)
+            } else {
+                String::new()
+            },
             extreme(row.rank_min_s, row.min_rank),
             extreme(row.rank_max_s, row.max_rank),
             shorten::bare_function(&row.function),

@@ -37,7 +37,7 @@ pub fn execute(args: Args) -> Result<()> {
     let programs = cache::in_first_usable(|cache| Ok(TempDir::with_prefix_in("demo-", cache)?))?;
     heading(
         "Heat in a rod, on two processes with unequal shares. No MPI is used: a built-in stand-in\n\
-         carries the messages over a socket. The calls and times are measured as in any job.",
+         carries the messages over a socket. Calls are timed, and lines sampled, as in any job.",
     )?;
     show(&built_in::measure(programs.path(), &args.output)?)?;
     show_roofline(programs.path(), &sibling(&args.output, "-roofline"))?;
