@@ -93,7 +93,8 @@ impl Scan {
             trace.events += events.passed_calls;
             counters.end_thread();
             trace.lost_chunks = trace.lost_chunks.saturating_add(events.lost_chunks);
-            let sizes = thread.chunks.iter().map(|chunk| u64::from(chunk.header.end.offset));
+            let chunks = thread.chunks.iter().chain(&thread.sample_chunks);
+            let sizes = chunks.map(|chunk| u64::from(chunk.header.end.offset));
             trace.bytes += sizes.sum::<u64>();
         }
         Scan { trace, counters, markers }
