@@ -154,7 +154,8 @@ def summary(bench: Bench, effort: Effort) -> Iterator[Figure]:
     require("/usr/share/doc/libc6-dbg", "libc6-dbg")
     _, run = melt(bench, effort)
     then_date = ["sh", "-c", '"$@" && date +%s.%N', "sh"]
-    for options in ([], ["--trace"]):
+    variants: list[list[str]] = [[], ["--trace"]]
+    for options in variants:
         command = [*then_date, str(bench.binary), "run", "-o", "run", *options, "--", *then_date]
         tool = Tool(outside=command, fills=["hotspots"])
         dates = (run(tool).stdout.split()[-2:] for _ in range(effort.hpcc_turns))
