@@ -18,9 +18,14 @@ int main(void) {
       printf("descriptor %d\n", descriptor);
   char line[256];
   FILE *status = fopen("/proc/self/status", "r");
-  const char *wanted[] = {"Threads", "SigBlk", "SigIgn", "SigCgt", "Umask", "Cpus_allowed:"};
-  while (fgets(line, sizeof line, status))
+  const char *wanted[] = {"Threads", "SigBlk", "Umask", "Cpus_allowed:"};
+  while (fgets(line, sizeof line, status)) {
+    /* Samples come by signal 33, which the C library keeps from programs. */
+    unsigned long set;
+    if (sscanf(line, "SigIgn: %lx", &set) == 1 || sscanf(line, "SigCgt: %lx", &set) == 1)
+      printf("%.7s %lx\n", line, set & ~(1ul << 32));
     for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++)
       if (!strncmp(line, wanted[i], strlen(wanted[i])))
         fputs(line, stdout);
+  }
 }

@@ -28,7 +28,9 @@ fn assert_time(nanoseconds: u64, rows: &Table, column: &str) {
 #[test]
 fn each_path_has_its_exclusive_time_over_all_ranks() {
     let scratch = Scratch::new();
-    let run = on_two_ranks(&scratch, &[], "regions/with_mpi.c", &["-finstrument-functions"]);
+    // Samples would divide a path's time among its callees.
+    let (options, flags) = (["--no-sample"], ["-finstrument-functions"]);
+    let run = on_two_ranks(&scratch, &options, "regions/with_mpi.c", &flags);
     let (stacks, tree) = (stacks(&scratch, &run), run.table("calltree"));
     assert!(stacks["main;synchronise"] >= 100_000_000, "{stacks:?}");
     assert!(stacks.contains_key("main;synchronise;MPI_Barrier"), "{stacks:?}");

@@ -83,7 +83,7 @@ impl Timeline {
         let lost = thread.for_each(|time, event| {
             assert!(before <= time, "time runs backwards at {event:?}");
             before = time;
-            self.events += 1;
+            self.events += u64::from(!matches!(event, Event::Sample(_)));
             match event {
                 Event::Enter(node) => stack.push(node),
                 Event::Leave if stack.pop_if(|node| !source.is_mpi(*node)).is_some() => {}
@@ -93,7 +93,8 @@ impl Timeline {
                 | Event::ThreadEnd(_)
                 | Event::ThreadJoin(_)
                 | Event::Barrier(_)
-                | Event::Acquire(_) => {}
+                | Event::Acquire(_)
+                | Event::Sample(_) => {}
                 Event::Leave => {
                     let node = stack.pop().expect("a leave has its enter");
                     add_to(&mut self.left, source.call(node), [1]);

@@ -7,6 +7,10 @@ use super::{HOOKS, linked, tree};
 use crate::support::{Run, Scratch};
 use crate::words;
 
+/// Without samples, whose number differs from run to run.
+const TRACE: &[&str] = &["--trace", "--no-sample"];
+const FILTERED: &[&str] = &["--trace", "--no-sample", "--filter", "filter"];
+
 /// Generous, so that a busy machine does not change the choice.
 const LIMIT: [&str; 2] = ["--shorter-than", "200"];
 
@@ -28,9 +32,9 @@ fn names(run: &Run) -> BTreeSet<String> {
 fn awkward_names_go_and_their_lookalikes_stay() {
     let scratch = Scratch::new();
     let program = linked(&scratch, "regions/small_calls.cc", &[HOOKS]);
-    let first = scratch.measure(&["--trace"], [&program]);
+    let first = scratch.measure(TRACE, [&program]);
     let file = propose(&scratch, &first);
-    let second = scratch.measure(&["--trace", "--filter", "filter"], [&program]);
+    let second = scratch.measure(FILTERED, [&program]);
 
     let (before, after) = (names(&first), names(&second));
     let gone = ["@x\\xff", "Grid::operator--()", "Grid::operator[](int)", "a*;b #1", "scale(int*)"];
@@ -45,11 +49,11 @@ fn awkward_names_go_and_their_lookalikes_stay() {
 #[test]
 fn the_saving_is_what_the_trace_held_of_a_muted_function() {
     let scratch = Scratch::new();
-    let first = scratch.measure(&["--trace"], [tree(&[])]);
+    let first = scratch.measure(TRACE, [tree(&[])]);
     let file = propose(&scratch, &first);
     let rules = file.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     assert_eq!(Vec::from_iter(rules), ["tiny -- 0"]);
-    let second = scratch.measure(&["--trace", "--filter", "filter"], [tree(&[])]);
+    let second = scratch.measure(FILTERED, [tree(&[])]);
 
     let [before, after] = [&first, &second].map(|run| run.table("traces").only());
     assert_eq!(promised_events(&file), before.int("events") - after.int("events"), "{file}");

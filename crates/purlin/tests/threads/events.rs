@@ -20,6 +20,7 @@ pub fn read(run: &crate::support::Run) -> Vec<Thread> {
         let lost = trace.for_each(|ticks, event| match event {
             Event::Enter(_) => open += 1,
             Event::Leave => open = open.checked_sub(1).expect("an open region"),
+            Event::Sample(_) => {}
             _ => events.push((process.clock.seconds(ticks - process.start()), event)),
         });
         assert_eq!(lost, 0);
