@@ -419,6 +419,13 @@ impl Process {
         next_pulse
     }
 
+    /// The part of a pulse that a signal handler may do: a killed process then ends no earlier.
+    pub fn show_life(&self) {
+        if let Some(_only_writer) = self.shared.try_lock() {
+            self.header.set_pulse(self.clock.reading(), 0);
+        }
+    }
+
     /// Notes what only the kernel knows: at the exit, and now and then in case none comes.
     fn look_around(&self) {
         if !self.is_locked_here() {

@@ -214,6 +214,7 @@ impl Sampler {
         if HAS_ENDED.load(Relaxed) || process.has_stopped() {
             return;
         }
+        process.show_life();
         let seen = thread::glimpse();
         let counts = !seen.recorder.is_off && !process.is_resting();
         let cpu_ns = self.usage.advance(counts, self.kind.most_per_sample());
