@@ -35,6 +35,9 @@ int main(void) {
 
   struct kernel_action new = {plain, RESTORER | SA_RESTART, restore, 1 << (SIGHUP - 1)}, old;
   for (int number = 1; number <= 64; number++) {
+    /* Samples come by this one, which the C library keeps from programs. */
+    if (number == 33)
+      continue;
     if (number == SIGKILL || number == SIGSTOP) {
       EQUAL(set(number, &new, NULL, 8), EINVAL);
       continue;
@@ -45,7 +48,7 @@ int main(void) {
     CHECK(memcmp(&old, &new, sizeof old) == 0);
     tgkill(getpid(), gettid(), number);
   }
-  EQUAL(restored, 62);
+  EQUAL(restored, 61);
 
   new.mask = -1;
   set(SIGUSR1, &new, NULL, 8);

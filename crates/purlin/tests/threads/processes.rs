@@ -99,10 +99,11 @@ fn a_handler_that_forks_needs_little_more_stack_than_alone() {
 #[test]
 fn without_regions_of_the_programs_own_the_report_gives_its_waits_no_share() {
     let scratch = Scratch::new();
-    let run = run_ok(&scratch, &["run"], words![compile("threads/reaper.c", &[])]);
+    let run = run_ok(&scratch, &["run", "--no-sample"], words![compile("threads/reaper.c", &[])]);
     let report = scratch.purlin(words!["report", run.directory]).succeed().stdout;
     assert!(report.contains("Starting and awaiting processes"), "{report}");
-    assert!(report.contains(" 100  fork\n") && !report.contains('%'), "{report}");
+    let has_share = |line: &str| line.contains('%') && !line.starts_with("No findings");
+    assert!(report.contains(" 100  fork\n") && !report.lines().any(has_share), "{report}");
 }
 
 /// Launchers write no files, so no later image tells when the `exec` was over.
