@@ -227,6 +227,10 @@ pub fn glimpse() -> Seen {
     }
 }
 
+pub fn is_registered() -> bool {
+    current().is_some()
+}
+
 /// Whether this thread stays out of the results.
 #[inline(always)]
 pub fn is_refused() -> bool {

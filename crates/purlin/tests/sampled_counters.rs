@@ -71,7 +71,8 @@ fn in_a_trace_they_are_read_on_enter_and_leave() {
     let variables =
         "VT_METRICS=page-faults VT_CPUIDTRACE=yes VT_RUSAGE=ru_minflt VT_RUSAGE_INTV=100000";
     let program = compile("counters/faults.c", INSTRUMENTED);
-    let run = measure(&scratch, variables, "run --trace", words![program]);
+    // A first sample takes page faults of its own.
+    let run = measure(&scratch, variables, "run --trace --no-sample", words![program]);
     let table = run.table("counters");
     assert_eq!(values(&table, "ru_minflt", 0).len(), 2, "the interval holds");
     let visited: Vec<u64> = run.output.stdout.lines().map(|cpu| cpu.parse().unwrap()).collect();

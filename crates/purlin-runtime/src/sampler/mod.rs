@@ -101,7 +101,9 @@ pub fn start(process: &'static Process) {
 
 /// The same in a forked child. It leaves the signal mask alone.
 pub fn start_child(process: &'static Process) {
+    // A thread that records already is sampled already, and must not be announced as another.
     if process.options.sample
+        && !thread::is_registered()
         && let Some((thread, _)) = process.announce_thread()
     {
         start_thread(process, thread);
