@@ -81,9 +81,13 @@ impl Timeline {
     fn add_thread(&mut self, source: Source, thread: &ThreadTrace) {
         let (mut stack, mut before) = (Vec::new(), 0);
         let lost = thread.for_each(|time, event| {
+            // A sample may lie within the run of polls that comes before it.
+            if matches!(event, Event::Sample(_)) {
+                return;
+            }
             assert!(before <= time, "time runs backwards at {event:?}");
             before = time;
-            self.events += u64::from(!matches!(event, Event::Sample(_)));
+            self.events += 1;
             match event {
                 Event::Enter(node) => stack.push(node),
                 Event::Leave if stack.pop_if(|node| !source.is_mpi(*node)).is_some() => {}
@@ -93,8 +97,7 @@ impl Timeline {
                 | Event::ThreadEnd(_)
                 | Event::ThreadJoin(_)
                 | Event::Barrier(_)
-                | Event::Acquire(_)
-                | Event::Sample(_) => {}
+                | Event::Acquire(_) => {}
                 Event::Leave => {
                     let node = stack.pop().expect("a leave has its enter");
                     add_to(&mut self.left, source.call(node), [1]);
