@@ -3,7 +3,7 @@
 #include "stopwatch.h"
 #include <stdlib.h>
 
-enum { STEPS = 1000, STAGES = 10, ARRAYS = 500, LENGTH = 30, DEGREE = 120000 };
+enum { STEPS = 1000, STAGES = 10, ARRAYS = 500, LENGTH = 120, DEGREE = 120000 };
 
 double *arrays[ARRAYS];
 

@@ -73,7 +73,9 @@ fn tiny_messages_are_one_finding_for_all_their_ranks() {
     let source = example("tiny_messages");
     // Without a summary, the long trace is read only once.
     for how in [BOTH_WAYS[0], &["run", "--trace", "-q"]] {
-        let finding = Measured::new(how, launch(&source, 2, &[], &[])).finding("tiny-messages");
+        let run = Measured::new(how, launch(&source, 2, &[], &[]));
+        // The stopwatch is around all the calls, so it also times their recording.
+        let finding = run.finding_less("tiny-messages", 200_000.0 * 150e-9);
         assert_eq!(finding.text("ranks"), "0-1");
         assert_at(&finding, &source, "shift", "MPI_Sendrecv");
         assert_says(&finding, "200,000 of 8 B");

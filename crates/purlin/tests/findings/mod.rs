@@ -57,12 +57,19 @@ impl Measured {
     /// The only finding, which must be of this kind and as large as the program says.
     #[track_caller]
     fn finding(&self, kind: &str) -> Row {
+        self.finding_less(kind, 0.0)
+    }
+
+    /// The same where up to `recording_s` of the program's figure is Purlin's, and so no gain.
+    #[track_caller]
+    fn finding_less(&self, kind: &str, recording_s: f64) -> Row {
         let finding = self.findings().only();
         assert_eq!(finding.text("kind"), kind, "{finding:?}");
         let cost = self.stdout.split_whitespace().skip_while(|&word| word != "cost:").nth(1);
         let cost_s: f64 = cost.unwrap().parse().unwrap();
         let gain_s = finding.real("gain_s");
-        assert!((gain_s / cost_s - 1.0).abs() < 0.1, "it cost {cost_s} s: {finding:?}");
+        let expected = 0.9 * (cost_s - recording_s)..1.1 * cost_s;
+        assert!(expected.contains(&gain_s), "it cost {cost_s} s: {finding:?}");
         finding
     }
 }

@@ -128,7 +128,7 @@ fn allocation_churn_needs_no_heap_option_but_for_its_counts() {
 
     let watched = measure(&source, &[&DENSELY[..], &["--heap"]].concat(), &[]);
     let finding = watched.findings().with("kind", "allocation-churn").only();
-    assert_says(&finding, "5,000,500 blocks of 240 B");
+    assert_says(&finding, "5,000,500 blocks of 960 B");
     // The program's stopwatch includes Purlin's bookkeeping, and the gain must not.
     assert!(finding.real("gain_s") < 0.9 * watched.cost_s(), "{}{finding:?}", watched.stdout);
 }
