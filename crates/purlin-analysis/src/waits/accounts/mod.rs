@@ -137,10 +137,13 @@ impl Observer for Accounts<'_> {
                 self.finish(thread, enter);
             }
             // A rank that hangs has got no further than the start of its last call.
-            Action::End if location.thread == 0 && location.rank.is_some() == self.is_mpi => {
-                if account.has_left && !self.finished.contains(&location.process) {
-                    self.finish(thread, enter);
-                }
+            Action::End
+                if location.thread == 0
+                    && location.rank.is_some() == self.is_mpi
+                    && account.has_left
+                    && !self.finished.contains(&location.process) =>
+            {
+                self.finish(thread, enter);
             }
             _ => {}
         }
