@@ -28,6 +28,7 @@ mod mpip;
 mod recorder;
 mod regions;
 mod sampled_counters;
+mod sampling;
 mod status;
 mod symbols;
 mod tables;

@@ -22,7 +22,7 @@ pub(crate) fn unsampled(process: &Process) -> Option<(&'static str, String)> {
     let percent = (10.0 * missed as f64 / (missed as f64 + sampled as f64)).round() * 10.0;
     let text = format!(
         "about {percent}% of the CPU time is in no sample, so hot lines may be missing: threads \
-         ended before their next sample, or blocked its signal"
+         ended before their next sample, or were in the kernel, which a high --sample-rate misses"
     );
     (missed > NOTABLE_NS.max(sampled / 9) && !is_said).then_some((UNSAMPLED, text))
 }

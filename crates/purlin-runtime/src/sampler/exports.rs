@@ -21,6 +21,7 @@ static WIDENED: AtomicU64 = AtomicU64::new(0);
 pub fn prepare() {
     SET_ACTION.prepare();
     SET_STACK.prepare();
+    super::interruptions::prepare();
 }
 
 /// The program never sees our signal stack, and its own takes that one's place.

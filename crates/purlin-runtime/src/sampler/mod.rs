@@ -5,6 +5,7 @@
 
 mod code;
 mod exports;
+mod interruptions;
 mod memory;
 mod places;
 mod signal;

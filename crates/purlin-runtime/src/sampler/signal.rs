@@ -29,13 +29,21 @@ pub fn checked(result: c_long) -> Result<usize, Errno> {
         .map_err(|_| Errno::from_raw_os_error(unsafe { *libc::__errno_location() }))
 }
 
-/// Gives the handler as it was.
-fn exchange(new: Option<&Action>) -> Result<usize, Errno> {
+/// Gives the action as it was.
+fn exchange_action(signal: c_int, new: Option<&Action>) -> Result<Action, Errno> {
     let (_errno, mut old) = (KeepErrno::new(), Action::default());
     let new = new.map_or(core::ptr::null(), core::ptr::from_ref);
     // SAFETY: both are the kernel's structure, and ours names a handler that is never unloaded.
-    checked(unsafe { libc::syscall(libc::SYS_rt_sigaction, SIGNAL, new, &raw mut old, 8usize) })?;
-    Ok(old.handler)
+    checked(unsafe { libc::syscall(libc::SYS_rt_sigaction, signal, new, &raw mut old, 8usize) })?;
+    Ok(old)
+}
+
+pub fn action_of(signal: c_int) -> Option<Action> {
+    exchange_action(signal, None).ok()
+}
+
+fn exchange(new: Option<&Action>) -> Result<usize, Errno> {
+    Ok(exchange_action(SIGNAL, new)?.handler)
 }
 
 fn is_ours(handler: usize) -> bool {
@@ -97,7 +105,10 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, contex
                 libc(signal, info, context);
             }
         } else if let Some(sampler) = current().as_mut() {
-            on_stack(&mut *sampler.gear.stacks.for_work(), || sample(sampler, context));
+            on_stack(&mut *sampler.gear.stacks.for_work(), || {
+                sample(sampler, context);
+                super::interruptions::mend(sampler.process, context);
+            });
         }
     }
 }

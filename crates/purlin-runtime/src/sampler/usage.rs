@@ -102,10 +102,10 @@ pub fn take_stock() {
         return;
     };
     let (_errno, _signals) = (KeepErrno::new(), BlockSignals::new());
-    if !ACCOUNTS.is_held_here() {
-        for (&tid, account) in ACCOUNTS.lock().iter() {
-            account.update(process, tid, run_queue_wait(tid));
-        }
+    // A signal handler may be ending the process, so this does not wait for ever.
+    let wait = |_| ACCOUNTS.try_lock().ok_or_else(rustix::thread::sched_yield).ok();
+    for (&tid, account) in (0..1000).find_map(wait).iter().flat_map(|accounts| accounts.iter()) {
+        account.update(process, tid, run_queue_wait(tid));
     }
 }
 

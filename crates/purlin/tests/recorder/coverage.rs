@@ -105,14 +105,14 @@ fn nothing_else_is_exported() {
     let is_ours = |name: &&String| {
         ["mpi", "pmpi", "purlin"].iter().any(|prefix| name.to_lowercase().starts_with(prefix))
             || crate::heap::EXPORTS.split(' ').any(|export| export == *name)
+            || crate::sampling::EXPORTS.split(' ').any(|export| export == *name)
             || crate::threads::is_export(name)
             || crate::user::is_export(name)
             || crate::compiler::EXPORTS.split(' ').any(|export| export == *name)
             || crate::io::EXPORTS.split(' ').any(|export| export == *name)
     };
     let others: Vec<_> = ours.iter().filter(|name| !is_ours(name)).collect();
-    // These tell how processes start and end, when addresses lose their meaning, and which stacks
-    // signals arrive on.
-    let expected = "_Exit __libc_start_main _exit dlclose sigaction sigaltstack wait wait3 wait4 waitid waitpid";
+    // These tell how processes start and end, and when addresses lose their meaning.
+    let expected = "_Exit __libc_start_main _exit dlclose wait wait3 wait4 waitid waitpid";
     assert_eq!(others, expected.split(' ').collect::<Vec<_>>());
 }

@@ -30,6 +30,10 @@ impl Action {
         let restorer = restore as *const () as usize + 1;
         Self { handler: handler as usize, flags, restorer, mask: u64::MAX }
     }
+
+    pub fn restarts(&self) -> bool {
+        self.flags & libc::SA_RESTART as u64 != 0
+    }
 }
 
 /// Debuggers and unwinders know these very bytes. They look a return address up one byte early.
@@ -61,4 +65,35 @@ pub fn interrupted(
 /// Whether this code ends with a system call.
 pub fn is_system_call(code: [u8; 2]) -> bool {
     code == [0x0f, 0x05]
+}
+
+/// What the kernel has made of a system call that a signal ended.
+pub enum SystemCall {
+    /// It has failed with `EINTR`.
+    Interrupted,
+    /// It is set to be made again.
+    Restarting { number: libc::c_long, second_argument: usize },
+}
+
+impl SystemCall {
+    /// The instruction leaves its own end in `rcx`, and the flags in `r11`.
+    pub fn of(context: &libc::ucontext_t) -> Option<Self> {
+        use libc::{REG_EFL, REG_R11, REG_RAX, REG_RCX, REG_RIP, REG_RSI};
+        let [pc, end, flags, kept_flags, number, second] =
+            [REG_RIP, REG_RCX, REG_EFL, REG_R11, REG_RAX, REG_RSI]
+                .map(|index| context.uc_mcontext.gregs[index as usize]);
+        match end.wrapping_sub(pc) {
+            _ if flags != kept_flags => None,
+            0 if number == -i64::from(libc::EINTR) => Some(Self::Interrupted),
+            2 => Some(Self::Restarting { number, second_argument: second as usize }),
+            _ => None,
+        }
+    }
+
+    /// Has a call that is restarting fail instead.
+    pub fn interrupt(context: &mut libc::ucontext_t) {
+        let registers = &mut context.uc_mcontext.gregs;
+        registers[libc::REG_RIP as usize] = registers[libc::REG_RCX as usize];
+        registers[libc::REG_RAX as usize] = -i64::from(libc::EINTR);
+    }
 }

@@ -18,6 +18,8 @@ pub struct Locals {
     pub openmp_runtime: Cell<usize>,
     /// Its sampler, or 0.
     pub sampler: Cell<usize>,
+    /// A sample was delivered ahead of the signal that ended a system call.
+    pub sample_came_first: Cell<bool>,
 }
 
 global_asm!(
