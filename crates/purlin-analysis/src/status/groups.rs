@@ -29,8 +29,15 @@ pub struct RankGroup {
 
 pub(super) fn of(ranks: &[RankState], size: u32) -> Vec<RankGroup> {
     let mut by_place = BTreeMap::<_, Vec<(u32, Option<&Call>)>>::new();
+    // Ranks that die with their job stay together, though a launcher sees only some of them die.
+    let died_with_job = |rank: &RankState| matches!(rank.life, Life::Ended(_)) && !rank.is_gone;
+    let fates = ranks.iter().filter(|rank| died_with_job(rank)).map(RankState::fate);
+    let fates_differ = BTreeSet::from_iter(fates).len() > 1;
     for rank in ranks {
-        let fate = rank.fate().unwrap_or_default();
+        let fate = match fates_differ && died_with_job(rank) && rank.world_size > 0 {
+            true => "killed".to_owned(),
+            false => rank.fate().unwrap_or_default().replace("killed by ", ""),
+        };
         let mut add = |(state, place): (String, String), call| {
             by_place.entry((state, place, fate.clone())).or_default().push((rank.rank, call));
         };

@@ -29,7 +29,7 @@ pub fn section(page: &mut Page, tables: &Tables, job: Option<&JobRow>, room: Roo
     if room.length == Length::Full {
         let names_process = shown.len() > 1;
         shown.iter().for_each(|efficiency| tree(page, efficiency, names_process));
-    } else if let Some(text) = shown.first().filter(|_| !room.is_terse).and_then(|it| line(it)) {
+    } else if let Some(text) = shown.first().filter(|_| room.rows > 1).and_then(|it| line(it)) {
         page.clipped_line(Ink::Plain, &format!("  {text}"));
     }
 }

@@ -99,7 +99,8 @@ fn compose(tables: &Tables, directory: &str, room: Room, style: Style) -> String
         Page::would_show(style, &|page| section(page, tables, room))
     };
     let is_blank = jobs.is_empty() && !is_counted && !SECTIONS.iter().any(shows);
-    if !is_blank || !tables.findings.is_empty() {
+    pending::hangs(&mut page, tables, room);
+    if !is_blank && tables.hangs.is_empty() || !tables.findings.is_empty() {
         findings::section(&mut page, tables, room);
     }
     if jobs.len() > 1 {

@@ -9,6 +9,18 @@ use purlin_analysis::tables::jobs::JobRow;
 use purlin_analysis::tables::pending::PendingRow;
 use std::collections::BTreeMap;
 
+/// Why jobs hung before they died. That matters more than any finding.
+pub fn hangs(page: &mut Page, tables: &Tables, room: Room) {
+    let names_jobs = tables.jobs.iter().filter(|job| job.ranks.is_some()).count() > 1;
+    for (job, hang) in tables.hangs.iter().take(room.length.pick(1, 8)) {
+        let mut hang = hang.clone();
+        if names_jobs {
+            hang.title = format!("Job {job}: {}", hang.title);
+        }
+        status::diagnosis(page, &hang, if room.is_terse { room.rows + 1 } else { usize::MAX });
+    }
+}
+
 pub fn section(page: &mut Page, tables: &Tables, job: &JobRow, room: Room) {
     let mut by_place: BTreeMap<_, Vec<&PendingRow>> = BTreeMap::new();
     for call in tables.pending.iter().filter(|call| call.job == job.job) {
@@ -19,10 +31,6 @@ pub fn section(page: &mut Page, tables: &Tables, job: &JobRow, room: Room) {
     groups.sort_by_key(|calls| (calls.len(), calls[0].rank));
     if groups.is_empty() {
         return;
-    }
-    let hangs = tables.hangs.iter().filter(|(number, _)| *number == job.job);
-    for (_, hang) in hangs.take(room.length.pick(1, 8)) {
-        status::diagnosis(page, hang, if room.is_terse { room.rows - 1 } else { usize::MAX });
     }
     let limit = room.length.pick(if room.is_terse { room.rows.max(2) } else { 4 }, 32);
     page.heading(Ink::Alarm, "Calls that had not returned", "");

@@ -87,7 +87,9 @@ fn names_each_deadlock(mpi: &Mpi) {
                 let dead = said(&scratch, &["status"]);
                 assert_has(&dead, &phrases);
                 assert_has(&dead, &["did not end well", "killed or crashed"]);
-                assert_has(&said(&scratch, &["report", "--format", "summary"]), &phrases[..1]);
+                let summary = said(&scratch, &["report", "--format", "summary"]);
+                assert_has(&summary, &phrases[..1]);
+                assert!(!summary.contains("No findings"), "{summary}");
             });
         }
     });
