@@ -7,7 +7,6 @@ use crate::arch::signal::SystemCall;
 use crate::arch::threads::locals;
 use crate::guest::KeepErrno;
 use crate::guest::loader::Next;
-use crate::recorder::Process;
 use core::ffi::{c_int, c_void};
 use libc::sigset_t;
 
@@ -58,14 +57,13 @@ fn is_restartable(number: libc::c_long, second_argument: usize) -> bool {
 ///
 /// # Safety
 /// `context` must be the one that the kernel has given it.
-pub unsafe fn mend(process: &Process, context: *mut c_void) {
+pub unsafe fn mend(context: *mut c_void) {
     // SAFETY: the caller vouches for it.
     let context = unsafe { &mut *context.cast::<libc::ucontext_t>() };
     match SystemCall::of(context) {
         Some(SystemCall::Interrupted) => locals().sample_came_first.set(true),
-        // The translator delivers the program's signals, and restarts its calls, by itself.
         Some(SystemCall::Restarting { number, second_argument })
-            if is_restartable(number, second_argument) && !process.options.translates() =>
+            if is_restartable(number, second_argument) =>
         {
             // SAFETY: a set of signals starts with the kernel's word.
             let due = pending() & !unsafe { (&raw const context.uc_sigmask).cast::<u64>().read() };

@@ -105,10 +105,7 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, contex
                 libc(signal, info, context);
             }
         } else if let Some(sampler) = current().as_mut() {
-            on_stack(&mut *sampler.gear.stacks.for_work(), || {
-                sample(sampler, context);
-                super::interruptions::mend(sampler.process, context);
-            });
+            on_stack(&mut *sampler.gear.stacks.for_work(), || sample(sampler, context));
         }
     }
 }
@@ -126,6 +123,8 @@ unsafe fn sample(sampler: &mut super::Sampler, context: *mut c_void) {
             }),
             Sampled::Translator => None,
         });
+        // SAFETY: the caller vouches for it.
+        unsafe { super::interruptions::mend(context) };
     };
     // SAFETY: the caller vouches for it.
     unsafe { purlin_translate::sample(context, record) }
