@@ -55,9 +55,9 @@ int main(int argc, char **argv) {
     raise(SIGUSR1);
   } else {
     for (double end = cpu_s() + 0.1; cpu_s() < end;)
-      no_rules(300000);
+      no_rules(8000000);
     for (double end = cpu_s() + 0.1; cpu_s() < end;)
-      wrong_rules(300000);
+      wrong_rules(8000000);
   }
   return 0;
 }

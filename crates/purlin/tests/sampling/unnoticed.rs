@@ -31,7 +31,7 @@ fn timers_signals_stacks_registers_and_descriptors_stay_the_programs() {
 
 #[test]
 fn gprof_still_gets_its_profile() {
-    let (scratch, busy) = (Scratch::new(), program("busy.c", &["-pg"]));
+    let (scratch, busy) = (Scratch::new(), compile("sampling/busy.c", &["-pg"]));
     expect_seconds(&scratch.measure(&[], words![busy, "0.2"]).table("hotspots"), "busy", 0.2);
     let gprof = require_program("gprof", "binutils");
     let flat = scratch.job(words![gprof, "--brief", "--flat-profile", busy]).succeed();
