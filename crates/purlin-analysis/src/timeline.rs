@@ -142,6 +142,16 @@ impl Steps {
         self.events.lost_chunks
     }
 
+    /// Takes steps as [`Events::next_matched`] does, for as long as it does.
+    #[inline(always)]
+    pub(crate) fn take_matched(&mut self, events: &mut Vec<Event>) {
+        while self.queued.is_empty()
+            && let Some(ticks) = self.events.next_matched(u64::MAX, events)
+        {
+            self.advance(ticks);
+        }
+    }
+
     #[inline(always)]
     fn advance(&mut self, ticks: u64) -> u64 {
         self.time = self.scale.nanoseconds(ticks).max(self.time);

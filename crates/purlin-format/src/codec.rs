@@ -85,21 +85,22 @@ impl<'a> Decoder<'a> {
     }
 
     /// Reads a number.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Option<u64> {
-        let mut value = 0;
-        for shift in (0..64).step_by(7) {
-            let byte = self.byte()?;
-            value |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return (shift < 63 || byte < 2).then_some(value);
+        let mut byte = self.byte()?;
+        let (mut value, mut shift) = (u64::from(byte & 0x7f), 0);
+        while byte >= 0x80 {
+            (byte, shift) = (self.byte()?, shift + 7);
+            if shift == 63 && byte > 1 {
+                return None;
             }
+            value |= u64::from(byte & 0x7f) << shift;
         }
-        None
+        Some(value)
     }
 
     /// Reads a length, and then that many bytes.
-    #[inline]
+    #[inline(always)]
     pub fn sized(&mut self) -> Option<&'a [u8]> {
         let size = usize::try_from(self.number()?).ok()?;
         self.0.split_off(..size)
@@ -119,7 +120,7 @@ impl Field for u64 {
     fn put(&self, encoder: &mut Encoder) {
         encoder.number(*self);
     }
-    #[inline]
+    #[inline(always)]
     fn get(decoder: &mut Decoder) -> Option<Self> {
         decoder.number()
     }
@@ -130,7 +131,7 @@ impl Field for u32 {
     fn put(&self, encoder: &mut Encoder) {
         encoder.number(u64::from(*self));
     }
-    #[inline]
+    #[inline(always)]
     fn get(decoder: &mut Decoder) -> Option<Self> {
         decoder.number()?.try_into().ok()
     }
@@ -163,7 +164,7 @@ impl Field for Option<u32> {
     fn put(&self, encoder: &mut Encoder) {
         encoder.number(self.map_or(0, |value| u64::from(value) + 1));
     }
-    #[inline]
+    #[inline(always)]
     fn get(decoder: &mut Decoder) -> Option<Self> {
         match decoder.number()?.checked_sub(1) {
             Some(value) => value.try_into().ok().map(Some),
@@ -215,7 +216,7 @@ macro_rules! fields {
             fn put(&self, encoder: &mut $crate::codec::Encoder) {
                 $($crate::codec::Field::put(&self.$field, encoder);)*
             }
-            #[inline]
+            #[inline(always)]
             fn get(decoder: &mut $crate::codec::Decoder) -> Option<Self> {
                 Some(Self { $($field: match decoder.remaining() {
                     0 => Default::default(),
@@ -268,7 +269,7 @@ macro_rules! ids {
             fn put(&self, encoder: &mut $crate::codec::Encoder) {
                 encoder.number(u64::from(self.0));
             }
-            #[inline]
+            #[inline(always)]
             fn get(decoder: &mut $crate::codec::Decoder) -> Option<Self> {
                 <u32 as $crate::codec::Field>::get(decoder).map(Self)
             }

@@ -261,6 +261,32 @@ fields! {
     }
 }
 
+/// Reads an event by which MPI's calls are matched, if it comes less than `ticks` after the one
+/// before, and appends it. Gives those ticks and the bytes taken. `None` for all else.
+#[cfg(feature = "read")]
+#[inline(always)]
+pub(crate) fn decode_matched(
+    bytes: &[u8],
+    ticks: u64,
+    events: &mut alloc::vec::Vec<Event>,
+) -> Option<(u64, usize)> {
+    let mut decoder = Decoder::new(bytes);
+    let kind = decoder.byte().filter(|kind| (Send::KIND..=Cancel::KIND).contains(kind))?;
+    let delta = decoder.number().filter(|&delta| delta < ticks)?;
+    let fields = &mut Decoder::new(decoder.sized()?);
+    // To move an event takes as long as to decode it, so each kind goes straight to its place.
+    match kind {
+        Send::KIND => events.push(Event::Send(Field::get(fields)?)),
+        Post::KIND => events.push(Event::Post(Field::get(fields)?)),
+        Receive::KIND => events.push(Event::Receive(Field::get(fields)?)),
+        Collective::KIND => events.push(Event::Collective(Field::get(fields)?)),
+        Complete::KIND => events.push(Event::Complete(Field::get(fields)?)),
+        Cancel::KIND => events.push(Event::Cancel(Field::get(fields)?)),
+        _ => return None,
+    }
+    Some((delta, bytes.len() - decoder.remaining()))
+}
+
 macro_rules! events {
     ($($name:ident($written:ty, $read:ty) = $kind:literal,)*) => {
         $(impl Payload for $written {
@@ -354,6 +380,17 @@ mod tests {
             } else {
                 prop_assert!(!matches!(bytes[..], [ENTER | LEAVE, ..0x80, ..0x80, ..]));
             }
+        }
+
+        #[cfg(feature = "read")]
+        #[test]
+        fn matched_events_read_the_same_both_ways(head in [0u8..12, 0u8..4, 0u8..18], rest in any::<[u8; 16]>()) {
+            let bytes = [&head[..], &rest].concat();
+            let (mut decoder, mut events) = (Decoder::new(&bytes), Default::default());
+            let long = Event::decode(&mut decoder).filter(|it| it.0 < 3 && (4..=9).contains(&head[0]));
+            let short = decode_matched(&bytes, 3, &mut events);
+            prop_assert_eq!(short, long.as_ref().map(|it| (it.0, bytes.len() - decoder.remaining())));
+            prop_assert_eq!(events.pop(), long.map(|it| it.1));
         }
     }
 }

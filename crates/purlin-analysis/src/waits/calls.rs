@@ -141,7 +141,7 @@ impl<'a> Calls<'a> {
     }
 
     /// Gives the time since the mark to the innermost region.
-    #[inline]
+    #[inline(always)]
     fn pass(&mut self, time: u64) {
         let passed = time.saturating_sub(self.mark.replace(time).unwrap_or(time));
         self.call.before.add(self.innermost().into(), passed);
@@ -194,10 +194,11 @@ impl<'a> Calls<'a> {
     }
 
     /// Reads to the end of the span that was just entered, and keeps MPI's events.
-    #[inline]
+    #[inline(always)]
     fn read_through(&mut self) -> Option<(u64, Ending)> {
         let mut depth = 0usize;
         loop {
+            self.steps.take_matched(&mut self.call.events);
             match self.steps.next()? {
                 (time, Step::Leave(_, ending)) if depth == 0 => return Some((time, ending)),
                 (_, Step::Leave(..)) => depth -= 1,

@@ -16,6 +16,11 @@ impl SpotId {
     pub fn of_region(region: u32) -> SpotId {
         SpotId(region + 1)
     }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 /// What the pass asks of a spot.
@@ -67,12 +72,12 @@ impl Spots {
     }
 
     pub fn get(&self, id: SpotId) -> &Arc<Spot> {
-        &self.spots[id.0 as usize]
+        &self.spots[id.index()]
     }
 
     #[inline]
     pub fn traits(&self, id: SpotId) -> Traits {
-        self.traits[id.0 as usize]
+        self.traits[id.index()]
     }
 }
 

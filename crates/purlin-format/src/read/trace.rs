@@ -5,7 +5,7 @@ use super::window::Window;
 use crate::chunk::{ChunkHeader, Position};
 use crate::codec::Decoder;
 use crate::directory::EVENTS;
-use crate::event::{Event, GapReason, PollSite, Polls, Switch, decode_call};
+use crate::event::{Event, GapReason, PollSite, Polls, Switch, decode_call, decode_matched};
 use crate::live::{buffer, words_of};
 use crate::records::{NodeId, ThreadId};
 use std::collections::BTreeMap;
@@ -243,18 +243,35 @@ impl Events {
         Some((self.time, node))
     }
 
+    /// Appends the next event to `events` if MPI's calls are matched by it and it comes before
+    /// `limit`, and gives its time. This is faster than [`Iterator::next`], which gives those that
+    /// this leaves.
+    #[inline(always)]
+    pub fn next_matched(&mut self, limit: u64, events: &mut Vec<Event>) -> Option<u64> {
+        let ticks = limit.min(self.horizon).saturating_sub(self.time);
+        let (delta, length) = decode_matched(self.bytes.get(self.offset..)?, ticks, events)?;
+        (self.time, self.offset) = (self.time + delta, self.offset + length);
+        Some(self.time)
+    }
+
+    /// Passes over the usual enters and leaves that come next.
+    #[inline(always)]
+    pub fn pass_calls(&mut self) {
+        // In locals, these stay in registers.
+        let (mut offset, mut time, mut calls) = (self.offset, self.time, self.passed_calls);
+        while let Some((delta, _, length)) = self.bytes.get(offset..).and_then(decode_call)
+            && let Some(later) = time.checked_add(delta)
+            && later < self.horizon
+        {
+            (offset, time, calls) = (offset + length, later, calls + 1);
+        }
+        (self.offset, self.time, self.passed_calls) = (offset, time, calls);
+    }
+
     /// The next event that neither enters nor leaves. Those are passed over quickly.
     pub fn next_other(&mut self) -> Option<(u64, Event)> {
         loop {
-            // In locals, these stay in registers.
-            let (mut offset, mut time, mut calls) = (self.offset, self.time, self.passed_calls);
-            while let Some((delta, _, length)) = self.bytes.get(offset..).and_then(decode_call)
-                && let Some(later) = time.checked_add(delta)
-                && later < self.horizon
-            {
-                (offset, time, calls) = (offset + length, later, calls + 1);
-            }
-            (self.offset, self.time, self.passed_calls) = (offset, time, calls);
+            self.pass_calls();
             match self.next()? {
                 (_, Event::Enter(_) | Event::Leave) => self.passed_calls += 1,
                 other => return Some(other),

@@ -4,6 +4,7 @@ mod blame;
 mod history;
 mod path;
 mod summary;
+mod totals;
 
 use super::calls::{Action, Call, Signal, Stay};
 use super::observer::{Cause, Group, Observer, Point};
@@ -13,7 +14,8 @@ use super::{Kind, Location};
 use blame::Blame;
 use path::{Path, Paths};
 use purlin_format::records::Paradigm;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
+use totals::Totals;
 
 /// Where a thread has got to.
 #[derive(Clone, Default)]
@@ -35,7 +37,7 @@ struct Account {
     /// The rest of its last call, which is not yet on its path.
     rest: Option<(Item, u64)>,
     /// All its time but waiting.
-    totals: FxHashMap<Item, u64>,
+    totals: Totals,
     uses_mpi: bool,
     /// Whether it shares work with other threads of its process.
     is_in_team: bool,
@@ -77,12 +79,11 @@ impl<'a> Accounts<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn worked(&mut self, thread: usize, end: u64, (item, time): (Item, u64)) {
         self.blame.worked(thread, end, item, time);
         if self.finished.is_empty() || !self.finished.contains(&self.locations[thread].process) {
-            let total = self.accounts[thread].totals.entry(item).or_default();
-            *total = total.saturating_add(time);
+            self.accounts[thread].totals.add(item, time);
         }
     }
 
@@ -105,6 +106,7 @@ impl<'a> Accounts<'a> {
 impl Observer for Accounts<'_> {
     type Mark = Mark;
 
+    #[inline]
     fn enter(&mut self, thread: usize, call: &Call) -> Mark {
         let (Stay { enter, leave, .. }, location) = (call.stay, self.locations[thread]);
         if !self.accounts[thread].has_left {
@@ -118,8 +120,7 @@ impl Observer for Accounts<'_> {
         let before = if is_waking { &[][..] } else { call.before.entries() };
         before.iter().for_each(|&entry| self.worked(thread, enter, entry));
         let account = &mut self.accounts[thread];
-        let entries = account.rest.take().into_iter().chain(before.iter().copied());
-        self.paths.extend(&mut account.mark.path, thread, entries);
+        self.paths.extend(&mut account.mark.path, thread, account.rest.take(), before);
         account.mark.ideal = account.mark.ideal.saturating_add(call.before.busy);
         (account.resumed, account.is_waking) = (enter, is_waking);
         match call.action {
@@ -129,7 +130,7 @@ impl Observer for Accounts<'_> {
             }
             Action::Started if self.started.insert(location.process) => {
                 (account.mark, account.resumed) = (Mark { ideal: leave, ..Mark::default() }, leave);
-                account.totals.clear();
+                account.totals = Totals::default();
                 self.start(0, leave);
             }
             Action::Finishing => {
@@ -154,6 +155,7 @@ impl Observer for Accounts<'_> {
         latest.ideal = latest.ideal.max(other.ideal);
     }
 
+    #[inline]
     fn depends(&mut self, thread: usize, on: &Point<Mark>) {
         Self::merge(&mut self.accounts[thread].mark, &on.mark);
     }
@@ -192,6 +194,7 @@ impl Observer for Accounts<'_> {
         self.blame.met(thread, group, time);
     }
 
+    #[inline]
     fn leave(&mut self, thread: usize, stay: Stay) {
         let account = &mut self.accounts[thread];
         let rest = (Item::from(stay.spot), stay.leave.saturating_sub(account.resumed));

@@ -11,7 +11,8 @@ use std::rc::Rc;
 /// Nanoseconds by thread and item.
 pub type Profile = FxHashMap<(u32, Item), u64>;
 
-const LEAST_PIECES: usize = 1 << 10;
+/// So many stay in the cache.
+const LEAST_PIECES: usize = 1 << 7;
 
 #[derive(Clone, Default)]
 pub struct Path(Option<Rc<RefCell<Piece>>>);
@@ -58,7 +59,8 @@ impl Paths {
         &mut self,
         path: &mut Path,
         thread: usize,
-        entries: impl Iterator<Item = (Item, u64)>,
+        first: Option<(Item, u64)>,
+        others: &[(Item, u64)],
     ) {
         if self.pieces.len() >= 2 * self.after_sweep + LEAST_PIECES {
             self.sweep();
@@ -67,7 +69,11 @@ impl Paths {
         {
             let mut piece = shared.borrow_mut();
             (piece.before, piece.thread) = (std::mem::take(path), thread as u32);
-            piece.entries.extend(entries);
+            if let Some(first) = first {
+                piece.entries.push(first);
+            }
+            // There is mostly one, which `memcpy` would take longer for.
+            others.iter().for_each(|&entry| piece.entries.push(entry));
         }
         self.pieces.push(shared.clone());
         *path = Path(Some(shared));
@@ -126,7 +132,7 @@ mod tests {
                 ends[thread] = ends[other].clone();
             }
             let (item, (path, sums)) = (SpotId::of_region(other as u32).into(), &mut ends[thread]);
-            paths.extend(path, thread, [(item, time)].into_iter());
+            paths.extend(path, thread, None, &[(item, time)]);
             add(sums, (thread as u32, item), time);
             assert!(paths.pieces.len() + paths.spare.len() < LEAST_PIECES + 40);
         }

@@ -163,7 +163,7 @@ impl Accounts<'_> {
         }));
         let mut means = BTreeMap::<Name, f64>::new();
         for ((account, _), _) in &threads {
-            let items = account.totals.iter().map(|(item, time)| (*item, *time)).collect();
+            let items = account.totals.by_item().into_iter().collect();
             by_name(code, items, |name, _, time_s| {
                 *means.entry(name).or_default() += time_s / threads.len() as f64
             });

@@ -12,6 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const MOST_AHEAD: usize = 1 << 12;
 /// A matched probe takes its turn some calls before its receive is recorded.
 const LEAST_AHEAD: usize = 8;
+/// So many events are decoded at once.
+const BATCH: usize = 32;
 
 /// Communicator, source, tag and lane.
 type Channel = (CommId, Option<u32>, u32, u32);
@@ -39,6 +41,9 @@ pub enum Outcome {
 #[derive(Clone)]
 struct Reader {
     threads: Vec<(Option<(u64, Event)>, Events)>,
+    batch: Vec<Event>,
+    /// How many of those have been given.
+    taken: usize,
 }
 
 pub struct Foresight {
@@ -61,10 +66,33 @@ fn channel_of(message: &Message) -> Channel {
 
 impl Reader {
     #[inline]
-    fn next(&mut self) -> Option<Event> {
+    fn next(&mut self) -> Option<&Event> {
+        if self.taken == self.batch.len() {
+            self.refill();
+        }
+        self.batch.get(self.taken).inspect(|_| self.taken += 1)
+    }
+
+    /// Reads on in the earliest thread, while it stays the earliest.
+    #[inline(never)]
+    fn refill(&mut self) {
+        self.batch.clear();
+        self.taken = 0;
         let time = |head: &Option<(u64, Event)>| head.as_ref().map_or(u64::MAX, |(time, _)| *time);
-        let (head, events) = self.threads.iter_mut().min_by_key(|(head, _)| time(head))?;
-        std::mem::replace(head, events.next_other()).map(|(_, event)| event)
+        let times = || self.threads.iter().map(|(head, _)| time(head)).enumerate();
+        let Some((earliest, _)) = times().min_by_key(|(_, time)| *time) else { return };
+        let others = times().filter(|(thread, _)| *thread != earliest);
+        let limit = others.map(|(_, time)| time).min().unwrap_or(u64::MAX);
+        let (head, events) = &mut self.threads[earliest];
+        let Some((_, first)) = head.take() else { return };
+        self.batch.push(first);
+        while self.batch.len() < BATCH {
+            events.pass_calls();
+            if events.next_matched(limit, &mut self.batch).is_none() {
+                break;
+            }
+        }
+        *head = events.next_other();
     }
 }
 
@@ -80,7 +108,7 @@ impl Foresight {
             (events.next_other(), events)
         });
         Foresight {
-            reader: Reader { threads: threads.collect() },
+            reader: Reader { threads: threads.collect(), batch: Vec::new(), taken: 0 },
             cancels: process.regions.values().any(|region| *region.name == *b"MPI_Cancel"),
             open: FxHashMap::default(),
             outcomes: FxHashMap::default(),
@@ -111,9 +139,10 @@ impl Foresight {
         }
     }
 
+    #[inline(always)]
     fn advance(&mut self) -> bool {
         let Some(event) = self.reader.next() else { return false };
-        match event {
+        match *event {
             Event::Post(post) if post.comm != CommId::NONE => {
                 self.open.insert(post.request, Ticket::Receive(post.comm, post.order));
             }
@@ -157,6 +186,7 @@ impl Foresight {
     }
 
     /// Keeps a channel's sequence numbers in the order of posting.
+    #[inline(always)]
     fn take_turn(&mut self, Receive { order, mut message }: Receive) {
         let (comm, last) = (message.comm, self.last.entry(channel_of(&message)).or_default());
         let mut before = *last;
@@ -179,7 +209,7 @@ impl Foresight {
         let mut next = FxHashMap::default();
         while !self.open.is_empty() {
             match reader.next() {
-                Some(Event::Receive(mut receive)) => {
+                Some(&Event::Receive(mut receive)) => {
                     let message = &mut receive.message;
                     let channel = channel_of(message);
                     if message.sequence > 0 {

@@ -13,6 +13,8 @@ use std::rc::Rc;
 pub const SEND: usize = 0;
 pub const RECEIVE: usize = 1;
 const ORPHANS: [Orphan; 2] = [Orphan::Send, Orphan::Receive];
+/// Up to so many channels are kept while they are empty, as the next message is likely to come.
+const KEPT_CHANNELS: usize = 1 << 10;
 
 /// Messages that MPI keeps in order.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -91,6 +93,7 @@ impl<M: Clone> Messages<M> {
     pub fn add(&mut self, end: End, at: &Point<M>, members: &mut Members) -> Option<Rc<Pair<M>>> {
         let End { channel, side, sequence } = end;
         let is_whole = channel.is_whole(members);
+        let is_crowded = self.channels.len() > KEPT_CHANNELS;
         let mut entry = match self.channels.entry(channel) {
             Entry::Occupied(entry) => entry,
             Entry::Vacant(entry) => entry.insert_entry(self.spare.pop().unwrap_or_default()),
@@ -114,12 +117,14 @@ impl<M: Clone> Messages<M> {
             let own = &mut queues[side];
             // Threads may number their sends in one order, and begin them in another.
             let later = own.iter().rev().take_while(|(it, _)| sequence > 0 && *it > sequence);
-            let index = own.len() - later.count();
-            own.insert(index, (sequence, new.clone()));
+            match later.count() {
+                0 => own.push_back((sequence, new.clone())),
+                later => own.insert(own.len() - later, (sequence, new.clone())),
+            }
             self.count += 1;
             pair = Some(new);
         }
-        if queues.iter().all(VecDeque::is_empty) {
+        if is_crowded && queues.iter().all(VecDeque::is_empty) {
             self.spare.push(entry.remove());
         }
         pair.inspect(|pair| _ = pair.points[side].set(at.clone()))

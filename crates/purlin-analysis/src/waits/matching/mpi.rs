@@ -93,6 +93,7 @@ impl<'a, O: Observer> Mpi<'a, O> {
         }
     }
 
+    #[inline(always)]
     fn end_of(&mut self, process: usize, side: usize, message: &Message) -> Option<End> {
         let orphan = if side == SEND { Orphan::Send } else { Orphan::Receive };
         let Some(peer) = self.members.with_rank(message.peer) else {
@@ -140,6 +141,7 @@ impl<'a, O: Observer> Mpi<'a, O> {
         }
     }
 
+    #[inline(always)]
     fn prepare_receive(&mut self, process: usize, message: Message) {
         let Message { comm, peer, tag, request, bytes, .. } = message;
         let mut end = self.end_of(process, RECEIVE, &message);
