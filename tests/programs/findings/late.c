@@ -43,7 +43,7 @@ int main(int argc, char **argv) {
     int rank, provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    const char *way = argv[1];
+    const char *way = argc > 1 ? argv[1] : "work";
     int is_late = rank == 1 || (rank == 3 && !strcmp(way, "two"));
     /* Without samples, Purlin has only the wall clock too. */
     int by_wall = !strcmp(way, "sleep") || !strcmp(way, "wall");

@@ -1,5 +1,6 @@
 //! A lock that needs no C library, and a value that is set once.
 
+use super::BlockSignals;
 use crate::arch::thread_identity;
 use alloc::boxed::Box;
 use core::cell::UnsafeCell;
@@ -20,6 +21,12 @@ unsafe impl<T: Send> Sync for Lock<T> {}
 /// The right to use a lock's value.
 pub struct Locked<'a, T>(&'a Lock<T>);
 
+/// The same with signals blocked: a handler that jumps out would leave the lock taken for good.
+pub struct Undisturbed<'a, T> {
+    locked: Locked<'a, T>,
+    _signals: BlockSignals,
+}
+
 impl<T> Lock<T> {
     pub const fn new(value: T) -> Self {
         Self { holder: AtomicUsize::new(0), value: UnsafeCell::new(value) }
@@ -34,6 +41,11 @@ impl<T> Lock<T> {
     #[inline(always)]
     pub fn lock(&self) -> Locked<'_, T> {
         self.try_lock().unwrap_or_else(|| self.wait())
+    }
+
+    pub fn lock_undisturbed(&self) -> Undisturbed<'_, T> {
+        let _signals = BlockSignals::new();
+        Undisturbed { locked: self.lock(), _signals }
     }
 
     #[cold]
@@ -72,6 +84,19 @@ impl<T> Lock<T> {
     pub unsafe fn seize(&self) -> Locked<'_, T> {
         self.holder.store(thread_identity(), Relaxed);
         Locked(self)
+    }
+}
+
+impl<T> Deref for Undisturbed<'_, T> {
+    type Target = T;
+    fn deref(&self) -> &T {
+        &self.locked
+    }
+}
+
+impl<T> DerefMut for Undisturbed<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.locked
     }
 }
 

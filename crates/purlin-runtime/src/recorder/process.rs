@@ -7,9 +7,9 @@ use super::facts;
 use super::modules::Modules;
 use super::screen::Screen;
 use crate::guest::hash::{Map, hash_of, map};
-use crate::guest::lock::{Lock, Locked, Once};
+use crate::guest::lock::{Lock, Locked, Once, Undisturbed};
 use crate::guest::message::{describe, printable, say};
-use crate::guest::{allocator, environment};
+use crate::guest::{BlockSignals, allocator, environment};
 use alloc::vec::Vec;
 use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
@@ -217,8 +217,8 @@ impl Process {
         Some(process)
     }
 
-    pub(super) fn lock(&self) -> Locked<'_, Shared> {
-        self.shared.lock()
+    pub(super) fn lock(&self) -> Undisturbed<'_, Shared> {
+        self.shared.lock_undisturbed()
     }
 
     pub(super) fn try_lock(&self) -> Option<Locked<'_, Shared>> {
@@ -396,6 +396,7 @@ impl Process {
     /// It never waits, so a signal handler may end the process through it.
     #[cold]
     pub fn pulse(&self, now: u64) -> u64 {
+        let _signals = BlockSignals::new();
         let Some(mut shared) = self.shared.try_lock() else { return now };
         let mut is_due = false;
         if now >= shared.next_pulse {

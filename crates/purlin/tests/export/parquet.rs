@@ -34,11 +34,14 @@ fn every_table_reads_back_as_its_json() {
     let job =
         scratch.purlin(words!["roofline", "-q", "--peak-gflops=8", "--peak-bw=4", "-o", directory]);
     let counted = Run { output: job.args([compile("hello.c", &[])]).succeed(), directory };
+    let late = on_two_ranks(&scratch, &["--trace"], "findings/late.c", &["-fopenmp"]);
     let files = tables::ALL.iter().map(|listing| {
         let run = match listing.name {
             "counters" | "markers" | "heap" | "heap-totals" | "io" | "events" => &api,
             "work" | "roofline" | "roofs" => &counted,
             "messages" => &ring,
+            "findings" | "waits" | "critical-path" | "efficiency" => &late,
+            name if name.starts_with("hotspot") => &late,
             _ => &mpi,
         };
         both(&scratch, run, listing.name)
