@@ -70,7 +70,7 @@ impl Drop for BlockSignals {
 }
 
 /// Gives the mask as it was.
-fn change_signal_mask(how: libc::c_int, mask: u64) -> u64 {
+pub fn change_signal_mask(how: libc::c_int, mask: u64) -> u64 {
     let mut before = 0u64;
     // SAFETY: both pointers are to locals of the size that is given.
     unsafe {

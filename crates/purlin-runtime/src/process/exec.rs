@@ -112,6 +112,7 @@ unsafe fn replace(
         crate::sampler::take_stock();
         with_state(|_| process.pulse(u64::MAX));
     }
+    let exec = |environment| crate::sampler::around_exec(|| exec(environment));
     // SAFETY: the caller vouches for it.
     as_region(slot, || unsafe { with_ours(environment, exec) }, |_| 0)
 }

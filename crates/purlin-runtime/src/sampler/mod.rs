@@ -4,8 +4,10 @@
 //! allocates nothing, and runs on a stack of its own.
 
 mod code;
+mod exec;
 mod exports;
 mod interruptions;
+mod limits;
 mod memory;
 mod places;
 mod signal;
@@ -13,6 +15,7 @@ mod source;
 mod stack;
 mod usage;
 
+pub use exec::around_exec;
 pub use exports::prepare;
 pub use signal::keep_handler;
 pub use usage::take_stock;
@@ -123,6 +126,7 @@ pub fn start_thread(process: &'static Process, thread: ThreadId) {
 }
 
 fn begin(process: &'static Process, thread: ThreadId) -> Result<(), String> {
+    limits::admit_thread(usage::living_threads())?;
     let idle = IDLE.try_lock().and_then(|mut idle| idle.pop());
     let mut gear = idle.or_else(Gear::new).ok_or("memory has run out")?;
     gear.unwinder.move_to_this_thread();

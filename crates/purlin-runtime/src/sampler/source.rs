@@ -51,7 +51,8 @@ impl Kind {
         }
         // A round period would keep step with a program that has one too.
         let period = period - period / 61;
-        match open_task_clock(period).map_err(describe) {
+        let admitted = super::limits::admit_task_clock().map_err(String::from);
+        match admitted.and_then(|()| open_task_clock(period).map_err(describe)) {
             Ok(_) => Ok(Self::TaskClock(period)),
             Err(why) if has_timers => {
                 let text = format!(
@@ -99,11 +100,19 @@ pub enum Source {
 
 impl Source {
     pub fn start(kind: Kind) -> Result<Self, String> {
-        let (call, started) = match kind {
-            Kind::Timer(period) => ("timer_create", start_timer(period)),
-            Kind::TaskClock(period) => ("perf_event_open", start_task_clock(period)),
+        let call = match kind {
+            Kind::Timer(_) => "timer_create",
+            Kind::TaskClock(_) => "perf_event_open",
         };
-        started.map_err(|error| format!("{call} fails: {}", describe(error)))
+        Self::start_now(kind).map_err(|error| format!("{call} fails: {}", describe(error)))
+    }
+
+    /// The same without allocating, so that a signal handler may do it.
+    pub fn start_now(kind: Kind) -> Result<Self, Errno> {
+        match kind {
+            Kind::Timer(period) => start_timer(period),
+            Kind::TaskClock(period) => start_task_clock(period),
+        }
     }
 }
 

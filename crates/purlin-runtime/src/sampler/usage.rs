@@ -96,6 +96,10 @@ impl Usage {
     }
 }
 
+pub fn living_threads() -> u64 {
+    ACCOUNTS.lock().len() as u64
+}
+
 /// Notes every living thread's figures. Those of an OpenMP team never end by themselves.
 pub fn take_stock() {
     let Some(process) = Process::running().filter(|_| super::signal::is_installed()) else {

@@ -1,6 +1,7 @@
 //! CPU sampling in the runtime: whom it samples, what it records, and that programs do not notice.
 
 mod events;
+mod rationed;
 mod stacks;
 mod totals;
 mod unnoticed;
