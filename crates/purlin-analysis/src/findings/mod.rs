@@ -18,6 +18,8 @@ use crate::Analysis;
 use crate::job::Job;
 use crate::mpi::Site;
 use crate::stacks::Place;
+use crate::status;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 type Detector = fn(&Analysis) -> Vec<Finding>;
@@ -35,6 +37,8 @@ const DETECTORS: &[Detector] = &[
 const LEAST_SHARE: f64 = 0.05;
 /// A smaller gain is a few time slices of the scheduler.
 const LEAST_GAIN_S: f64 = 0.05;
+/// Lateness of which one endless wait could be this share is that wait, and no imbalance.
+const HANG_SHARE: f64 = 0.5;
 
 /// A place in the program, as far as it is known.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -115,6 +119,13 @@ pub struct Finding {
 /// The run's findings, the greatest gain first.
 pub fn all(analysis: &Analysis) -> Vec<Finding> {
     let mut findings: Vec<_> = DETECTORS.iter().flat_map(|detect| detect(analysis)).collect();
+    // No balancing ends a hang, and its diagnosis says more.
+    let hangs_s = hangs_s(analysis);
+    findings.retain(|finding| {
+        let is_lateness = matches!(finding.nature, Nature::Lateness { .. } | Nature::Symptom);
+        let hang_s = hangs_s.get(&finding.job).filter(|_| is_lateness);
+        hang_s.is_none_or(|&hang_s| hang_s < HANG_SHARE * finding.gain_s)
+    });
     findings = merge::by_cause(findings);
     findings.retain_mut(|finding| {
         let job = analysis.jobs.iter().find(|job| job.number == finding.job);
@@ -126,6 +137,19 @@ pub fn all(analysis: &Analysis) -> Vec<Finding> {
     });
     findings.sort_by(|a, b| b.gain_s.total_cmp(&a.gain_s));
     findings
+}
+
+/// For each job that died hanging, its longest wait that never ended.
+fn hangs_s(analysis: &Analysis) -> HashMap<u32, f64> {
+    let hung = HashSet::<u32>::from_iter(status::of_dead_jobs(analysis).iter().map(|it| it.0));
+    let longest_s = |job: &Job| {
+        let waits_s = job.members(&analysis.run).iter().flat_map(|one| {
+            let pending = one.threads.iter().filter_map(|thread| thread.pending.as_ref());
+            pending.map(|call| one.clock.seconds(one.end.saturating_sub(call.entered)))
+        });
+        (job.number, waits_s.fold(0.0, f64::max))
+    };
+    analysis.jobs.iter().filter(|job| hung.contains(&job.number)).map(longest_s).collect()
 }
 
 /// The time that a job's gains are measured against: its longest process's.

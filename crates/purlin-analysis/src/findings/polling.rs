@@ -37,12 +37,17 @@ fn cost_s(rank: &Rank) -> f64 {
     if total(polls(rank)) < fewest { 0.0 } else { polls(rank).map(|calls| calls.time_s).sum() }
 }
 
+/// Time without a CPU cannot be given to work, and has a finding of its own.
+fn cpu_cost_s(rank: &Rank) -> f64 {
+    cost_s(rank) * (1.0 - rank.mpi_lost_share.unwrap_or(0.0))
+}
+
 fn in_job(ranks: &Ranks) -> Option<Finding> {
     let (polling, worst) = ranks.most_affected(cost_s).filter(|(_, worst)| cost_s(worst) > 0.0)?;
     let costliest = polls(worst).max_by(|a, b| a.time_s.total_cmp(&b.time_s))?;
     let source = Source::from(&*costliest.site);
     // Polls either hold up a busy rank, or fill the time of one that could take on work.
-    let (shortening_s, idle_s) = (ranks.shortening_s(cost_s), mean(&ranks.all, cost_s));
+    let (shortening_s, idle_s) = (ranks.shortening_s(cpu_cost_s), mean(&ranks.all, cpu_cost_s));
     let holds_up = shortening_s >= idle_s / 2.0;
     let (all, time_s) = (total(polls(worst)), cost_s(worst));
     let call = call_at(&costliest.site.call, &source);
@@ -72,9 +77,9 @@ fn in_job(ranks: &Ranks) -> Option<Finding> {
                 count(operations(worst)),
             ),
             format!(
-                "A poll takes {} on average; together they are {} of the run.",
-                duration(time_s / all as f64),
-                percent(time_s / ranks.length_s),
+                "On a CPU, a poll takes {} on average; together they are {} of the run.",
+                duration(cpu_cost_s(worst) / all as f64),
+                percent(cpu_cost_s(worst) / ranks.length_s),
             ),
         ],
         next_step: match holds_up {

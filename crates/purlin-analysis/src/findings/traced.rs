@@ -6,7 +6,7 @@ use super::tiny_messages::LONGEST_LATENCY_S;
 use super::wording::{agreeing, call_at, capital, place, seconds, who};
 use super::{Finding, Nature, Source};
 use crate::Analysis;
-use crate::units::count;
+use crate::units::counted;
 use crate::waits::{JobWaits, Kind, Root, Spot, Wait};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -104,9 +104,9 @@ fn evidence(delays: &[&Delay], late: &[u32]) -> Vec<String> {
     let (chained_s, object) = (chained.values().sum::<f64>(), agreeing(late, "it", "them"));
     let chained = Vec::from_iter(chained.into_keys());
     let all = format!(
-        "The trace follows {} of waiting, summed over ranks and {} calls, back to {object}.",
+        "The trace follows {} of waiting, summed over ranks and {}, back to {object}.",
         seconds(total_s),
-        count(calls),
+        counted(calls, "call"),
     );
     let chain = format!(
         "{} {} for {object} through other ranks, which only pass the delay on: {} of that.",

@@ -6,6 +6,9 @@ use super::state::*;
 use crate::findings::wording::{agreeing, capital, who};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+/// A rank that ran for less of a wait may not have looked for its message.
+const LEAST_RUN_S: f64 = 0.01;
+
 /// What holds ranks up, the gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Trouble {
@@ -193,7 +196,11 @@ fn of_cycle(nodes: &[Node], way: &Way) -> Diagnosis {
     // Ranks that died at different times need never have waited together.
     let all_from_s = calls().map(|call| call.entered_s).fold(0.0, f64::max);
     let all_until_s = calls().map(|it| it.entered_s + it.waited_s).fold(f64::INFINITY, f64::min);
-    let is_certain = nodes[way.cause[0]].is_stuck && all_until_s - all_from_s >= LEAST_WAIT_S;
+    let is_stuck = nodes[way.cause[0]].is_stuck && all_until_s - all_from_s >= LEAST_WAIT_S;
+    let has_not_run =
+        |rank: &RankState| rank.last_ran_s.is_some_and(|s| s < all_from_s + LEAST_RUN_S);
+    let suspended = members.iter().find(|rank| is_stuck && has_not_run(rank));
+    let is_certain = is_stuck && suspended.is_none();
 
     let mut sentences = about_waits(nodes, &way.cause);
     sentences.extend(about_waits(nodes, &way.tail));
@@ -236,10 +243,15 @@ fn of_cycle(nodes: &[Node], way: &Way) -> Diagnosis {
             "Another thread, which is outside MPI, may still end the wait.".into()
         }
         Some(Doubt::Passed) => "The others may have left the collective already.".into(),
-        None => {
-            "They have not all been seen to wait for long enough, or may get on through others."
-                .into()
-        }
+        None => match suspended {
+            Some(RankState { rank, .. }) => format!(
+                "Rank {rank} used no CPU while they waited, so it may only have been suspended. \
+                 If it was not, this is a deadlock."
+            ),
+            None => "They have not all been seen to wait for long enough, or may get on through \
+                others."
+                .into(),
+        },
     });
     let mut ranks = Vec::from_iter(members.iter().map(|rank| rank.rank));
     ranks.sort_unstable();

@@ -121,6 +121,8 @@ impl<'a> Observer<'a> {
         let has_unreceived = is_whole
             && !has_site(&["MPI_Start"])
             && self.sent_to.get(&rank).is_some_and(|&sent| sent >= self.receives(number).max(1));
+        let posts_receives = has_site(&["MPI_Irecv", "MPI_Imrecv", "MPI_Isendrecv", "MPI_Start"]);
+        let may_be_served = !life.is_alive() && (has_unreceived || posts_receives || !is_whole);
         RankState {
             rank,
             world_size: process.rank.as_ref().map_or(0, |rank| rank.size),
@@ -132,10 +134,11 @@ impl<'a> Observer<'a> {
                 && outside::has_free_thread(process),
             knows_strangers: (process.groups.values().flat_map(|group| group.members.iter()))
                 .any(|stride| stride.first.is_none()),
-            posts_receives: has_site(&["MPI_Irecv", "MPI_Imrecv", "MPI_Isendrecv", "MPI_Start"]),
+            posts_receives,
             transfers_s: self.transfers_s(number)
                 + if is_whole { 0.0 } else { UNRECORDED_TRANSFERS_S },
             has_unreceived,
+            last_ran_s: last_ran_s(process).filter(|_| may_be_served),
         }
     }
 
@@ -282,6 +285,16 @@ impl<'a> Observer<'a> {
         };
         self.members.entry((key, call.into())).or_insert_with(list).clone()
     }
+}
+
+/// A sampled process reads its clock with each sample. Only a call that is made again and again is
+/// likely to be caught by a suspension.
+fn last_ran_s(process: &Process) -> Option<f64> {
+    let pending = Vec::from_iter(process.threads.iter().filter_map(|it| it.pending.as_ref()));
+    let mut returned = process.totals.iter().map(|(bucket, _)| bucket.node);
+    let is_repeated = returned.any(|node| pending.iter().any(|call| call.node == node));
+    let latest = process.clock.readings().last()?;
+    (is_repeated && !process.samples.threads.is_empty()).then(|| process.clock.time_s(latest.ticks))
 }
 
 /// The least that a pending call has lasted, by the CPU time that its site has used.

@@ -28,6 +28,9 @@ pub struct RankState {
     pub transfers_s: f64,
     /// More messages were sent to it than its finished receives can have taken.
     pub has_unreceived: bool,
+    /// When it last ran, in seconds since the run's start, if a suspension may have caught it in
+    /// a call that would have returned.
+    pub last_ran_s: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -62,6 +62,7 @@ fn job(doings: impl IntoIterator<Item = Doing>) -> Vec<RankState> {
         posts_receives: false,
         transfers_s: 0.0,
         has_unreceived: false,
+        last_ran_s: None,
     });
     ranks.collect()
 }

@@ -67,7 +67,7 @@ macro_rules! listings {
 
 /// Every table.
 pub const ALL: &[Listing] = listings! {
-    "findings", findings, "finding, best first", "nothing was found that would save much time";
+    "findings", findings, "finding, best first", "nothing was found that would save much time; for a job that hangs, see `purlin status`";
     "jobs", jobs, "job", NO_PROCESS;
     "processes", processes, "process image", NO_PROCESS;
     "hotspots", hotspots, "thread and sampled line", NO_SAMPLES;

@@ -2,3 +2,4 @@
 
 mod efficiency;
 mod hangs;
+mod lookalikes;

@@ -97,7 +97,7 @@ impl<'a> Starved<'a> {
         let alike = waiting.iter().filter(|(_, (_, it))| it.queued_s() >= thread.queued_s() / 2.0);
         let ranks = BTreeSet::from_iter(alike.filter_map(|(_, (subject, _))| subject.rank));
         let needed_s = match subject.rank {
-            Some(_) => most(subjects.iter().map(needed_s)),
+            Some(_) => most(subjects.iter().map(needed_s)).max(replayed_s(subjects).unwrap_or(0.0)),
             None => needed_s(subject),
         };
         let gain_s = thread.queued_s().min(subject.span_s - needed_s);
@@ -135,6 +135,27 @@ impl<'a> Starved<'a> {
 /// The least time that a process would take if each thread had a CPU.
 fn needed_s(subject: &Subject) -> f64 {
     most(subject.working_threads().map(|thread| {
-        thread.work_s.max(thread.activity.useful_s.unwrap_or(0.0) - thread.queued_s())
+        thread
+            .work_s
+            .max(thread.activity.useful_s.unwrap_or(0.0) - queued_at_work_s(subject, thread))
     }))
+}
+
+/// The same for a traced job, whose ranks may work one after another.
+fn replayed_s(subjects: &[Subject]) -> Option<f64> {
+    let Subject { analysis, process, .. } = subjects.first()?;
+    let replay = analysis.waits().of_job(process.job)?.replay?;
+    let queued_s = subjects.iter().flat_map(|subject| {
+        subject.working_threads().map(move |thread| queued_at_work_s(subject, thread))
+    });
+    Some(replay.ideal_s - queued_s.sum::<f64>())
+}
+
+/// The part of a thread's wait for a CPU that fell in its useful time. The rest fell in MPI or
+/// OpenMP, as far as it was off its CPU there: a thread that sleeps as its work is hardly queued.
+fn queued_at_work_s(subject: &Subject, thread: &Thread) -> f64 {
+    let (since, until) = thread.life(subject.process);
+    let elsewhere_s = subject.seconds(until - since) - thread.activity.useful_s.unwrap_or(0.0);
+    let off_elsewhere_s = (elsewhere_s - (thread.cpu_s() - thread.work_s)).max(0.0);
+    thread.queued_during(thread.work_s).max(thread.queued_s() - off_elsewhere_s)
 }
