@@ -37,7 +37,10 @@ fn covers(other: &Finding, late: &Finding) -> bool {
         (Nature::LostCpu, Nature::Symptom) => late.ranks.iter().all(includes),
         _ => false,
     };
-    is_cause && other.job == late.job && other.gain_s >= EXPLAINING_SHARE * late.gain_s
+    // Polls fill the whole wait, however little of it they had a CPU for.
+    let is_enough =
+        other.nature == Nature::Polling || other.gain_s >= EXPLAINING_SHARE * late.gain_s;
+    is_cause && other.job == late.job && is_enough
 }
 
 #[cfg(test)]
