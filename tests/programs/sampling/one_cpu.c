@@ -31,7 +31,7 @@ int main(void) {
     pthread_create(&threads[i], NULL, long_one, NULL);
   for (int i = 0; i < 2; i++)
     pthread_join(threads[i], NULL);
-  for (int i = 0; i < 200; i++) {
+  for (int i = 0; i < 800; i++) {
     pthread_create(threads, NULL, short_one, NULL);
     pthread_join(threads[0], NULL);
   }

@@ -37,7 +37,7 @@ fn cpu_time_and_the_wait_for_a_cpu_are_kept_for_each_thread() {
     let process = &processes(&run.directory)[0];
     let usage: Vec<&ThreadUsage> =
         process.threads.iter().map(|thread| &process.samples.threads[&thread.record.id]).collect();
-    assert_eq!(usage.len(), 203);
+    assert_eq!(usage.len(), 803);
     for long in &usage[1..3] {
         assert!((200_000_000..220_000_000).contains(&long.cpu_ns), "{long:?}");
         assert!(long.unsampled_ns() < 30_000_000, "{long:?}");

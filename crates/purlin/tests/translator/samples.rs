@@ -112,14 +112,14 @@ fn samples_among_signals_threads_and_children_lose_no_count() {
         let run = measure(&scratch, mode, &build("sampled_storm.c", &[]));
         let ticks = fs::read(scratch.join("ticks")).unwrap().try_into().unwrap();
         assert_eq!(flops(&whole_work(&run), "tick"), u64::from_le_bytes(ticks), "{mode:?}");
-        // Six threads and three children work for 0.1 s each.
+        // Six threads and three children work for 0.1 s each. What follows a last sample is in none.
         let hotspots = run.table("hotspots");
         let mut threads = BTreeMap::<_, f64>::new();
         for row in hotspots.iter().filter(|row| row.int("samples") > 0) {
             *threads.entry((row.int("process"), row.int("thread"))).or_default() +=
                 row.real("time_s");
         }
-        assert!(threads.values().filter(|&&time| time > 0.08).count() >= 9, "{threads:?}");
+        assert!(threads.values().filter(|&&time| time > 0.05).count() >= 9, "{threads:?}");
         if mode == ROOFLINE {
             let stacks = stacks(&run);
             for calls in ["body;work", "main;in_forked_child;work", "main;after_exec;work"] {

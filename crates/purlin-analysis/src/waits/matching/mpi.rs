@@ -79,7 +79,7 @@ impl<'a, O: Observer> Mpi<'a, O> {
                 Event::Post(post) if post.comm != CommId::NONE => self.prepare_post(process, post),
                 Event::Receive(receive) => {
                     let mut message = receive.message;
-                    if !self.requests[process].open.contains_key(&message.request) {
+                    if !self.is_posted(process, message.request) {
                         let ticket = Ticket::Receive(message.comm, receive.order);
                         if let Outcome::Received(turn) = self.foresight(process).claim(ticket) {
                             message.sequence = turn.sequence;
@@ -91,6 +91,15 @@ impl<'a, O: Observer> Mpi<'a, O> {
                 _ => {}
             }
         }
+    }
+
+    /// In an imported trace, the call that posts a receive may complete it too.
+    #[inline(always)]
+    fn is_posted(&self, process: usize, number: u64) -> bool {
+        let is_it =
+            |begun: &Begun| matches!(*begun, Begun::Message { request, .. } if request == number);
+        number != 0
+            && (self.requests[process].open.contains_key(&number) || self.begun.iter().any(is_it))
     }
 
     #[inline(always)]
