@@ -3,6 +3,7 @@
 use super::row::whole;
 use super::side::Items;
 use super::{Metric, Side, names};
+use crate::mpi::is_poll;
 use crate::samples::Amount;
 use crate::stacks::{identity, without_path};
 use crate::symbols::ModuleId;
@@ -12,9 +13,6 @@ use crate::{Analysis, text};
 use purlin_format::records::Paradigm;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
-
-/// The calls that are repeated until something has happened.
-const POLLS: [&str; 5] = ["MPI_Test", "MPI_Iprobe", "MPI_Improbe", "MPI_Waitsome", "MPI_Win_test"];
 
 /// A way in which code was measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -226,7 +224,7 @@ fn sites(analysis: &Analysis, modules: &Modules) -> Vec<Item> {
             file: site.file(),
             line: site.line(),
             is_placed: true,
-            varies: POLLS.iter().any(|poll| site.call.starts_with(poll)),
+            varies: is_poll(&site.call) || &*site.call == "MPI_Waitsome",
             values: [
                 total.measured_s().map(Number::Real),
                 Some(whole(total.calls)),

@@ -38,8 +38,8 @@ pub fn stable(name: &str) -> String {
 
 /// Splits `function+0x1f`.
 pub fn split_offset(name: &str) -> Option<(&str, u64)> {
-    let (start, digits) = name.rsplit_once("+0x")?;
-    Some((start, u64::from_str_radix(digits, 16).ok()?))
+    let (start, offset) = crate::text::split_offset(name);
+    Some((start, u64::from_str_radix(offset.strip_prefix("+0x")?, 16).ok()?))
 }
 
 /// A library's file name less its version.

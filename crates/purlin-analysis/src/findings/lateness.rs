@@ -2,11 +2,12 @@
 
 use super::comparison::{Comparison, the_others};
 use super::culprit::{Basis, Culprit, samples};
-use super::ranks::{Rank, Ranks, is_poll, mean};
+use super::ranks::{Rank, Ranks, mean};
 use super::wording::{agreeing, call_at, capital, place, seconds, who};
 use super::{Finding, Nature, Source, is_worth_telling, traced};
 use crate::Analysis;
 use crate::mpi::Site;
+use crate::mpi::is_poll;
 use crate::units::count;
 use purlin_format::records::Role;
 use std::collections::BTreeMap;
@@ -223,7 +224,7 @@ pub fn of_work(analysis: &Analysis, ranks: &Ranks) -> Option<Finding> {
             None => how.next_step(&source),
         },
         nature: Nature::Lateness {
-            is_polled: waits.first().is_some_and(|(site, _)| is_poll(site)),
+            is_polled: waits.first().is_some_and(|(site, _)| is_poll(&site.call)),
             cause: format!("{}: {doing}.", how.headline(&numbers)),
             waiting,
         },

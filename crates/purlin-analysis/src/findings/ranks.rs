@@ -1,7 +1,9 @@
 //! How each rank's time divides into work, time without a CPU, and MPI calls.
 
+use super::node::shortening_s;
 use crate::Analysis;
 use crate::job::Job;
+use crate::mpi::is_poll;
 use crate::mpi::{Profile, RankProfile, Site, share};
 use crate::samples::Activity;
 use purlin_format::records::{Flow, Role, ThreadId};
@@ -30,13 +32,8 @@ pub struct Calls {
 impl Calls {
     /// Whether the call returns at once, whatever it finds.
     pub fn are_polls(&self) -> bool {
-        is_poll(&self.site)
+        is_poll(&self.site.call)
     }
-}
-
-pub fn is_poll(site: &Site) -> bool {
-    let is_test = site.role == Role::Completion && site.call.starts_with("MPI_Test");
-    is_test || ["MPI_Iprobe", "MPI_Improbe", "MPI_Win_test"].contains(&&*site.call)
 }
 
 /// A rank, as seen by the thread that makes its MPI calls.
@@ -212,8 +209,8 @@ impl Ranks<'_> {
     /// By how much the busiest rank would be less busy, were each rid of its cost in MPI. A rank
     /// that waits anyway gains nothing.
     pub fn shortening_s(&self, cost_s: impl Fn(&Rank) -> f64) -> f64 {
-        let busy_s = self.all.iter().map(|rank| rank.outside_s + cost_s(rank)).fold(0.0, f64::max);
-        busy_s - self.all.iter().map(|rank| rank.outside_s).fold(0.0, f64::max)
+        let busy = |rank| (rank, cost_s(rank));
+        shortening_s(self.all.iter().map(busy).map(|(rank, cost)| (rank.outside_s + cost, cost)))
     }
 
     /// The ranks that have at least half the greatest amount, and the one that has the greatest.

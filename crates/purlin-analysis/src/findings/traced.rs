@@ -1,11 +1,12 @@
 //! What a trace adds on late ranks: chains of waits, and lateness that the totals hide.
 
 use super::lateness::Waiting;
-use super::ranks::{Rank, Ranks, is_poll, mean};
+use super::ranks::{Rank, Ranks, mean};
 use super::tiny_messages::LONGEST_LATENCY_S;
 use super::wording::{agreeing, call_at, capital, place, seconds, who};
 use super::{Finding, Nature, Source};
 use crate::Analysis;
+use crate::mpi::is_poll;
 use crate::units::counted;
 use crate::waits::{JobWaits, Kind, Root, Spot, Wait};
 use std::collections::{BTreeMap, BTreeSet};
@@ -194,7 +195,7 @@ fn in_steps(analysis: &Analysis, ranks: &Ranks, group: &[&Delay], gain_s: f64) -
         Kind::LateReceiver => (Waiting::ForReceiver, wait.time_s),
         _ => (Waiting::Together, wait.time_s),
     }))?;
-    let is_polled = |wait: &Wait| wait.spot.site.as_deref().is_some_and(is_poll);
+    let is_polled = |wait: &Wait| wait.spot.site.as_deref().is_some_and(|site| is_poll(&site.call));
     let (call, is_polled) =
         heaviest(waits().map(|wait| ((call_of(&wait.spot), is_polled(wait)), wait.time_s)))?;
     let arrival = heaviest(group.iter().map(|delay| (call_of(&delay.root.spot), delay.gain_s())))?;

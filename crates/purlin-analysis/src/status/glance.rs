@@ -1,6 +1,6 @@
 //! An earlier look at a running job, to tell the calls that last from those that come and go.
 
-use super::state::is_poll;
+use crate::mpi::is_poll;
 use crate::text;
 use purlin_format::live::Ending;
 use purlin_format::read::{Process, Run};

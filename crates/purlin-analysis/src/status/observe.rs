@@ -5,6 +5,7 @@ use super::outside;
 use super::state::*;
 use crate::Analysis;
 use crate::job::{Job, rank_of};
+use crate::mpi::is_poll;
 use crate::mpi::{Interval, Site};
 use purlin_format::live::{Ending, Endpoint};
 use purlin_format::read::{Awaited, Pending, Process, ThreadInfo};

@@ -173,12 +173,6 @@ pub fn plain_name(call: &str) -> &str {
     call.strip_suffix("_c").unwrap_or(call)
 }
 
-pub fn is_poll(call: &str) -> bool {
-    call.starts_with("MPI_Test")
-        || call.starts_with("MPI_Request_get_status")
-        || ["MPI_Iprobe", "MPI_Improbe", "MPI_Parrived", "MPI_Win_test"].contains(&call)
-}
-
 /// Whether the function only begins an operation, or prepares one.
 pub fn is_nonblocking(call: &str) -> bool {
     let call = plain_name(call);

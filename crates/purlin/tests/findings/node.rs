@@ -9,8 +9,6 @@ use crate::words;
 
 const CASES: &str = "findings/within_a_node.c";
 const MUTEX: &str = "../../examples/mutex.cc";
-/// A share needs some thousand samples, and the programs are short.
-const DENSELY: [&str; 3] = ["run", "--sample-rate", "2000"];
 const OPENMP: [&str; 2] = ["-fopenmp", "-pthread"];
 
 fn on_two_threads(program: PathBuf, arguments: &[&str]) -> Vec<OsString> {
@@ -122,11 +120,11 @@ fn a_contended_mutex_has_the_programs_line_and_in_a_trace_its_holder() {
 #[test]
 fn allocation_churn_needs_no_heap_option_but_for_its_counts() {
     let source = example("allocation_churn");
-    let finding = measure(&source, &DENSELY, &[]).finding("allocation-churn");
+    let finding = measure(&source, &["run"], &[]).finding("allocation-churn");
     assert_at(&finding, &source, "make_arrays", "calloc");
     assert_says(&finding, "With --heap");
 
-    let watched = measure(&source, &[&DENSELY[..], &["--heap"]].concat(), &[]);
+    let watched = measure(&source, &["run", "--heap"], &[]);
     let finding = watched.findings().with("kind", "allocation-churn").only();
     assert_says(&finding, "5,000,500 blocks of 960 B");
     // The program's stopwatch includes Purlin's bookkeeping, and the gain must not.

@@ -74,7 +74,7 @@ fn in_job<F: Fault>(subjects: &[Subject]) -> Option<Finding> {
 
 /// By how much the longest of some times shrinks if each loses its cost. Whoever finishes early
 /// anyway gains nothing.
-fn shortening_s(times_and_costs: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
+pub(super) fn shortening_s(times_and_costs: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
     let longest = most(times_and_costs.clone().map(|(time_s, _)| time_s));
     longest - most(times_and_costs.map(|(time_s, cost_s)| time_s - cost_s))
 }
