@@ -27,7 +27,7 @@ mod x86_64;
 pub use functions::{Function, Functions, Piece};
 pub use hooks::{Hooks, save_all_registers};
 pub use host::{Code, Host, Mode, Region};
-pub use samples::{Sampled, reserve_signal, sample};
+pub use samples::{Relayed, Sampled, reserve_signal, sample};
 pub use threads::start;
 pub use x86_64::glue::{is_active, resume, through};
 

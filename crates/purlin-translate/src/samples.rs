@@ -25,6 +25,31 @@ pub struct Reserved {
     pub action: Action,
     /// Where it finds the program's handler.
     pub chained: &'static AtomicUsize,
+    /// The handler that the host sets in place of some of the program's, and what that one calls.
+    pub relay: (usize, Relay),
+}
+
+/// Takes a signal's number and context, and may move the frame to another stack.
+pub type Relay = unsafe extern "C" fn(i32, usize) -> Relayed;
+
+/// Where a signal goes on.
+#[repr(C)]
+pub struct Relayed {
+    /// The code that handles it.
+    pub handler: usize,
+    /// How far its frame has moved, modulo the address space.
+    pub shift: usize,
+}
+
+/// Does natively what the host's stand-in would, so that the frame's last place is known.
+pub fn relay(handler: usize, signal: usize, context: &mut Context) -> Relayed {
+    match reserved().map(|reserved| reserved.relay) {
+        // SAFETY: the kernel has just made the frame.
+        Some((stand_in, relay)) if handler == stand_in => unsafe {
+            relay(signal as i32, &raw mut *context as usize)
+        },
+        _ => Relayed { handler, shift: 0 },
+    }
 }
 
 /// What a thread was doing when it was sampled.
@@ -45,8 +70,8 @@ pub enum Sampled {
 
 /// Keeps the handler that the host has just set for a signal in place. One that the program sets
 /// is stored in `chained`, for the host's to call natively. This must come before [`crate::start`].
-pub fn reserve_signal(signal: usize, chained: &'static AtomicUsize) {
-    let reserved = Reserved { signal, action: signals::in_kernel(signal), chained };
+pub fn reserve_signal(signal: usize, chained: &'static AtomicUsize, relay: (usize, Relay)) {
+    let reserved = Reserved { signal, action: signals::in_kernel(signal), chained, relay };
     RESERVED.store(Box::into_raw(Box::new(reserved)), Release);
 }
 

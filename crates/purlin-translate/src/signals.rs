@@ -9,6 +9,7 @@ use crate::cache::Place;
 use crate::engine::{self, Arrival, Next};
 use crate::host::Mode;
 use crate::points::{self, Location, PointKind};
+use crate::samples::Relayed;
 use crate::x86_64::glue;
 use crate::x86_64::kernel::{self, Context, SignalInfo, TRAP_FLAG, number};
 use crate::x86_64::state::{Table, Thread, register::*};
@@ -286,18 +287,19 @@ fn mask_in_handler(action: &Action, signal: usize, before: u64) -> u64 {
 }
 
 /// Our handler, with all signals blocked. Gives the code to go on in, or 0 to return.
-pub extern "C" fn on_signal(signal: u32, info: &mut SignalInfo, context: &mut Context) -> usize {
+pub extern "C" fn on_signal(signal: u32, info: &mut SignalInfo, context: &mut Context) -> Relayed {
+    const RETURN: Relayed = Relayed { handler: 0, shift: 0 };
     let signal = signal as usize;
     // SAFETY: the translator never runs with signals unblocked, so nothing else is using the state.
     let Some(thread) = threads::current().map(|thread| unsafe { &mut *thread }) else {
         let _engine = engine::lock();
         // SAFETY: the actions are never freed, and the lock is held.
         let Some(action) = take_action(unsafe { &mut *PROCESS_ACTIONS.load(Relaxed) }, info) else {
-            return 0;
+            return RETURN;
         };
         drop(_engine);
         kernel::set_signal_mask(mask_in_handler(&action, signal, context.signal_mask));
-        return action.handler;
+        return Relayed { handler: action.handler, shift: 0 };
     };
     let is_step = signal == SIGTRAP && info.code == TRAP_TRACE && thread.deferring;
     let is_fault = !is_step && bit(signal) & FAULTS != 0 && info.code > 0;
@@ -320,13 +322,13 @@ pub extern "C" fn on_signal(signal: u32, info: &mut SignalInfo, context: &mut Co
             defer(thread, info, context);
         }
         context.flags |= if ends_by_itself { 0 } else { TRAP_FLAG };
-        return 0;
+        return RETURN;
     };
     context.signal_mask = release(thread).unwrap_or(context.signal_mask);
     thread.backlog.exchange(info);
     let Some(action) = (!is_step).then(|| take_action(actions(thread), info)).flatten() else {
         samples::claim_waiting(thread, context.signal_mask);
-        return 0;
+        return RETURN;
     };
 
     let (mut place, mut resume_at, mut mask) =
@@ -345,18 +347,25 @@ pub extern "C" fn on_signal(signal: u32, info: &mut SignalInfo, context: &mut Co
         }
         context.pc = place.address;
     }
-    thread.alternate_stack = context.alternate_stack();
+    let Relayed { handler, shift } = samples::relay(action.handler, signal, context);
+    let context = (&raw mut *context).wrapping_byte_add(shift);
+    // A frame that has not moved names the sampler's stack, even if it lies on the program's.
+    let [start, end] = thread.alternate_stack;
+    if shift != 0 || !(start..end).contains(&(context as usize)) {
+        // SAFETY: the frame is there now.
+        thread.alternate_stack = unsafe { (*context).alternate_stack() };
+    }
     let (withdrawals, native) = (engine.cache.withdrawals, core::mem::take(&mut thread.native));
-    let context = &raw mut *context as usize;
+    let context = context as usize;
     // An older record of the same frame is that of a handler which never returned.
     let stale = thread.interruptions.iter().position(|older| older.context == context);
     let dropped = stale.unwrap_or(thread.interruptions.len() - 1);
     thread.interruptions[..=dropped].rotate_right(1);
     thread.interruptions[0] = Interruption { context, place, resume_at, withdrawals, native };
 
-    (thread.next, thread.exit) = (action.handler, Table::jumps(Mode::Program).0);
+    (thread.next, thread.exit) = (handler, Table::jumps(Mode::Program).0);
     (thread.deferring, thread.deferred_mask) = (true, mask_in_handler(&action, signal, mask));
-    glue::gate().start
+    Relayed { handler: glue::gate().start, shift }
 }
 
 /// The program's `rt_sigreturn`.

@@ -61,6 +61,11 @@ impl BlockSignals {
         const LIBC_SIGNALS: u64 = 3 << 31;
         Self(change_signal_mask(libc::SIG_BLOCK, !LIBC_SIGNALS))
     }
+
+    /// Samples too. Only for a moment in which the thread waits for no other.
+    pub fn all() -> Self {
+        Self(change_signal_mask(libc::SIG_BLOCK, u64::MAX))
+    }
 }
 
 impl Drop for BlockSignals {

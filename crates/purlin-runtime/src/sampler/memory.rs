@@ -1,14 +1,15 @@
 //! The sampler's memory, which comes straight from the kernel: a handler may ask for that.
 
 use super::signal::checked;
-use crate::arch::PAGE;
-use crate::guest::KeepErrno;
+use crate::arch::{PAGE, on_stack};
+use crate::guest::{BlockSignals, KeepErrno};
+use core::cell::Cell;
 use core::mem::MaybeUninit;
-use core::ops::{Deref, DerefMut};
+use core::ops::{Deref, DerefMut, Range};
 use core::ptr::{self, NonNull};
 use rustix::mm::{MapFlags, MprotectFlags, ProtFlags};
 
-/// The program's handlers with `SA_ONSTACK` run here too, if it has set no stack for them.
+/// The program's handlers with `SA_ONSTACK` start here, and stay if they cannot be moved.
 const SIGNAL_BYTES: usize = 256 << 10;
 const WORK_BYTES: usize = 64 << 10;
 
@@ -60,8 +61,14 @@ impl<T> Drop for Pages<T> {
     }
 }
 
-/// A guard page, a signal stack for a thread that has none, and the stack that samples are taken on.
-pub struct Stacks(Pages<MaybeUninit<u128>>);
+/// A guard page, the thread's signal stack, and the stack that samples are taken on.
+pub struct Stacks {
+    pages: Pages<MaybeUninit<u128>>,
+    /// The address and size of the signal stack that ours stands in for.
+    programs: Cell<Option<(usize, usize)>>,
+}
+
+const SS_AUTODISARM: libc::c_int = 1 << 31;
 
 pub const NO_STACK: libc::stack_t =
     libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
@@ -76,14 +83,15 @@ fn exchange(new: Option<&libc::stack_t>) -> Option<libc::stack_t> {
 
 impl Stacks {
     pub fn new() -> Option<Self> {
-        let stacks = Self(Pages::new((PAGE + SIGNAL_BYTES + WORK_BYTES) / size_of::<u128>())?);
+        let pages = Pages::new((PAGE + SIGNAL_BYTES + WORK_BYTES) / size_of::<u128>())?;
+        let stacks = Self { pages, programs: Cell::new(None) };
         // SAFETY: the page is ours, and is never used.
         unsafe { rustix::mm::mprotect(stacks.at(0).cast(), PAGE, MprotectFlags::empty()) }.ok()?;
         Some(stacks)
     }
 
     fn at(&self, offset: usize) -> *mut MaybeUninit<u128> {
-        self.0.0.as_ptr().cast::<MaybeUninit<u128>>().wrapping_byte_add(offset)
+        self.pages.0.as_ptr().cast::<MaybeUninit<u128>>().wrapping_byte_add(offset)
     }
 
     pub fn for_work(&self) -> *mut [MaybeUninit<u128>] {
@@ -94,23 +102,41 @@ impl Stacks {
         stack.ss_sp == self.at(PAGE).cast()
     }
 
-    /// The size of the signal stack that the program has given this thread.
-    pub fn own_signal_stack(&self) -> Option<usize> {
-        let is_own =
-            |stack: &libc::stack_t| stack.ss_flags & libc::SS_DISABLE == 0 && !self.is_ours(stack);
-        exchange(None).filter(is_own).map(|stack| stack.ss_size)
+    pub fn for_signals(&self) -> Range<usize> {
+        self.at(PAGE) as usize..self.at(PAGE + SIGNAL_BYTES) as usize
     }
 
-    /// Makes ours the thread's signal stack, unless it has one.
-    pub fn offer(&self) {
-        if self.own_signal_stack().is_none() {
-            let ss_sp = self.at(PAGE).cast();
-            exchange(Some(&libc::stack_t { ss_sp, ss_flags: 0, ss_size: SIGNAL_BYTES }));
+    /// The signal stack that the program has given this thread.
+    pub fn programs(&self) -> libc::stack_t {
+        let stack = |(start, ss_size)| libc::stack_t { ss_sp: start as _, ss_flags: 0, ss_size };
+        self.programs.get().map_or(NO_STACK, stack)
+    }
+
+    /// Makes ours the thread's signal stack, in place of the program's. Says whether it now is.
+    pub fn take_over(&self) -> bool {
+        let _signals = BlockSignals::all();
+        let Some(now) = exchange(None) else { return false };
+        if self.is_ours(&now) {
+            return true;
         }
+        // Only the kernel can arm such a stack again when a handler returns.
+        if now.ss_flags & SS_AUTODISARM != 0 {
+            return false;
+        }
+        let is_set = now.ss_flags & libc::SS_DISABLE == 0;
+        self.programs.set(is_set.then_some((now.ss_sp as usize, now.ss_size)));
+        let ours =
+            libc::stack_t { ss_sp: self.at(PAGE).cast(), ss_flags: 0, ss_size: SIGNAL_BYTES };
+        let mut is_done = false;
+        // The kernel refuses to replace a stack that the caller is on.
+        // SAFETY: no sample can come, so the stack is free.
+        unsafe { on_stack(&mut *self.for_work(), || is_done = exchange(Some(&ours)).is_some()) };
+        is_done
     }
 
     /// Undoes that. It fails while a handler runs there.
     pub fn withdraw(&self) -> bool {
-        exchange(None).is_some_and(|now| !self.is_ours(&now) || exchange(Some(&NO_STACK)).is_some())
+        let give_back = || exchange(Some(&self.programs())).is_some();
+        exchange(None).is_some_and(|now| !self.is_ours(&now) || give_back())
     }
 }

@@ -10,6 +10,7 @@ mod interruptions;
 mod limits;
 mod memory;
 mod places;
+mod relay;
 mod signal;
 mod source;
 mod stack;
@@ -46,9 +47,9 @@ const MAX_IDLE: usize = 64;
 /// The process has recorded its exit.
 static HAS_ENDED: AtomicBool = AtomicBool::new(false);
 
-static SMALL_STACK: Remark = Remark::new(
+static DISARMING_STACK: Remark = Remark::new(
     UNSAMPLED,
-    "a thread's own signal stack is too small for a sample, so that thread is not sampled",
+    "a thread's own signal stack has SS_AUTODISARM, so that thread is not sampled",
 );
 
 static DISPLACED: Remark = Remark::new(
@@ -132,12 +133,16 @@ fn begin(process: &'static Process, thread: ThreadId) -> Result<(), String> {
     gear.unwinder.move_to_this_thread();
     signal::install().map_err(|error| format!("no handler can be set: {}", describe(error)))?;
     let kind = Kind::chosen(process)?;
-    if gear.stacks.own_signal_stack().is_some_and(|bytes| bytes < kind.least_signal_stack()) {
-        process.remark(&SMALL_STACK);
+    if !gear.stacks.take_over() {
+        process.remark(&DISARMING_STACK);
         return Ok(());
     }
-    let Some(usage) = Usage::begin(process, thread) else { return Ok(()) };
-    gear.stacks.offer();
+    let Some(usage) = Usage::begin(process, thread) else {
+        if !gear.stacks.withdraw() {
+            core::mem::forget(gear);
+        }
+        return Ok(());
+    };
     let (source, places) = (None.into(), Places::default());
     let sampler = Sampler { process, thread, kind, source, usage, places, gear };
     set_current(Box::into_raw(Box::new(sampler)));
@@ -197,20 +202,25 @@ pub fn end_process(process: &Process) {
 /// # Safety
 /// Only for the child's one thread.
 pub unsafe fn after_fork() {
-    if let Some(sampler) = take_current() {
-        core::mem::forget(sampler.source.take());
-        // From the translator's stack, the kernel cannot tell that a handler is using ours.
-        if !sampler.gear.stacks.withdraw() || sampler.process.options.translates() {
-            core::mem::forget(sampler);
-        }
-    }
     // SAFETY: the caller vouches for it. Another thread may have been changing the list.
     unsafe {
         core::mem::forget(core::mem::take(&mut *IDLE.seize()));
         usage::after_fork();
     }
+    if let Some(sampler) = take_current() {
+        core::mem::forget(sampler.source.take());
+        // The stacks serve again: a handler may be running there, or put them back as it returns.
+        let stacks = sampler.gear.stacks;
+        stacks.withdraw();
+        match (IDLE.try_lock(), Unwinder::new()) {
+            (Some(mut idle), Some(unwinder)) => {
+                idle.push(Gear { stacks, unwinder, events: Default::default() });
+            }
+            _ => core::mem::forget(stacks),
+        }
+    }
     places::after_fork();
-    [&SMALL_STACK, &DISPLACED, &SIDE_EVENTS_ENDED].into_iter().for_each(Remark::forget);
+    [&DISARMING_STACK, &DISPLACED, &SIDE_EVENTS_ENDED].into_iter().for_each(Remark::forget);
     HAS_ENDED.store(false, Relaxed);
 }
 

@@ -3,9 +3,9 @@
 //! It is glibc's own signal for `setuid`. That library lets no program block it, wait for it or
 //! handle it, and its handler ignores a signal that no thread has sent.
 
-use super::current;
 use super::stack::Interrupted;
-use crate::arch::signal::{Action, Handler};
+use super::{current, relay};
+use crate::arch::signal::{Action, Handler, Relay};
 use crate::arch::{Registers, on_stack};
 use crate::guest::KeepErrno;
 use core::ffi::{c_int, c_long, c_void};
@@ -30,7 +30,7 @@ pub fn checked(result: c_long) -> Result<usize, Errno> {
 }
 
 /// Gives the action as it was.
-fn exchange_action(signal: c_int, new: Option<&Action>) -> Result<Action, Errno> {
+pub fn exchange_action(signal: c_int, new: Option<&Action>) -> Result<Action, Errno> {
     let (_errno, mut old) = (KeepErrno::new(), Action::default());
     let new = new.map_or(core::ptr::null(), core::ptr::from_ref);
     // SAFETY: both are the kernel's structure, and ours names a handler that is never unloaded.
@@ -61,13 +61,19 @@ pub fn install() -> Result<(), Errno> {
         chain(old);
         chain(exchange(Some(&Action::new(on_signal)))?);
     }
-    IS_INSTALLED.store(true, SeqCst);
+    if !IS_INSTALLED.swap(true, SeqCst) {
+        relay::adopt_handlers();
+    }
     Ok(())
 }
 
-/// Has the translator leave our handler in place, and hand us the C library's.
+/// Has the translator leave our handler in place, hand us the C library's, and relay as we do.
 pub fn reserve() {
-    purlin_translate::reserve_signal(SIGNAL as usize, &CHAINED);
+    purlin_translate::reserve_signal(
+        SIGNAL as usize,
+        &CHAINED,
+        (relay::entry(), relay::Program::relay),
+    );
 }
 
 pub fn is_installed() -> bool {
@@ -94,7 +100,7 @@ pub fn unblock() {
     };
 }
 
-/// It may start on a small signal stack of the program's, and leaves that at once.
+/// It leaves the signal stack at once: one that a bare system call has set may be small.
 unsafe extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel has passed these, and has blocked all signals. The sampler is this
     // thread's, and nothing else runs on its stack.

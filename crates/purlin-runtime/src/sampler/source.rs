@@ -36,10 +36,6 @@ impl Kind {
         CHOSEN.get().unwrap_or_else(|| CHOSEN.set(Self::choose(process))).clone()
     }
 
-    pub fn is_timer_in_use() -> bool {
-        matches!(CHOSEN.get(), Some(Ok(Self::Timer(_))))
-    }
-
     fn choose(process: &Process) -> Result<Self, String> {
         let rate = process.options.sample_rate.unwrap_or(TICK_RATE);
         let period = 1_000_000_000 / u64::from(rate.max(1));
@@ -72,15 +68,6 @@ impl Kind {
         match self {
             Self::Timer(_) => u64::MAX,
             Self::TaskClock(period) => period,
-        }
-    }
-
-    /// The least that a signal stack of the program's must have. A timer's signal waits while a
-    /// handler runs there. A task clock's would pile up, so it needs room on top of that handler.
-    pub fn least_signal_stack(self) -> usize {
-        match self {
-            Self::Timer(_) => 4608,
-            Self::TaskClock(_) => 32 << 10,
         }
     }
 }

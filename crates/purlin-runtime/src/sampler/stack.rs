@@ -46,6 +46,10 @@ impl Unwinder {
         self.own_stack = own_stack();
     }
 
+    pub fn is_on_own_stack(&self, address: usize) -> bool {
+        self.own_stack.contains(&address)
+    }
+
     /// `None` if a module cannot be recorded just now.
     pub fn stack(
         &mut self,

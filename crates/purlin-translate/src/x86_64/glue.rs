@@ -227,7 +227,10 @@ global_asm!(
     "label signal",
     "push rdi; push rsi; push rdx",
     "call {on_signal}",
+    "mov rcx, rdx",
     "pop rdx; pop rsi; pop rdi",
+    // The frame may have moved.
+    "add rdx, rcx; add rsi, rcx; add rsp, rcx",
     "mov r11, rax",
     "xor eax, eax",
     "test r11, r11",

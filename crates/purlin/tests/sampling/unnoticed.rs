@@ -46,12 +46,30 @@ fn tiny_stacks_do_not_overflow() {
     let (scratch, tiny) = (Scratch::new(), program("tiny_stacks.c", &["-Wl,-z,now"]));
     for options in sources() {
         let hotspots = scratch.measure(options, [&tiny]).table("hotspots");
-        for thread in [0, 1] {
-            expect_seconds(&hotspots.with("thread", thread), "cramped", 0.06);
+        for (thread, wanted) in [(0, 0.12), (1, 0.06)] {
+            expect_seconds(&hotspots.with("thread", thread), "cramped", wanted);
         }
     }
     let run = scratch.measure(&[], words![tiny, "too small"]);
-    assert!(warnings(&run, "unsampled").contains("signal stack is too small"));
+    expect_seconds(&run.table("hotspots"), "cramped", 0.06);
+}
+
+#[test]
+fn signal_stacks_are_used_only_as_natively() {
+    let (scratch, stacks) = (Scratch::new(), program("signal_stacks.c", &[]));
+    scratch.job([&stacks]).succeed();
+    let modes = sources().into_iter().map(|options| [&["run"], options].concat());
+    for (index, mode) in modes.chain([vec!["roofline"]]).enumerate() {
+        let directory = scratch.join(&format!("{index}.purlin"));
+        let mut words = words!["-q", "-o", directory, "--", stacks];
+        words.splice(..0, mode.into_iter().map(Into::into));
+        let run = Run { output: scratch.purlin(words).succeed(), directory };
+        let hotspots = run.table("hotspots");
+        for function in ["abandoned", "in_handler", "after_jump", "in_child"] {
+            assert!(seconds(&hotspots, function) > 0.0, "{function} in {hotspots:?}");
+        }
+        assert!(warnings(&run, "unsampled").contains("SS_AUTODISARM"));
+    }
 }
 
 #[test]

@@ -18,6 +18,7 @@ cannot_tell! {
     a_storm_during_carries: "storm_of_carries.c",
     a_storm_during_system_calls: "storm_of_system_calls.c",
     a_storm_on_a_tiny_stack: "storm_on_a_tiny_stack.c",
+    a_storm_keeps_off_an_unused_alternate_stack: "unused_alternate_stack.c",
     handlers_switch_stacks: "preempted_coroutines.c",
     nested_handlers: "nested_handlers.c",
     masks: "signal_masks.c",
@@ -32,17 +33,4 @@ cannot_tell! {
 fn a_mended_fault_goes_on_and_is_counted_once() {
     let work = check(&build("handler_mends_fault.c", &[]));
     assert_eq!(flops(&work, "interrupted"), 8 * 2);
-}
-
-/// Samples do use that stack, so this is without them.
-#[test]
-fn a_storm_keeps_off_an_unused_alternate_stack() {
-    let program = super::build("unused_alternate_stack.c", &[]);
-    let scratch = crate::support::Scratch::new();
-    let directory = scratch.join("run.purlin");
-    let words = crate::words!["roofline", "-q", "--no-sample", "-o", directory, "--", program];
-    let output = scratch.purlin(words).limit(super::LIMIT).succeed();
-    assert_eq!((&*output.stdout, &*output.stderr), ("ok\n", ""));
-    let work = super::whole_work(&crate::support::Run { directory, output });
-    assert_eq!(super::flops(&work, "ran_last"), 1);
 }

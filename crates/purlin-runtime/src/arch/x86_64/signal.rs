@@ -2,6 +2,8 @@
 
 use super::Registers;
 use core::ffi::{c_int, c_void};
+use core::ops::Range;
+use purlin_translate::Relayed;
 
 const SA_RESTORER: u64 = 0x0400_0000;
 /// The index of each of DWARF's registers in a signal's context.
@@ -31,6 +33,10 @@ impl Action {
         Self { handler: handler as usize, flags, restorer, mask: u64::MAX }
     }
 
+    pub fn is_on_signal_stack(&self) -> bool {
+        self.flags & libc::SA_ONSTACK as u64 != 0
+    }
+
     pub fn restarts(&self) -> bool {
         self.flags & libc::SA_RESTART as u64 != 0
     }
@@ -41,6 +47,83 @@ impl Action {
 #[unsafe(naked)]
 unsafe extern "C" fn restore() {
     core::arch::naked_asm!("nop", "mov rax, 15", "syscall")
+}
+
+/// Chooses a signal's handler, and may move its frame.
+pub trait Relay {
+    /// # Safety
+    /// `context` must be 0, or that of a frame which the kernel has just made.
+    unsafe extern "C" fn relay(signal: c_int, context: usize) -> Relayed;
+}
+
+/// A handler that goes on in the one which `R` chooses, as if the kernel had called that.
+// SAFETY: the arguments and the stack pointer move with the frame.
+#[unsafe(naked)]
+pub unsafe extern "C" fn enter_relayed<R: Relay>() {
+    core::arch::naked_asm!(
+        ".cfi_startproc",
+        "push rdi; .cfi_adjust_cfa_offset 8",
+        "push rsi; .cfi_adjust_cfa_offset 8",
+        "push rdx; .cfi_adjust_cfa_offset 8",
+        // Another handler may call this one, and then no frame lies above the return address.
+        "lea rsi, [rsp + 32]",
+        "xor eax, eax",
+        "cmp rsi, rdx",
+        "cmovne rsi, rax",
+        "call {relay}",
+        "mov r11, rax",
+        "mov rcx, rdx",
+        "pop rdx; .cfi_adjust_cfa_offset -8",
+        "pop rsi; .cfi_adjust_cfa_offset -8",
+        "pop rdi; .cfi_adjust_cfa_offset -8",
+        "add rdx, rcx",
+        "add rsi, rcx",
+        "add rsp, rcx",
+        "xor eax, eax",
+        "jmp r11",
+        ".cfi_endproc",
+        relay = sym R::relay,
+    )
+}
+
+/// # Safety
+/// `context` must be a signal's.
+pub unsafe fn stack_pointer(context: usize) -> usize {
+    let context = context as *const libc::ucontext_t;
+    // SAFETY: the caller vouches for it.
+    unsafe { (*context).uc_mcontext.gregs[libc::REG_RSP as usize] as usize }
+}
+
+/// Copies a signal's frame to the top of `room`, if it fits, and has the copy name `stack` as the
+/// signal stack. Gives the distance.
+///
+/// # Safety
+/// The frame must hold `context` and reach up to `end`, a page's. `room` must be free.
+pub unsafe fn move_frame(
+    context: usize,
+    end: usize,
+    room: Range<usize>,
+    stack: libc::stack_t,
+) -> Option<usize> {
+    const STATE_ALIGNMENT: usize = 64;
+    let start = context - size_of::<usize>();
+    let new_start = (room.end & !(STATE_ALIGNMENT - 1)).checked_sub(end - start)?;
+    let shift = (new_start >= room.start).then_some(new_start.wrapping_sub(start))?;
+    // SAFETY: the caller vouches for both places.
+    unsafe {
+        // Not `memcpy`, which may be a sanitizer's, or not yet bound.
+        core::arch::asm!(
+            "rep movsb",
+            inout("rdi") new_start => _,
+            inout("rsi") start => _,
+            inout("rcx") end - start => _,
+            options(nostack, preserves_flags),
+        );
+        let moved = context.wrapping_add(shift) as *mut libc::ucontext_t;
+        (*moved).uc_mcontext.fpregs = (*moved).uc_mcontext.fpregs.wrapping_byte_add(shift);
+        (*moved).uc_stack = stack;
+    }
+    Some(shift)
 }
 
 /// Where a signal's context holds the register with this number of DWARF's.
