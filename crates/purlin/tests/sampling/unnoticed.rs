@@ -60,7 +60,7 @@ fn signal_stacks_are_used_only_as_natively() {
     scratch.job([&stacks]).succeed();
     let modes = sources().into_iter().map(|options| [&["run"], options].concat());
     for (index, mode) in modes.chain([vec!["roofline"]]).enumerate() {
-        let directory = scratch.join(&format!("{index}.purlin"));
+        let directory = scratch.join(format!("{index}.purlin"));
         let mut words = words!["-q", "-o", directory, "--", stacks];
         words.splice(..0, mode.into_iter().map(Into::into));
         let run = Run { output: scratch.purlin(words).succeed(), directory };
