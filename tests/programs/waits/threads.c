@@ -22,7 +22,8 @@ int main(void) {
         if (me == 1) STAMP("omp-lock");
 #pragma omp critical
         if (me == 0) {
-            held = 1, nap(150);
+            held = 1;
+            nap(150);
             STAMP("omp-lock");
         }
 
@@ -33,7 +34,8 @@ int main(void) {
         if (me == 0) STAMP("thread-lock");
         pthread_mutex_lock(&mutex);
         if (me == 1) {
-            held = 2, nap(150);
+            held = 2;
+            nap(150);
             STAMP("thread-lock");
         }
         pthread_mutex_unlock(&mutex);
