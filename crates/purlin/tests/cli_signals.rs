@@ -82,13 +82,14 @@ fn stopping_and_continuing_purlin_does_the_same_to_the_program() {
     let scratch = Scratch::new();
     let mut logged = Logged::start(&scratch);
     let both = [logged.purlin, logged.program];
-    for (count, target) in (1..).zip([logged.purlin, -logged.purlin]) {
+    // Whether the program stops before or after purlin looks at it differs from round to round.
+    for (count, target) in (1..).zip([logged.purlin, -logged.purlin].repeat(10)) {
         kill(target, SIGTSTP);
         wait_until("both stop", || both.map(state) == [Some('T'); 2]);
         kill(target, SIGCONT);
         logged.job.await_output("signal", count);
     }
-    assert_eq!(logged.finish(), [SIGCONT; 2]);
+    assert_eq!(logged.finish(), [SIGCONT; 20]);
 }
 
 #[test]

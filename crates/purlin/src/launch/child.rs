@@ -24,6 +24,8 @@ pub struct Child {
 struct Stop {
     signal: i32,
     was_passed_on: bool,
+    /// We have stopped for it. Stopping again would discard the SIGCONT that waits behind a SIGCHLD.
+    was_followed: bool,
 }
 
 impl Child {
@@ -47,14 +49,16 @@ impl Child {
                 return Ok(status);
             }
             // The shell sees only us, so we stop when the program does, and not if it declines.
-            if let Some(stop) = stop.filter(|_| self.is_stopped()) {
+            if let Some(stop) = stop.as_mut().filter(|stop| !stop.was_followed && self.is_stopped())
+            {
+                stop.was_followed = true;
                 self.signals.stop_by(stop.signal);
             }
             match self.signals.next() {
                 SIGCHLD => {}
                 signal @ (SIGTSTP | SIGTTIN | SIGTTOU) => {
                     let was_passed_on = self.pass_on(signal);
-                    stop = Some(Stop { signal, was_passed_on });
+                    stop = Some(Stop { signal, was_passed_on, was_followed: false });
                 }
                 SIGCONT => {
                     // Our stop signal may have reached the program after the job's SIGCONT did.

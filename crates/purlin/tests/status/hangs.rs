@@ -83,6 +83,8 @@ fn names_each_deadlock(mpi: &Mpi) {
                 let live = status_with(&scratch, &phrases[0]);
                 assert_has(&live, &phrases);
                 assert_has(&live, &["Running for", "The data is current"]);
+                // A killed job's waits end at its last sign of life, and must be long enough by then.
+                sleep(Duration::from_secs(1));
                 job.kill_all();
                 let dead = said(&scratch, &["status"]);
                 assert_has(&dead, &phrases);
