@@ -149,6 +149,14 @@ def lammps(bench: Bench, effort: Effort) -> Iterator[Figure]:
     yield slowdown(f"LAMMPS melt, {steps} steps", profiled, native, 1.02)
 
 
+def sampling(bench: Bench, effort: Effort) -> Iterator[Figure]:
+    program = bench.compile("interrupted.c", with_mpi=False)
+    sampled = Tool(outside=bench.purlin().outside, fills=["hotspots"])
+    runs = in_turn(effort.turns, [NATIVE, sampled], lambda tool: bench.run_without_mpi(tool, 1, [program]))
+    native, ours = (100 * median(outcome.result for outcome in each) for each in runs)
+    yield Figure("time in interruptions", ours, "%", "native", native, (100 - native) / (100 - ours), 1.01)
+
+
 def summary(bench: Bench, effort: Effort) -> Iterator[Figure]:
     # Where the C library has debug information, naming its samples is most of the work.
     require("/usr/share/doc/libc6-dbg", "libc6-dbg")
@@ -242,4 +250,4 @@ def main(about: str | None, rows: Sequence[Callable[[Bench, T], Iterator[Figure]
 
 
 if __name__ == "__main__":
-    sys.exit(main(__doc__, [profile, trace, depth, hpcc, lammps, summary, memory, io, roofs, machine], FULL, QUICK))
+    sys.exit(main(__doc__, [profile, trace, depth, hpcc, lammps, sampling, summary, memory, io, roofs, machine], FULL, QUICK))
