@@ -38,6 +38,28 @@ fields! {
     }
 }
 
+choices! {
+    /// Where a block's last instruction leads.
+    pub enum BlockEnd {
+        /// Not known, or the counter is not a block's.
+        Unknown = 0,
+        /// To the next instruction: the block was cut short.
+        Next = 1,
+        /// To the target.
+        Jump = 2,
+        /// To the target or to the next instruction.
+        Branch = 3,
+        /// To the target, and from there perhaps back to the next instruction.
+        Call = 4,
+        /// Like a call with no known target; also a system call or a trap.
+        IndirectCall = 5,
+        /// To an address in a register or in memory.
+        IndirectJump = 6,
+        /// To the caller.
+        Return = 7,
+    }
+}
+
 fields! {
     /// The work behind one count: one run of a block of instructions or, with no instructions,
     /// one active lane or repetition of a single one.
@@ -56,6 +78,17 @@ fields! {
         pub stack_bytes: u32,
         /// Arithmetic.
         pub flops: Cow<'a, [Flops]>,
+        /// The code gave its addresses to the cache model.
+        pub simulated: bool,
+        /// The bytes of the block's code; 0 for a lane or repetition.
+        pub length: u32,
+        /// The runs of the block that one count stands for, which the figures above include:
+        /// several in a short loop that the translator has unrolled; 0 for a lane or repetition.
+        pub rounds: u32,
+        /// How the block ends.
+        pub end: BlockEnd,
+        /// The distance from the block's end to the target of its jump, branch or call.
+        pub target: i64,
     }
 }
 

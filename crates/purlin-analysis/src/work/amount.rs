@@ -102,7 +102,6 @@ impl<'a> Sum<&'a Amount> for Amount {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use purlin_format::records::ModuleId;
     use purlin_format::work::Flops;
 
     #[test]
@@ -113,13 +112,11 @@ mod tests {
             Flops { precision: Precision::Other, width: 8192, count: 3 },
         ];
         let counter = Counter {
-            module: ModuleId::NONE,
-            address: 0,
-            within_mpi: false,
             instructions: 4,
             bytes: 48,
             stack_bytes: 8,
             flops: flops[..].into(),
+            ..Counter::default()
         };
         let mut amount = Amount::default();
         amount.count(&counter, u64::MAX);

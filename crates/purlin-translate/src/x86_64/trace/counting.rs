@@ -7,7 +7,7 @@ use crate::points::PointKind;
 use crate::x86_64::block::{Decoded, Obstacle, Source, kills_flags};
 use crate::x86_64::probes;
 use iced_x86::{Code, FlowControl, Instruction};
-use purlin_format::work::{Counter, Flops};
+use purlin_format::work::{BlockEnd, Counter, Flops};
 
 /// A way out of an unrolled loop, whose code is still to be written.
 pub(super) struct LoopExit {
@@ -24,6 +24,7 @@ pub(super) struct LoopExit {
 /// The work of several runs of a block.
 pub(super) fn times(mut counter: Counter<'static>, runs: usize) -> Counter<'static> {
     let runs = runs as u32;
+    counter.rounds *= runs;
     counter.instructions *= runs;
     counter.bytes *= runs;
     counter.stack_bytes *= runs;
@@ -66,6 +67,13 @@ impl Builder<'_> {
         let address = block.first().map_or(0, Decoded::address) as u64;
         let mut counter =
             Counter { address, instructions: block.len() as u32, ..Counter::default() };
+        if let Some(Decoded { instruction: last, .. }) = block.last() {
+            (counter.length, counter.rounds) = ((last.next_ip() - address) as u32, 1);
+            counter.end = end_of(last);
+            if matches!(counter.end, BlockEnd::Jump | BlockEnd::Branch | BlockEnd::Call) {
+                counter.target = last.near_branch64().wrapping_sub(last.next_ip()) as i64;
+            }
+        }
         let mut has_frame = None;
         for decoded in block {
             add_work(&mut counter, &decoded.cost.fixed, || {
@@ -154,6 +162,20 @@ impl Builder<'_> {
             self.cache.set_spilled(register);
         }
         Ok(())
+    }
+}
+
+fn end_of(last: &Instruction) -> BlockEnd {
+    match (last.code(), last.flow_control()) {
+        (Code::Call_rel32_64, _) => BlockEnd::Call,
+        // A transaction always aborts.
+        (Code::Xbegin_rel16 | Code::Xbegin_rel32, _) => BlockEnd::Jump,
+        (_, FlowControl::Next) => BlockEnd::Next,
+        (_, FlowControl::UnconditionalBranch) => BlockEnd::Jump,
+        (_, FlowControl::ConditionalBranch) => BlockEnd::Branch,
+        (_, FlowControl::IndirectBranch) => BlockEnd::IndirectJump,
+        (_, FlowControl::Return) => BlockEnd::Return,
+        _ => BlockEnd::IndirectCall,
     }
 }
 
