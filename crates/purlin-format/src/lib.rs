@@ -8,6 +8,7 @@
 extern crate alloc;
 
 pub mod annotations;
+pub mod caches;
 pub mod calls;
 pub mod chunk;
 pub mod codec;

@@ -587,4 +587,6 @@ tags! {
     crate::samples::Callers<'_> = 65,
     crate::samples::SampledPlace = 66,
     crate::samples::SampledCpu = 67,
+    crate::caches::CacheModel = 72,
+    crate::caches::Measured = 73,
 }

@@ -5,6 +5,7 @@ mod reader;
 pub mod values;
 pub mod vampirtrace;
 
+use crate::caches::{CacheSim, Geometry};
 use crate::mpip_flags::Flags;
 use crate::records::ClockSource;
 use alloc::string::String;
@@ -26,6 +27,10 @@ pub const NO_SAMPLE: &str = "PURLIN_NO_SAMPLE";
 pub const SAMPLE_RATE: &str = "PURLIN_SAMPLE_RATE";
 /// Whether to count instructions, FLOPs and bytes.
 pub const ROOFLINE: &str = "PURLIN_ROOFLINE";
+/// Which accesses the cache model sees while counting.
+pub const CACHE_SIM: &str = "PURLIN_CACHE_SIM";
+/// The caches that the model stands for, in place of this machine's.
+pub const CACHES: &str = "PURLIN_CACHES";
 /// Frames per call site.
 pub const DEPTH: &str = "PURLIN_DEPTH";
 /// `tsc` or `monotonic`.
@@ -76,6 +81,10 @@ pub struct Options {
     pub trace: bool,
     /// Count instructions, FLOPs and bytes.
     pub counting: bool,
+    /// Which accesses the cache model sees; none unless counting.
+    pub cache_sim: CacheSim,
+    /// The caches that it stands for, if the user chose them.
+    pub caches: Option<Geometry>,
     /// Fold polls, and mute tiny functions.
     pub throttle: bool,
     /// Sample each thread's CPU time.
@@ -169,9 +178,13 @@ impl Options {
             .switch(&[TRACE])
             .unwrap_or(picks_events || mode.map_or(vampirtrace, |mode| mode.trace));
         let verbosity = reader.count("VT_VERBOSE");
+        let counting = reader.switch(&[ROOFLINE]).unwrap_or(false);
+        let cache_sim = reader.value(&[CACHE_SIM], CacheSim::WANTED, CacheSim::parse);
         let options = Self {
             trace,
-            counting: reader.switch(&[ROOFLINE]).unwrap_or(false),
+            counting,
+            cache_sim: if counting { cache_sim.unwrap_or(CacheSim::Off) } else { CacheSim::Off },
+            caches: reader.value(&[CACHES], Geometry::WANTED, Geometry::parse),
             throttle: reader.switch(&[NO_THROTTLE]) != Some(true),
             sample: reader.switch(&[NO_SAMPLE]) != Some(true),
             sample_rate: reader.value(&[SAMPLE_RATE], "a number from 1 to 10000", |text| {

@@ -123,6 +123,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         groups: Default::default(),
         communicators: Default::default(),
         work: Default::default(),
+        caches: None,
         globs: Default::default(),
         heap: None,
         samples: Default::default(),
@@ -139,6 +140,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
     let unusable =
         records.iter().filter(|record| add(&mut process, record, &mut cells).is_none()).count();
     let unusable = unusable + super::work::read(&mut process, &records, &mut cells.window);
+    let unusable = unusable + super::caches::read(&mut process, &records, &mut cells.window);
     let unusable = unusable + super::heap::read(&mut process, &records, &mut cells);
     let unusable = unusable + super::samples::read(&mut process, &records, &mut cells);
     finish(&mut process);

@@ -3,6 +3,7 @@
 //! [`Run::open`] reads every live file: definitions and totals. [`Process::trace`] then streams
 //! events. Damage is reported in sentences, and whatever is intact is still read.
 
+mod caches;
 mod clock;
 mod heap;
 mod live_file;
@@ -13,6 +14,7 @@ mod trace;
 mod window;
 mod work;
 
+pub use caches::Caches;
 pub use clock::{Clock, Scale};
 pub use heap::{Allocated, Heap};
 pub use process::{Awaited, Failure, Pending, Process, ThreadInfo, Traffic};

@@ -74,6 +74,8 @@ pub struct Process {
     pub communicators: BTreeMap<CommId, Communicator>,
     /// What the translator counted; empty unless [`Image::counting`].
     pub work: super::Work,
+    /// What the cache model measured, unless it was off.
+    pub caches: Option<super::Caches>,
     /// The globs of `--functions`, each with whether it matched here.
     pub globs: BTreeMap<Vec<u8>, bool>,
     /// Its allocations, if they were watched.
