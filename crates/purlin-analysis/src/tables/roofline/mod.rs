@@ -1,77 +1,17 @@
 //! The table `roofline`, and what its verdicts rest on.
 
+mod row;
+
+pub use row::{BY_CORE, BY_TIME, BY_TRAFFIC, FUNCTION, LOOP, PROGRAM, RooflineRow, THREAD};
+
 use super::roofs::RoofRow;
 use crate::job::{command_of, rank_of};
-use crate::table::row;
 use crate::work::{Amount, PRECISIONS, ThreadWork, WIDTHS, is_partial};
 use crate::{Analysis, roofs};
 use purlin_format::read::Process;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-
-/// The scope of the whole run.
-pub const PROGRAM: &str = "program";
-/// The scope of one thread.
-pub const THREAD: &str = "thread";
-/// The scope of one function, over all threads.
-pub const FUNCTION: &str = "function";
-
-row! {
-    /// The program's own work in one scope, and what limits it.
-    pub struct RooflineRow {
-        /// [`PROGRAM`], [`THREAD`] or [`FUNCTION`].
-        pub scope: &'static str,
-        /// The command, the thread or the symbol.
-        pub name: Arc<str>,
-        /// A function's source file.
-        pub file: Option<Arc<str>>,
-        /// A function's first line.
-        pub line: Option<u32>,
-        /// Floating-point operations.
-        pub flops: u128,
-        /// Bytes of memory operands.
-        pub bytes: u128,
-        /// Bytes to and from memory; not measured.
-        pub dram_bytes: Option<u128>,
-        /// FLOPs per byte at the core, without the stack; infinite without such bytes.
-        pub intensity: Option<f64>,
-        /// FLOPs per byte of `dram_bytes`; not measured.
-        pub dram_intensity: Option<f64>,
-        /// The program's wall time.
-        pub time_s: Option<f64>,
-        /// The program's FLOPs over its wall time.
-        pub gflops: Option<f64>,
-        /// What limits it.
-        pub verdict: Option<&'static str>,
-        /// Instructions.
-        pub instructions: u128,
-        /// The part of `bytes` that is on the stack.
-        pub stack_bytes: u128,
-        /// Its part of the program's FLOPs.
-        pub flops_share: Option<f64>,
-        /// The precision of most of its FLOPs, which chooses the roof.
-        pub precision: Option<&'static str>,
-        /// The vector width of most of its FLOPs.
-        pub width: Option<&'static str>,
-        /// The intensity from which it would be compute-bound.
-        pub ridge: Option<f64>,
-        /// Whether work is missing from the counts.
-        pub partial: bool,
-        /// A thread's process.
-        pub process: Option<usize>,
-        /// A thread's world rank.
-        pub rank: Option<u32>,
-        /// A thread's number.
-        pub thread: Option<usize>,
-        /// A function's executable or library.
-        pub module: Option<Arc<str>>,
-        /// Instructions in MPI, which the other columns leave out.
-        pub mpi_instructions: Option<u128>,
-        /// Instructions in the OpenMP runtime, which the other columns leave out.
-        pub openmp_instructions: Option<u128>,
-    }
-}
 
 /// The program, its threads in order, then its functions with most FLOPs first.
 pub fn rows(analysis: &Analysis) -> Vec<RooflineRow> {
@@ -126,44 +66,6 @@ pub fn rows(analysis: &Analysis) -> Vec<RooflineRow> {
     }));
     rows[first_function..].sort_by_key(|row| Reverse((row.flops, row.instructions)));
     rows
-}
-
-impl RooflineRow {
-    /// A row with what follows from the work and the ridge alone.
-    pub fn new(scope: &'static str, name: Arc<str>, amount: &Amount, ridge: Option<f64>) -> Self {
-        RooflineRow {
-            scope,
-            name,
-            file: None,
-            line: None,
-            flops: amount.flops,
-            bytes: amount.bytes,
-            dram_bytes: None,
-            intensity: amount.intensity(),
-            dram_intensity: None,
-            time_s: None,
-            gflops: None,
-            verdict: roofs::verdict(amount, ridge),
-            instructions: amount.instructions,
-            stack_bytes: amount.stack_bytes,
-            flops_share: None,
-            precision: amount.precision(),
-            width: amount.width(),
-            ridge,
-            partial: false,
-            process: None,
-            rank: None,
-            thread: None,
-            module: None,
-            mpi_instructions: None,
-            openmp_instructions: None,
-        }
-    }
-
-    /// The bytes that the intensity is based on.
-    pub fn data_bytes(&self) -> u128 {
-        self.bytes.saturating_sub(self.stack_bytes)
-    }
 }
 
 /// The process that stands for the program: a script's shell does not.
