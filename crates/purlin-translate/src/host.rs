@@ -1,6 +1,6 @@
 //! What the translator asks of the library that it is part of.
 
-use crate::Functions;
+use crate::{Consumer, Functions, Simulation};
 use alloc::boxed::Box;
 use core::ops::Range;
 use purlin_format::work::Counter;
@@ -72,6 +72,17 @@ pub trait Host: Send {
     /// Says that the calling thread begins to count in a set, or a `vfork` child does so on behalf
     /// of the thread that counts in `parent`.
     fn begin_tally(&mut self, set: u32, parent: Option<u32>) -> Option<()>;
+
+    /// Which code is simulated. It is asked once, before any is translated.
+    fn simulation(&self) -> Simulation {
+        Simulation::Off
+    }
+
+    /// What takes the accesses of the calling thread, which has just begun to count in `set`.
+    /// Without one it is never simulated, and neither is a `vfork` child.
+    fn consumer(&mut self, _set: u32) -> Option<Box<dyn Consumer>> {
+        None
+    }
 
     /// Takes a set's last counts.
     fn end_tally(&mut self, set: u32, counts: &mut dyn Iterator<Item = u64>) -> Option<()>;

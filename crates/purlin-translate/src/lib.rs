@@ -20,6 +20,7 @@ mod host;
 mod points;
 mod samples;
 mod signals;
+mod stream;
 mod syscalls;
 mod threads;
 mod x86_64;
@@ -28,6 +29,7 @@ pub use functions::{Function, Functions, Piece};
 pub use hooks::{Hooks, save_all_registers};
 pub use host::{Code, Host, Mode, Region};
 pub use samples::{Relayed, Sampled, reserve_signal, sample};
+pub use stream::{Access, AccessKind, Consumer, Simulation};
 pub use threads::start;
 pub use x86_64::glue::{is_active, resume, through};
 
