@@ -11,7 +11,7 @@ use crate::roofs::Roofs;
 use crate::samples::Samples;
 use crate::stacks::Stacks;
 use crate::waits::Waits;
-use crate::work::Work;
+use crate::work::{Measures, Work};
 use purlin_format::read::{Process, Run};
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -37,6 +37,7 @@ pub struct Analysis {
     regions: OnceCell<Regions>,
     waits: OnceCell<Waits>,
     work: OnceCell<Work>,
+    measures: OnceCell<Measures>,
     heap: OnceCell<Heap>,
     samples: OnceCell<Samples>,
     profiles: OnceCell<Vec<Profile>>,
@@ -62,6 +63,7 @@ impl Analysis {
             regions: OnceCell::new(),
             waits: OnceCell::new(),
             work: OnceCell::new(),
+            measures: OnceCell::new(),
             heap: OnceCell::new(),
             samples: OnceCell::new(),
             profiles: OnceCell::new(),
@@ -121,6 +123,11 @@ impl Analysis {
     /// The counted work. The first call names its functions, and stores the names.
     pub fn work(&self) -> &Work {
         self.work.get_or_init(|| Work::of(&self.run, &self.progress))
+    }
+
+    /// The traffic and the time of the counted work.
+    pub fn measures(&self) -> &Measures {
+        self.measures.get_or_init(|| Measures::of(&self.run, self.work()))
     }
 
     /// One for each process. The first call reads every event.

@@ -10,6 +10,7 @@ mod merge;
 mod node;
 mod polling;
 mod ranks;
+mod simulated;
 mod tiny_messages;
 mod traced;
 pub mod wording;
@@ -119,6 +120,7 @@ pub struct Finding {
 /// The run's findings, the greatest gain first.
 pub fn all(analysis: &Analysis) -> Vec<Finding> {
     let mut findings: Vec<_> = DETECTORS.iter().flat_map(|detect| detect(analysis)).collect();
+    simulated::discount(analysis, &mut findings);
     // No balancing ends a hang, and its diagnosis says more.
     let hangs_s = hangs_s(analysis);
     findings.retain(|finding| {

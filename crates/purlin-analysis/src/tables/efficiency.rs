@@ -6,6 +6,7 @@ use crate::job::Job;
 use crate::mpi::Interval;
 use crate::regions::Tree;
 use crate::table::row;
+use crate::work::Stretch;
 use purlin_format::live::Ending;
 use purlin_format::records::Role;
 use std::collections::HashMap;
@@ -69,12 +70,17 @@ pub fn all(analysis: &Analysis) -> Vec<Efficiency> {
             continue;
         };
         let processes = threads.chunk_by(|a, b| a.process == b.process);
+        let is_fair = || is_undistorted(analysis, job);
         if job.size.is_some() {
             let ranks = Vec::from_iter(processes.filter(|threads| threads[0].rank.is_some()));
-            all.push(Efficiency::new(job, None, |it| it.add_job(analysis, job, &ranks)));
+            all.push(Efficiency::new(job, None, |it| {
+                is_fair()?;
+                it.add_job(analysis, job, &ranks)
+            }));
         } else {
             all.extend(processes.filter(|threads| has_workers(threads)).map(|threads| {
                 Efficiency::new(job, Some(threads[0].process), |it| {
+                    is_fair()?;
                     let runtime_s = runtime_s(analysis, &[threads])?;
                     it.add_top(runtime_s, of_teams(analysis, &[threads], runtime_s)?);
                     Ok(())
@@ -213,6 +219,16 @@ impl Efficiency {
             &[("serialisation", serialisation), ("transfer", transfer)],
         );
         Ok(())
+    }
+}
+
+fn is_undistorted(analysis: &Analysis, job: &Job) -> Result<(), Gap> {
+    match Stretch::of_job(analysis, job) {
+        Some(stretch) if stretch.is_full => Err("--cache-sim full slows all code"),
+        Some(stretch) if stretch.change_of_balance() > TOLERANCE => {
+            Err("the cache simulation slowed some threads more than others; use `purlin run`")
+        }
+        _ => Ok(()),
     }
 }
 

@@ -8,6 +8,7 @@ use crate::regions::covers_reset;
 use crate::samples::unsampled;
 use crate::symbols::Trouble;
 use crate::table::row;
+use crate::work::{STRETCHED, simulation};
 use crate::{Analysis, text};
 use purlin_format::functions::MISSED;
 use purlin_format::imported::UNMODELLED;
@@ -83,6 +84,7 @@ pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
         .chain(about_symbols(analysis))
         .chain(about_regions(analysis))
         .chain(about_work(analysis))
+        .chain(simulation::doubts(analysis))
         .chain(unmatched_globs(analysis))
         .map(|doubt| general(None, doubt))
         .collect();
@@ -119,7 +121,7 @@ fn gravity(row: &WarningRow) -> u8 {
         "damage" | "recording-stopped" => 0,
         "aborted" | PARTIAL | MISSED => 1,
         "killed" | "missing-ranks" => 2,
-        MUTED | NO_DEBUG_INFO | UNMODELLED => 4,
+        MUTED | NO_DEBUG_INFO | STRETCHED | UNMODELLED => 4,
         _ => 3,
     }
 }

@@ -1,12 +1,23 @@
 //! Counted work: the translator's counts, multiplied out and put to threads and functions.
 
 mod amount;
+mod blocks;
+mod estimate;
 mod functions;
 mod kind;
+mod measures;
+pub(crate) mod simulation;
+mod time;
+mod traffic;
 
 pub use amount::{Amount, PRECISIONS, WIDTHS};
+pub use estimate::Estimate;
 pub use functions::{Function, Functions};
 pub use kind::Kind;
+pub use measures::{Measure, Measures};
+pub use simulation::{STRETCHED, Stretch};
+pub use time::{ThreadTime, Time};
+pub use traffic::{LevelTraffic, Traffic};
 
 use crate::Progress;
 use purlin_format::read::{Process, Run};

@@ -5,6 +5,7 @@ use super::room::Room;
 use super::{Length, omitted, rank_list, regions};
 use crate::Tables;
 use purlin_analysis::tables::warnings::{MUTED, NO_DEBUG_INFO, WarningRow};
+use purlin_analysis::work::STRETCHED;
 use std::collections::HashMap;
 
 pub fn section(page: &mut Page, tables: &Tables, room: Room) {
@@ -13,6 +14,8 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
     let is_crowded = room.is_terse || length == Length::Summary && !tables.roofline.is_empty();
     let shown = tables.warnings.iter().filter(|row| match &*row.kind {
         NO_DEBUG_INFO => !is_crowded,
+        // A serial program's summary has nothing that it would explain.
+        STRETCHED => !is_crowded || !tables.efficiency.is_empty(),
         // The section on regions names them.
         MUTED => !regions::are_present(tables),
         _ => true,
