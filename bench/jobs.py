@@ -12,7 +12,7 @@ from typing import Any, Sequence
 
 HERE = Path(__file__).resolve().parent
 LIMIT_S = 600
-HARMLESS = ("no-debug-info", "roofs")  # warnings that no lost data lies behind
+HARMLESS = ("no-debug-info", "roofs", "stretched")  # warnings that no lost data lies behind
 MPIRUN = (
     "mpirun.openmpi --allow-run-as-root --mca pml ob1 --mca btl self,vader "
     f"--mca oob_tcp_if_include lo --timeout {LIMIT_S}"
@@ -40,6 +40,10 @@ NATIVE = Tool()
 
 def eztrace() -> Tool:
     return Tool(inside=[require("eztrace", "eztrace"), "-t", "openmpi"])
+
+
+def cachegrind() -> Tool:
+    return Tool(inside=[require("valgrind", "valgrind"), "--tool=cachegrind", "--cache-sim=yes"])
 
 
 @dataclass(frozen=True)
@@ -70,8 +74,9 @@ class Bench:
     def purlin(self, *options: str) -> Tool:
         return Tool(outside=[str(self.binary), "run", "-q", "-o", "run", *options, "--"], fills=["mpi-sites"])
 
-    def roofline(self, *also_fills: str) -> Tool:
-        return Tool(outside=[str(self.binary), "roofline", "-q", "-o", "run", "--"], fills=["work", *also_fills])
+    def roofline(self, *also_fills: str, cache_sim: str = "off") -> Tool:
+        command = [str(self.binary), "roofline", "-q", "-o", "run", "--cache-sim", cache_sim, "--"]
+        return Tool(outside=command, fills=["work", *also_fills])
 
     def compile(self, name: str, *flags: str, with_mpi: bool = True) -> str:
         compiler = require("mpicc.openmpi", "libopenmpi-dev") if with_mpi else require("gcc", "gcc")

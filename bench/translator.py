@@ -12,11 +12,12 @@ from statistics import geometric_mean, median
 from typing import Iterator, Mapping, Sequence
 
 sys.dont_write_bytecode = True
-from jobs import HERE, NATIVE, Bench, Outcome, require  # noqa: E402
+from jobs import HERE, NATIVE, Bench, Outcome, Tool, cachegrind, require  # noqa: E402
 from run import Figure, compare, in_turn, parse, report, slowdown  # noqa: E402
 
 KERNELS = ("dense", "sparse", "stencil", "fft", "sort")
 MEAN_TARGET, WORST_TARGET = 1.10, 1.25
+SAMPLED_TARGET, FULL_TARGET, CACHEGRIND_TARGET = 2.0, 12.0, 1 / 3
 # How far the mean on more threads may exceed that on one: the spread of repeated measurements.
 NOISE = 1.02
 
@@ -50,6 +51,41 @@ def kernels(bench: Bench, turns: int) -> Iterator[Figure]:
     return suite(bench, turns, {name: [binary, name] for name in KERNELS}, (1, 2))
 
 
+def simulated(bench: Bench, turns: int, threads: int, program: Sequence[str], mode: str) -> list[list[Outcome]]:
+    """The runs with the cache model, and the native ones."""
+    model = bench.roofline(cache_sim=mode)
+
+    def run(tool: Tool) -> Outcome:
+        outcome = bench.run_without_mpi(tool, threads, program)
+        if tool is model and bench.table("roofline")[0]["dram_bytes"] is None:
+            sys.exit(f"`{' '.join(program)}` has no traffic with --cache-sim {mode}")
+        return outcome
+
+    ours, native = in_turn(turns, [model, NATIVE], run)
+    if len({outcome.result for outcome in ours + native}) > 1:
+        sys.exit(f"`{' '.join(program)}` did not give the same result each time")
+    return [ours, native]
+
+
+def sampled(bench: Bench, turns: int) -> Iterator[Figure]:
+    binary = bench.compile("kernels.c", "-O3", "-march=native", "-fopenmp", "-lm", with_mpi=False)
+    for threads, on in ((1, "1 thread"), (2, "2 threads")):
+        for name in KERNELS:
+            ours, native = simulated(bench, turns, threads, [binary, name], "sampled")
+            yield slowdown(f"{name}, sampled, {on}", ours, native, SAMPLED_TARGET)
+
+
+def full(bench: Bench, turns: int) -> Iterator[Figure]:
+    # Valgrind cannot run AVX-512.
+    binary = bench.compile("kernels.c", "-O3", "-march=native", "-mno-avx512f", "-fopenmp", "-lm", with_mpi=False)
+    for name in KERNELS:
+        ours, native = simulated(bench, min(turns, 3), 1, [binary, name], "full")
+        figure = slowdown(f"{name}, full", ours, native, FULL_TARGET)
+        yield figure
+        peer = bench.run_without_mpi(cachegrind(), 1, [binary, name])
+        yield compare(figure.what, figure.ours, "s", "cachegrind", peer.seconds, CACHEGRIND_TARGET)
+
+
 def lammps(bench: Bench, turns: int) -> Iterator[Figure]:
     example = Path(require("/usr/share/lammps/examples/melt/in.melt", "lammps-examples")).read_text()
     script = bench.scratch / "in.melt"
@@ -73,7 +109,7 @@ def startup(bench: Bench, turns: int) -> Iterator[Figure]:
     yield compare("added to /bin/true", 1000 * added, "ms", "limit", 20, 1)
 
 
-ROWS = {row.__name__: row for row in (kernels, lammps, python, startup)}
+ROWS = {row.__name__: row for row in (kernels, sampled, full, lammps, python, startup)}
 
 
 def programs_in(folder: str) -> dict[str, list[str]]:

@@ -33,6 +33,7 @@ mod status;
 mod symbols;
 mod tables;
 mod threads;
+mod traffic;
 mod translator;
 mod user;
 mod verdict;
