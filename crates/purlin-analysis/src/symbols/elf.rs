@@ -2,13 +2,15 @@
 
 use super::extents::Extents;
 use addr2line::gimli::SectionId;
-use object::{Object, ObjectSection, ObjectSymbol, ReadCache, SymbolKind};
+use object::{Object, ObjectSection, ObjectSymbol, ReadCache, SectionKind, SymbolKind};
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs::{File, Metadata};
 use std::io;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 /// An executable, a library or a separate debug file.
@@ -23,6 +25,15 @@ pub struct Elf {
     /// The path and build id of the DWARF that it shares with other files (dwz).
     pub shared_dwarf: Option<(PathBuf, Vec<u8>)>,
     contents: ReadCache<File>,
+    /// For reads that need not be kept.
+    file: File,
+}
+
+/// A part of the file that is loaded into memory.
+pub struct Section {
+    pub addresses: Range<u64>,
+    pub is_code: bool,
+    offset: u64,
 }
 
 /// The function symbol that covers an address.
@@ -39,7 +50,8 @@ impl Elf {
         if !metadata.is_file() {
             return Err(io::Error::other("not a regular file"));
         }
-        let contents = ReadCache::new(File::open(path)?);
+        let opened = File::open(path)?;
+        let contents = ReadCache::new(opened.try_clone()?);
         let file = object::File::parse(&contents).map_err(io::Error::other)?;
         let to_path = |bytes| PathBuf::from(OsStr::from_bytes(bytes));
         let build_id = file.build_id().ok().flatten().unwrap_or_default().to_vec();
@@ -58,11 +70,32 @@ impl Elf {
             debug_link,
             shared_dwarf,
             contents,
+            file: opened,
         })
     }
 
     pub fn extents(&self) -> Extents {
         object::File::parse(&self.contents).map(|file| Extents::of(&file)).unwrap_or_default()
+    }
+
+    pub fn loaded_sections(&self) -> Vec<Section> {
+        let Ok(file) = object::File::parse(&self.contents) else { return Vec::new() };
+        let loaded =
+            file.sections().filter(|section| section.address() > 0).filter_map(|section| {
+                let (offset, size) = section.file_range()?;
+                let addresses = section.address()..section.address().checked_add(size)?;
+                Some(Section { addresses, is_code: section.kind() == SectionKind::Text, offset })
+            });
+        loaded.collect()
+    }
+
+    /// What is loaded at `addresses`, up to the end of the section in which they begin.
+    pub fn bytes(&self, sections: &[Section], addresses: Range<u64>) -> Option<Vec<u8>> {
+        let section = sections.iter().find(|one| one.addresses.contains(&addresses.start))?;
+        let length = addresses.end.min(section.addresses.end).checked_sub(addresses.start)?;
+        let offset = section.offset.checked_add(addresses.start - section.addresses.start)?;
+        let mut bytes = vec![0; length as usize];
+        self.file.read_exact_at(&mut bytes, offset).ok().map(|()| bytes)
     }
 
     /// A section of DWARF, unless it only tells where variables are.

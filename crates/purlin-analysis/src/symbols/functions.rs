@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::Path;
 
-pub(super) const STUBS: &str = "[plt]";
+pub(crate) const STUBS: &str = "[plt]";
 
 /// A function, or a stretch of code that stands in for one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

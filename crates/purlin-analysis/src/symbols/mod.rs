@@ -11,12 +11,17 @@ mod dwarf;
 mod elf;
 mod extents;
 mod functions;
+mod jump_tables;
+mod loops;
 mod module;
 mod sampled;
 
 pub use self::cache::Cache;
 pub use self::definitions::{Definition, DefinitionCache};
+pub(crate) use self::functions::STUBS;
 pub use self::functions::{Function, FunctionCache};
+pub use self::jump_tables::IndirectJump;
+pub use self::loops::{LoopCache, LoopCode, LoopSource};
 pub use self::module::{ModuleId, Resolved, Trouble, locate, resolve};
 pub use self::sampled::SampleCache;
 

@@ -13,6 +13,7 @@ pub mod hotspot_lines;
 pub mod hotspots;
 pub mod io;
 pub mod jobs;
+pub mod loops;
 pub mod markers;
 pub mod messages;
 pub mod mpi_calls;
@@ -100,6 +101,7 @@ pub const ALL: &[Listing] = listings! {
     "events", events, "event of the trace",
         "events are kept only by `purlin run --trace`, and only of recorded calls";
     "work", work, "thread and function", NO_WORK;
+    "loops", loops, "thread and loop", "loops are found only by `purlin roofline`";
     "roofline", roofline, "program, thread or function", NO_WORK;
     "roofs", roofs, "roof and number of threads",
         "a run of `purlin roofline` has them after `purlin machine` on its CPU model";

@@ -317,7 +317,7 @@ fn unmatched_globs(analysis: &Analysis) -> Vec<Doubt> {
 fn about_work(analysis: &Analysis) -> Vec<Doubt> {
     let (work, roofs) = (analysis.work(), &analysis.roofs);
     let mut doubts = Vec::from_iter(work.uncounted.clone().map(|text| (PARTIAL, text)));
-    if work.functions.store_was_damaged {
+    if work.functions.store_was_damaged || work.loops.store_was_damaged {
         let text = "the stored names of functions were damaged, so they were looked up again";
         doubts.push(("damage", text.into()));
     }

@@ -49,6 +49,7 @@ pub struct Functions {
 
 /// Indices in [`Functions::list`].
 struct Module {
+    id: ModuleId,
     by_address: HashMap<u64, usize>,
     unknown: usize,
 }
@@ -101,7 +102,8 @@ impl Functions {
         let name = text::base_name(&path);
         let is_vdso = name.starts_with("linux-vdso.so") || name == VDSO;
         let blank = stand_in(Some(path.clone()), if is_vdso { VDSO } else { UNKNOWN });
-        let mut module = Module { by_address: HashMap::new(), unknown: self.list.len() };
+        let mut module =
+            Module { id: id.clone(), by_address: HashMap::new(), unknown: self.list.len() };
         self.list.push(blank.clone());
 
         let (found, trouble) = if is_vdso { (&[][..], None) } else { cache.resolve(id, addresses) };
@@ -119,6 +121,19 @@ impl Functions {
             });
         }
         self.modules.push(module);
+    }
+
+    /// A process's modules, each with a number that it has in every process.
+    pub(super) fn modules_of(
+        &self,
+        process: usize,
+    ) -> impl Iterator<Item = (records::ModuleId, usize)> {
+        self.indices[process].iter().map(|(&id, &index)| (id, index))
+    }
+
+    /// The module with such a number.
+    pub(super) fn module_id(&self, index: usize) -> &ModuleId {
+        &self.modules[index].id
     }
 
     /// The index in [`Self::list`] for a counter of the process with this number.

@@ -5,6 +5,7 @@ mod blocks;
 mod estimate;
 mod functions;
 mod kind;
+mod loops;
 mod measures;
 pub(crate) mod simulation;
 mod time;
@@ -14,6 +15,7 @@ pub use amount::{Amount, PRECISIONS, WIDTHS};
 pub use estimate::Estimate;
 pub use functions::{Function, Functions};
 pub use kind::Kind;
+pub use loops::{Loop, LoopWork, Loops};
 pub use measures::{Measure, Measures};
 pub use simulation::{STRETCHED, Stretch};
 pub use time::{ThreadTime, Time};
@@ -32,6 +34,8 @@ pub const UNCOUNTED: &str = "uncounted";
 pub struct Work {
     /// The functions that it was done in.
     pub functions: Functions,
+    /// The loops of the program's own work.
+    pub loops: Loops,
     /// Each thread that was counted, in order of process and thread.
     pub threads: Vec<ThreadWork>,
     /// The program's own work by index of function, over all threads.
@@ -79,6 +83,7 @@ impl Work {
         let note = run.path.join(UNCOUNTED);
         let uncounted = note.is_file().then(|| fs::read(note).ok()).flatten();
         Work {
+            loops: Loops::of(run, &functions, progress),
             functions,
             threads: threads.into_values().collect(),
             by_function,

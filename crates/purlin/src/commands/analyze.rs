@@ -46,7 +46,8 @@ pub fn execute(args: Args) -> Result<()> {
     let regions = analysis.regions();
     let samples = analysis.samples();
     let errors = [&analysis.stacks.store_error, &functions.store_error, &regions.store_error];
-    if let Some(error) = errors.into_iter().chain([&samples.store_error]).flatten().next() {
+    let more = [&samples.store_error, &analysis.work().loops.store_error];
+    if let Some(error) = errors.into_iter().chain(more).flatten().next() {
         bail!(
             "cannot store the symbols in {}: {error}. Analyze a copy that you can write to.",
             directory.display()

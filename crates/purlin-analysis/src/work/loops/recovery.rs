@@ -1,0 +1,236 @@
+//! From a module's pieces to its loops.
+
+use super::Loop;
+use super::flow::{Flow, Node, Sum};
+use super::nest::{self, Natural};
+use super::pieces::{Piece, Pieces};
+use crate::symbols::{IndirectJump, LoopCache, LoopCode, ModuleId, STUBS};
+use crate::work::Function;
+use purlin_format::work::BlockEnd;
+use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Appends the loops of `pieces`, and tells each piece its innermost. Jump tables and lines come
+/// from `file`.
+pub fn add_loops(
+    loops: &mut Vec<Loop>,
+    pieces: &mut Pieces,
+    functions: &[Function],
+    mut file: Option<(&mut LoopCache, &ModuleId)>,
+) {
+    let units = units(pieces, functions);
+    let jumps = units.iter().flatten().map(|&index| &pieces.list[index]);
+    let jumps = jumps.filter(|piece| piece.cost.end == BlockEnd::IndirectJump).map(|piece| {
+        let function = functions[piece.function].start.unwrap_or(piece.start());
+        IndirectJump { function, end: piece.end() }
+    });
+    let tables = match &mut file {
+        Some((cache, module)) => cache.tables(module, &jumps.collect::<Vec<_>>()),
+        None => BTreeMap::new(),
+    };
+    let calls = pieces.list.iter().filter(|piece| piece.cost.end == BlockEnd::Call);
+    let called: FxHashSet<u64> = calls.map(Piece::target).collect();
+
+    let (first, mut code) = (loops.len(), Vec::new());
+    for unit in &units {
+        let mut flow = graph(unit, pieces, functions, &called, &tables);
+        for natural in nest::loops(&mut flow) {
+            let Some((mut found, lines)) = describe(&natural, &flow, &pieces.list) else {
+                continue;
+            };
+            found.parent = pieces.list[found.header_piece].innermost;
+            found.depth = found.parent.map_or(1, |parent| loops[parent].depth + 1);
+            for &node in &natural.body {
+                pieces.list[unit[node]].innermost = Some(loops.len());
+            }
+            loops.push(found);
+            code.push(lines);
+        }
+    }
+
+    let Some((cache, module)) = file else { return };
+    for (found, source) in loops[first..].iter_mut().zip(cache.sources(module, code)) {
+        let Some(source) = source else { continue };
+        found.file = Some(source.file.into());
+        (found.line, found.last_line) = (Some(source.line), Some(source.last_line));
+        found.inlined_from = source.inlined_from.map(Arc::from);
+    }
+}
+
+/// The ascending pieces of each function. One that jumps into the middle of another, as a `.cold`
+/// part does, is a part of that.
+fn units(pieces: &Pieces, functions: &[Function]) -> Vec<Vec<usize>> {
+    let mut joined = BTreeMap::<usize, usize>::new();
+    let unit_of = |joined: &BTreeMap<usize, usize>, function| {
+        std::iter::successors(Some(function), |one| joined.get(one).copied())
+            .fold(0, |_, last| last)
+    };
+    for piece in pieces.list.iter().filter(|piece| jumps(piece)) {
+        let Some(target) = pieces.starting_at(piece.target()) else { continue };
+        let function = pieces.list[target].function;
+        if functions[function].start.is_some_and(|start| start != piece.target()) {
+            let [one, other] = [piece.function, function].map(|one| unit_of(&joined, one));
+            if one != other {
+                joined.insert(one.max(other), one.min(other));
+            }
+        }
+    }
+    let mut units = BTreeMap::<usize, Vec<usize>>::new();
+    for (index, piece) in pieces.list.iter().enumerate() {
+        if *functions[piece.function].name != *STUBS {
+            units.entry(unit_of(&joined, piece.function)).or_default().push(index);
+        }
+    }
+    for &function in &pieces.rewritten {
+        units.remove(&unit_of(&joined, function));
+    }
+    units.into_values().collect()
+}
+
+fn jumps(piece: &Piece) -> bool {
+    matches!(piece.cost.end, BlockEnd::Jump | BlockEnd::Branch)
+}
+
+fn graph(
+    unit: &[usize],
+    pieces: &Pieces,
+    functions: &[Function],
+    called: &FxHashSet<u64>,
+    tables: &BTreeMap<u64, Vec<u64>>,
+) -> Flow {
+    let piece_of = |node: usize| &pieces.list[unit[node]];
+    let node_at = |address| unit.binary_search_by_key(&address, |&at| pieces.list[at].start()).ok();
+    let nodes = unit.iter().map(|&piece| {
+        let Piece { runs, cost, .. } = &pieces.list[piece];
+        Node { piece, runs: *runs, end: cost.end, ..Node::default() }
+    });
+    let (mut flow, mut switches) = (Flow::new(nodes.collect()), Vec::new());
+    for node in 0..unit.len() {
+        let piece = piece_of(node);
+        let falls = matches!(piece.cost.end, BlockEnd::Next | BlockEnd::Branch);
+        let ways = [jumps(piece).then(|| piece.target()), falls.then(|| piece.end())];
+        for address in ways.into_iter().flatten() {
+            match node_at(address) {
+                Some(next) => flow.connect(node, next),
+                // Where no piece starts, no thread went.
+                None => flow.nodes[node].is_exit |= pieces.starting_at(address).is_some(),
+            }
+        }
+        match piece.cost.end {
+            BlockEnd::Call | BlockEnd::IndirectCall => {
+                let is_own = |&next: &usize| piece_of(next).function == piece.function;
+                if let Some(next) = node_at(piece.end()).filter(is_own) {
+                    flow.connect(node, next);
+                }
+            }
+            BlockEnd::IndirectJump => {
+                let targets = tables.get(&piece.end()).into_iter().flatten();
+                switches.push((node, targets.filter_map(|&target| node_at(target)).collect()));
+            }
+            _ => {}
+        }
+    }
+    let cases: FxHashSet<usize> =
+        switches.iter().flat_map(|(_, targets): &(_, Vec<usize>)| targets).copied().collect();
+    for node in 0..unit.len() {
+        let piece = piece_of(node);
+        let is_start = functions[piece.function].start == Some(piece.start());
+        let is_from_another = |&from: &usize| piece_of(from).function != piece.function;
+        let is_part =
+            cases.contains(&node) || flow.nodes[node].predecessors.iter().any(is_from_another);
+        flow.nodes[node].is_entry = is_start && !is_part || called.contains(&piece.start());
+    }
+    flow.settle(&switches);
+    flow
+}
+
+/// None if the loop never went round.
+fn describe(natural: &Natural, flow: &Flow, pieces: &[Piece]) -> Option<(Loop, LoopCode)> {
+    let header = &flow.nodes[natural.header];
+    let piece_of = |node: usize| &pieces[flow.nodes[node].piece];
+    let entries = flow.arrivals_but_from(natural.header, &natural.latches);
+    let in_all = entries.as_ref().and_then(|sum| sum.value(|piece| pieces[piece].runs));
+    if header.runs <= in_all.unwrap_or(1) {
+        return None;
+    }
+
+    let last_byte = |node: usize| piece_of(node).end() - 1;
+    let top = test_at_top(natural, flow, pieces);
+    let iterations = top.and_then(|(test, first)| {
+        let mut others = flow.nodes[first].predecessors.clone();
+        others.retain(|&from| from != test);
+        flow.arrivals_but_from(first, &others)
+    });
+    let tests = match top {
+        Some((test, _)) => vec![last_byte(test), piece_of(natural.header).start()],
+        None => {
+            let tests = natural.latches.iter().filter_map(|&at| test_before(at, natural, flow));
+            tests.map(last_byte).collect()
+        }
+    };
+    let mut ranges: Vec<Range<u64>> = Vec::new();
+    for piece in natural.body.iter().map(|&node| piece_of(node)) {
+        match ranges.last_mut() {
+            Some(last) if last.end >= piece.start() => last.end = last.end.max(piece.end()),
+            _ => ranges.push(piece.start()..piece.end()),
+        }
+    }
+    let code = LoopCode {
+        header: piece_of(natural.header).start(),
+        ranges: ranges.clone(),
+        latches: natural.latches.iter().copied().map(last_byte).collect(),
+        tests,
+    };
+    let found = Loop {
+        function: piece_of(natural.header).function,
+        header: code.header,
+        ranges,
+        entries,
+        iterations: iterations.unwrap_or_else(|| Sum::runs_of(header)),
+        header_piece: header.piece,
+        ..Loop::default()
+    };
+    Some((found, code))
+}
+
+fn leaves(node: usize, natural: &Natural, flow: &Flow) -> bool {
+    let node = &flow.nodes[node];
+    node.is_exit || node.successors.iter().any(|&next| !natural.holds(next))
+}
+
+/// The test with which an unoptimised loop begins, and the body's first node. The test runs once
+/// more than the body, and that run is no round.
+fn test_at_top(natural: &Natural, flow: &Flow, pieces: &[Piece]) -> Option<(usize, usize)> {
+    let cost = |node: usize| &pieces[flow.nodes[node].piece].cost;
+    let (mut test, mut before) = (natural.header, vec![natural.header]);
+    while let [next] = flow.nodes[test].successors[..]
+        && next != natural.header
+        && flow.nodes[next].predecessors.len() == 1
+    {
+        test = next;
+        before.push(next);
+    }
+    let first = flow.nodes[test].successors.iter().copied().find(|&next| natural.holds(next))?;
+    let size = |nodes: &[usize]| -> u64 {
+        nodes.iter().map(|&node| u64::from(cost(node).instructions)).sum()
+    };
+    // An optimised loop may do its work before the test, and only a few moves after it.
+    let is_at_top = flow.nodes[test].end == BlockEnd::Branch
+        && leaves(test, natural, flow)
+        && !natural.latches.iter().any(|&latch| leaves(latch, natural, flow))
+        && before.iter().all(|&node| cost(node).flops.is_empty())
+        && 2 * size(&before) <= size(&natural.body);
+    is_at_top.then_some((test, first))
+}
+
+/// The branch that decides whether `latch` starts another round.
+fn test_before(latch: usize, natural: &Natural, flow: &Flow) -> Option<usize> {
+    let mut node = latch;
+    while flow.nodes[node].end != BlockEnd::Branch && node != natural.header {
+        let [only] = flow.nodes[node].predecessors[..] else { return None };
+        node = only;
+    }
+    Some(node).filter(|&node| leaves(node, natural, flow))
+}

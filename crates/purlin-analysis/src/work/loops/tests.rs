@@ -1,0 +1,1 @@
+//! Loops in random programs, against what a walk through them counted.
