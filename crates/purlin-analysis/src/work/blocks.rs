@@ -19,6 +19,8 @@ pub struct Site {
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     pub site: Site,
+    /// The number of one of its counters.
+    pub counter: u32,
     /// The bytes of its code.
     pub length: u64,
     pub instructions: f64,
@@ -79,7 +81,7 @@ impl Blocks {
             let site = Site { function, address: counter.address };
             let block = blocks.by_address.entry((counter.module, site.address));
             block
-                .or_insert_with(|| Block { site, ..Block::default() })
+                .or_insert_with(|| Block { site, counter: *number, ..Block::default() })
                 .count(counter, *count as f64);
             blocks.longest = blocks.longest.max(counter.length.into());
         }

@@ -1,10 +1,11 @@
 //! The traffic and the time of the program, and of each thread, function and loop.
 
 use super::Work;
-use super::blocks::{Block, Blocks};
+use super::blocks::Blocks;
 use super::time::{self, Time};
 use super::traffic::{self, Pool, Traffic};
 use purlin_format::read::Run;
+use purlin_format::work::Counter;
 use std::collections::BTreeMap;
 
 /// What is known of a piece of code besides its counts.
@@ -35,20 +36,76 @@ struct Sums {
     time: time::Sum,
 }
 
-/// The sums of the pieces of code that all threads share.
-struct Pieces {
+impl Sums {
+    /// Adds parts of a block's bytes and of its instructions.
+    fn add(&mut self, block: &Scaled, [bytes, instructions]: [f64; 2]) {
+        self.traffic.add(&block.traffic, bytes);
+        self.time.add_instructions(block.thread, instructions * block.instructions, block.is_timed);
+    }
+}
+
+/// What one thread's block adds to the code that holds it.
+struct Scaled {
+    thread: usize,
+    traffic: traffic::Sum,
+    instructions: f64,
+    is_timed: bool,
+}
+
+/// The sums of the code that threads share.
+#[derive(Default)]
+struct Shared {
     program: Sums,
     functions: BTreeMap<usize, Sums>,
     loops: Vec<Sums>,
 }
 
-impl Pieces {
-    /// Changes the sums of every piece that holds this address of a block.
-    fn update(&mut self, work: &Work, block: &Block, address: u64, change: impl Fn(&mut Sums)) {
-        change(&mut self.program);
-        change(self.functions.entry(block.site.function).or_default());
-        work.loops.around(block.site.function, address).for_each(|it| change(&mut self.loops[it]));
+impl Shared {
+    /// Adds the thread with this index, and gives its own sums.
+    fn add_thread(&mut self, run: &Run, work: &Work, pool: &Pool, index: usize) -> Sums {
+        let (thread, loops) = (&work.threads[index], &work.loops);
+        let process = &run.processes[thread.process];
+        let (blocks, mut own) = (Blocks::of(&work.functions, process, thread), Sums::default());
+        let is_sampled = time::is_sampled(process, blocks.thread);
+        for block in blocks.iter() {
+            let scaled = Scaled {
+                thread: index,
+                traffic: pool.scale(block),
+                instructions: block.instructions,
+                is_timed: is_sampled && time::is_timed(block),
+            };
+            let function = self.functions.entry(block.site.function).or_default();
+            for sums in [&mut own, &mut self.program, function] {
+                sums.add(&scaled, [1.0; 2]);
+            }
+            // A block may begin before a loop and run on into it.
+            let Some(counter) = process.work.counters.get(&block.counter) else { continue };
+            for (innermost, part) in loops.parts(thread.process, counter) {
+                let shares = shares(part, counter);
+                loops.outwards(innermost).for_each(|it| self.loops[it].add(&scaled, shares));
+            }
+        }
+        for sample in time::samples(process, &blocks).filter(|_| is_sampled) {
+            let function = self.functions.entry(sample.function).or_default();
+            for sums in [&mut own, &mut self.program, function] {
+                sums.time.add_sample(index, &sample);
+            }
+            let innermost = loops.at(thread.process, sample.module, sample.address);
+            for around in innermost.into_iter().flat_map(|it| loops.outwards(it)) {
+                self.loops[around].time.add_sample(index, &sample);
+            }
+        }
+        own
     }
+}
+
+/// The shares of a block's bytes and of its instructions that one run of a part of it has.
+fn shares(part: &Counter, block: &Counter) -> [f64; 2] {
+    let share = |part: u32, whole: u32| {
+        (f64::from(part) * f64::from(block.rounds.max(1)) / f64::from(whole.max(1))).min(1.0)
+    };
+    let instructions = share(part.instructions, block.instructions);
+    [if block.bytes > 0 { share(part.bytes, block.bytes) } else { instructions }, instructions]
 }
 
 impl Measures {
@@ -61,33 +118,14 @@ impl Measures {
             time: sums.time.finish(all_samples),
         };
         let loops = vec![Sums::default(); work.loops.list.len()];
-        let mut pieces = Pieces { program: Sums::default(), functions: BTreeMap::new(), loops };
-        let mut threads = Vec::new();
-        for (index, thread) in work.threads.iter().enumerate() {
-            let process = &run.processes[thread.process];
-            let (blocks, mut own) = (Blocks::of(&work.functions, process, thread), Sums::default());
-            let is_sampled = time::is_sampled(process, blocks.thread);
-            let mut add = |block: &Block, address, change: &dyn Fn(&mut Sums)| {
-                change(&mut own);
-                pieces.update(work, block, address, change);
-            };
-            for block in blocks.iter() {
-                let traffic = pool.scale(block);
-                add(block, block.site.address, &|sums| {
-                    sums.traffic += &traffic;
-                    sums.time.add_block(index, block, is_sampled);
-                });
-            }
-            for sample in time::samples(process, &blocks).filter(|_| is_sampled) {
-                add(sample.block, sample.address, &|sums| sums.time.add_sample(index, &sample));
-            }
-            threads.push(measure(own));
-        }
+        let mut shared = Shared { loops, ..Shared::default() };
+        let threads = 0..work.threads.len();
+        let threads = threads.map(|it| measure(shared.add_thread(run, work, &pool, it))).collect();
         Measures {
-            program: measure(pieces.program),
+            program: measure(shared.program),
             threads,
-            functions: pieces.functions.into_iter().map(|(it, sums)| (it, measure(sums))).collect(),
-            loops: pieces.loops.into_iter().map(measure).collect(),
+            functions: shared.functions.into_iter().map(|(it, sums)| (it, measure(sums))).collect(),
+            loops: shared.loops.into_iter().map(measure).collect(),
         }
     }
 }

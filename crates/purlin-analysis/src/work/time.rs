@@ -4,7 +4,7 @@ use super::Estimate;
 use super::blocks::{Block, Blocks};
 use crate::stacks::call_address;
 use purlin_format::read::Process;
-use purlin_format::records::ThreadId;
+use purlin_format::records::{ModuleId, ThreadId};
 use purlin_format::samples::Activity;
 
 /// Fewer samples give no time.
@@ -45,8 +45,10 @@ pub struct ThreadTime {
 }
 
 /// The samples of one thread at one instruction.
-pub(super) struct Sample<'a> {
-    pub block: &'a Block,
+#[derive(Default)]
+pub(super) struct Sample {
+    pub function: usize,
+    pub module: ModuleId,
     pub address: u64,
     /// With those of the instruction's simulated runs, had they been plain.
     seconds: f64,
@@ -62,23 +64,23 @@ pub(super) fn is_sampled(process: &Process, thread: ThreadId) -> bool {
 pub(super) fn samples<'a>(
     process: &'a Process,
     blocks: &'a Blocks,
-) -> impl Iterator<Item = Sample<'a>> {
+) -> impl Iterator<Item = Sample> {
     let stacks = process.samples.stacks.values();
     let own = stacks.filter(|it| it.thread == blocks.thread && it.activity == Activity::Compute);
     own.filter_map(|stack| {
         let frame = stack.frames.first()?;
         let address = call_address(frame);
         let holders = blocks.holding(frame.module, address).filter(|block| is_timed(block));
-        let block = holders.clone().next()?;
+        let function = holders.clone().next()?.site.function;
         let (runs, plain) = holders.fold((0.0, 0.0), |(runs, plain), block| {
             (runs + block.all_runs(), plain + block.plain_runs())
         });
         let seconds = stack.cpu_ns as f64 / 1e9 * runs / plain;
-        Some(Sample { block, address, seconds, samples: stack.samples })
+        Some(Sample { function, module: frame.module, address, seconds, samples: stack.samples })
     })
 }
 
-fn is_timed(block: &Block) -> bool {
+pub(super) fn is_timed(block: &Block) -> bool {
     block.plain_runs() > 0.0 && block.plain_runs() >= LEAST_PLAIN * block.all_runs()
 }
 
@@ -109,10 +111,10 @@ impl Sum {
         }
     }
 
-    pub fn add_block(&mut self, thread: usize, block: &Block, is_sampled: bool) {
+    pub fn add_instructions(&mut self, thread: usize, instructions: f64, are_timed: bool) {
         let part = self.of_thread(thread);
-        part.instructions += block.instructions;
-        part.untimed += if is_sampled && is_timed(block) { 0.0 } else { block.instructions };
+        part.instructions += instructions;
+        part.untimed += if are_timed { 0.0 } else { instructions };
     }
 
     pub fn add_sample(&mut self, thread: usize, sample: &Sample) {
@@ -157,10 +159,9 @@ mod tests {
     fn cpu_s(blocks: &[(f64, u64)]) -> Option<f64> {
         let mut sum = Sum::default();
         for &(plain_runs, samples) in blocks {
-            let runs = [plain_runs, 1.0 - plain_runs];
-            let block = &Block { runs, instructions: 1e9, ..Block::default() };
-            sum.add_block(0, block, true);
-            sum.add_sample(0, &Sample { block, address: 0, seconds: samples as f64, samples });
+            let block = Block { runs: [plain_runs, 1.0 - plain_runs], ..Block::default() };
+            sum.add_instructions(0, 1e9, is_timed(&block));
+            sum.add_sample(0, &Sample { seconds: samples as f64, samples, ..Sample::default() });
         }
         sum.finish(1000).map(|time| time.cpu_s.value.round())
     }

@@ -111,15 +111,15 @@ impl AddAssign<&Measured> for Measured {
         self.runs += other.runs;
         for (group, (core, levels)) in self.groups.iter_mut().zip(&other.groups) {
             group.0 += core;
-            add(&mut group.1, levels);
+            add(&mut group.1, levels, 1.0);
         }
-        add(&mut self.fills, &other.fills);
-        add(&mut self.doubtful, &other.doubtful);
+        add(&mut self.fills, &other.fills, 1.0);
+        add(&mut self.doubtful, &other.doubtful, 1.0);
     }
 }
 
-fn add(sums: &mut [f64], more: &[f64]) {
-    sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+fn add(sums: &mut [f64], more: &[f64], share: f64) {
+    sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += share * more);
 }
 
 /// The scaled traffic of some blocks.
@@ -138,22 +138,21 @@ pub struct Sum {
     doubtful: [f64; 2],
 }
 
-impl AddAssign<&Sum> for Sum {
-    fn add_assign(&mut self, other: &Sum) {
-        self.unreached += other.unreached;
+impl Sum {
+    /// Adds a share of another.
+    pub fn add(&mut self, other: &Sum, share: f64) {
+        self.unreached += share * other.unreached;
         if other.reached == 0.0 {
             return;
         }
-        self.reached += other.reached;
-        add(&mut self.bytes, &other.bytes);
-        add(&mut self.fills, &other.fills);
-        add(self.deviations.as_flattened_mut(), other.deviations.as_flattened());
-        add(&mut self.lone, &other.lone);
-        add(&mut self.doubtful, &other.doubtful);
+        self.reached += share * other.reached;
+        add(&mut self.bytes, &other.bytes, share);
+        add(&mut self.fills, &other.fills, share);
+        add(self.deviations.as_flattened_mut(), other.deviations.as_flattened(), share);
+        add(&mut self.lone, &other.lone, share);
+        add(&mut self.doubtful, &other.doubtful, share);
     }
-}
 
-impl Sum {
     fn level(&self, level: usize) -> LevelTraffic {
         // Code that was not reached is taken to be like the rest, though all of it may have missed.
         let per_byte = |bytes: f64| if self.reached > 0.0 { bytes / self.reached } else { 0.0 };
@@ -244,7 +243,7 @@ mod tests {
     fn dram(blocks: &[Block], pooled: Option<Block>) -> Option<(f64, f64)> {
         let sites = pooled.into_iter().map(|it| (it.site, *it.measured.unwrap())).collect();
         let (pool, mut sum) = (Pool { sites, has_model: true, has_l3: true }, Sum::default());
-        blocks.iter().for_each(|block| sum += &pool.scale(block));
+        blocks.iter().for_each(|block| sum.add(&pool.scale(block), 1.0));
         pool.traffic(&sum).map(|it| (it.dram.bytes.value.round(), it.dram.bytes.error.round()))
     }
 
