@@ -23,6 +23,7 @@ mod hotspots;
 mod import;
 mod install;
 mod io;
+mod loops;
 mod machine;
 mod mpip;
 mod recorder;

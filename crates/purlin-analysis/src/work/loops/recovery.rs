@@ -12,28 +12,45 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// Appends the loops of `pieces`, and tells each piece its innermost. Jump tables and lines come
-/// from `file`.
+/// Appends the loops of `pieces`, with the jump tables and lines of `file`.
 pub fn add_loops(
     loops: &mut Vec<Loop>,
     pieces: &mut Pieces,
     functions: &[Function],
-    mut file: Option<(&mut LoopCache, &ModuleId)>,
+    file: Option<(&mut LoopCache, &ModuleId)>,
 ) {
+    let Some((cache, module)) = file else {
+        find(loops, pieces, functions, |_| BTreeMap::new());
+        return;
+    };
+    let first = loops.len();
+    let code = find(loops, pieces, functions, |jumps| cache.tables(module, jumps));
+    for (found, source) in loops[first..].iter_mut().zip(cache.sources(module, code)) {
+        let Some(source) = source else { continue };
+        found.file = Some(source.file.into());
+        (found.line, found.last_line) = (Some(source.line), Some(source.last_line));
+        found.inlined_from = source.inlined_from.map(Arc::from);
+    }
+}
+
+/// Appends the loops of `pieces`, and tells each piece its innermost.
+pub fn find(
+    loops: &mut Vec<Loop>,
+    pieces: &mut Pieces,
+    functions: &[Function],
+    tables_of: impl FnOnce(&[IndirectJump]) -> BTreeMap<u64, Vec<u64>>,
+) -> Vec<LoopCode> {
     let units = units(pieces, functions);
     let jumps = units.iter().flatten().map(|&index| &pieces.list[index]);
     let jumps = jumps.filter(|piece| piece.cost.end == BlockEnd::IndirectJump).map(|piece| {
         let function = functions[piece.function].start.unwrap_or(piece.start());
         IndirectJump { function, end: piece.end() }
     });
-    let tables = match &mut file {
-        Some((cache, module)) => cache.tables(module, &jumps.collect::<Vec<_>>()),
-        None => BTreeMap::new(),
-    };
+    let tables = tables_of(&jumps.collect::<Vec<_>>());
     let calls = pieces.list.iter().filter(|piece| piece.cost.end == BlockEnd::Call);
     let called: FxHashSet<u64> = calls.map(Piece::target).collect();
 
-    let (first, mut code) = (loops.len(), Vec::new());
+    let mut code = Vec::new();
     for unit in &units {
         let mut flow = graph(unit, pieces, functions, &called, &tables);
         for natural in nest::loops(&mut flow) {
@@ -49,14 +66,7 @@ pub fn add_loops(
             code.push(lines);
         }
     }
-
-    let Some((cache, module)) = file else { return };
-    for (found, source) in loops[first..].iter_mut().zip(cache.sources(module, code)) {
-        let Some(source) = source else { continue };
-        found.file = Some(source.file.into());
-        (found.line, found.last_line) = (Some(source.line), Some(source.last_line));
-        found.inlined_from = source.inlined_from.map(Arc::from);
-    }
+    code
 }
 
 /// The ascending pieces of each function. One that jumps into the middle of another, as a `.cold`
