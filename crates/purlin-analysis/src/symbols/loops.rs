@@ -76,7 +76,8 @@ impl LoopCache {
     /// The place of each loop in the source.
     pub fn sources(&mut self, module: &ModuleId, loops: Vec<LoopCode>) -> Vec<Option<LoopSource>> {
         let stored = &mut self.0.entries.entry(key(module)).or_default().sources;
-        let size = |code: &LoopCode| code.ranges.iter().map(|range| range.end - range.start).sum();
+        let size =
+            |code: &LoopCode| code.ranges.iter().map(|range| range.end - range.start).sum::<u64>();
         let is_open =
             |code: &&LoopCode| stored.get(&code.header).is_none_or(|old| old.0 != size(code));
         let mut open: Vec<&LoopCode> = loops.iter().filter(is_open).collect();

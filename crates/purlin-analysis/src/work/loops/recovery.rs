@@ -116,7 +116,7 @@ fn graph(
         let Piece { runs, cost, .. } = &pieces.list[piece];
         Node { piece, runs: *runs, end: cost.end, ..Node::default() }
     });
-    let (mut flow, mut switches) = (Flow::new(nodes.collect()), Vec::new());
+    let (mut flow, mut switches) = (Flow::new(nodes.collect()), Vec::<(_, Vec<_>)>::new());
     for node in 0..unit.len() {
         let piece = piece_of(node);
         let falls = matches!(piece.cost.end, BlockEnd::Next | BlockEnd::Branch);
@@ -142,14 +142,17 @@ fn graph(
             _ => {}
         }
     }
-    let cases: FxHashSet<usize> =
-        switches.iter().flat_map(|(_, targets): &(_, Vec<usize>)| targets).copied().collect();
+    let mut cold_cases = FxHashSet::<usize>::default();
+    for (jump, targets) in &switches {
+        let function = piece_of(*jump).function;
+        cold_cases.extend(targets.iter().filter(|&&case| piece_of(case).function != function));
+    }
     for node in 0..unit.len() {
         let piece = piece_of(node);
         let is_start = functions[piece.function].start == Some(piece.start());
         let is_from_another = |&from: &usize| piece_of(from).function != piece.function;
         let is_part =
-            cases.contains(&node) || flow.nodes[node].predecessors.iter().any(is_from_another);
+            cold_cases.contains(&node) || flow.nodes[node].predecessors.iter().any(is_from_another);
         flow.nodes[node].is_entry = is_start && !is_part || called.contains(&piece.start());
     }
     flow.settle(&switches);
