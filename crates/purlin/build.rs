@@ -61,7 +61,9 @@ fn build_library() -> Result<()> {
     let runtime = variable("DEP_PURLIN_RUNTIME_SOURCE")?;
     let format = variable("DEP_PURLIN_FORMAT_SOURCE")?;
     let translate = variable("DEP_PURLIN_TRANSLATE_SOURCE")?;
-    for source in [&runtime, &format, &translate] {
+    let caches = variable("DEP_PURLIN_CACHES_SOURCE")?;
+    let sources = [&runtime, &format, &translate, &caches].map(String::as_str);
+    for source in sources {
         println!("cargo::rerun-if-changed={source}");
     }
 
@@ -72,7 +74,7 @@ fn build_library() -> Result<()> {
     // Some cluster file systems have no locks; Cargo goes on without them too.
     let _ = lock.lock();
 
-    write_if_changed(&shim.join("Cargo.toml"), &shim_manifest([&runtime, &format, &translate]))?;
+    write_if_changed(&shim.join("Cargo.toml"), &shim_manifest(sources))?;
     write_if_changed(&shim.join("lib.rs"), SHIM_SOURCE)?;
     if let Some(lockfile) = outer_lockfile()? {
         println!("cargo::rerun-if-changed={}", lockfile.display());
@@ -97,8 +99,8 @@ fn shim_directory(out: &Path, runtime: &str) -> PathBuf {
     parent.join("purlin-guest").join(hash(runtime))
 }
 
-fn shim_manifest(sources: [&str; 3]) -> String {
-    let [runtime, format, translate] = sources.map(toml_string);
+fn shim_manifest(sources: [&str; 4]) -> String {
+    let [runtime, format, translate, caches] = sources.map(toml_string);
     format!(
         r#"[package]
 name = "purlin-guest"
@@ -116,6 +118,7 @@ purlin-runtime = {{ path = {runtime} }}
 
 # A packaged runtime names its siblings by version, not by path.
 [patch.crates-io]
+purlin-caches = {{ path = {caches} }}
 purlin-format = {{ path = {format} }}
 purlin-translate = {{ path = {translate} }}
 

@@ -71,8 +71,8 @@ fields! {
 impl Geometry {
     /// What [`Self::parse`] wants.
     pub const WANTED: &str = "two or three levels as SIZE:WAYS, such as \
-        L1=32K:8,L2=512K:8,L3=32M:16,line=64, each larger than the one before, up to 4G, and with \
-        1 to 64 ways of at least one line; the line is a power of two from 16 to 256";
+        L1=32K:8,L2=512K:8,L3=32M:16,line=64, each larger than the one before (the last up to 4G, \
+        the others 64M), with 1 to 64 ways and a line of 16, 32, 64, 128 or 256 bytes";
     /// The most ways that a set can have.
     pub const MAX_WAYS: u32 = 64;
 
@@ -108,6 +108,7 @@ impl Geometry {
         self.line.is_power_of_two()
             && (16..=256).contains(&self.line)
             && self.levels().all(is_possible)
+            && self.levels().all(|level| level == self.last() || level.bytes <= 64 << 20)
             && self.levels().is_sorted_by(|inner, outer| inner.bytes < outer.bytes)
     }
 
@@ -196,7 +197,7 @@ pub struct Exchange {
 /// What some runs of a counter's code did in the caches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Lines {
-    /// The runs, in the unit of the counter's counts.
+    /// The runs of its block; each round of a loop is one.
     pub runs: u64,
     /// Between L2 and L1.
     pub l2: Exchange,

@@ -7,6 +7,7 @@
 
 mod support;
 
+mod caches;
 mod cli_run;
 mod cli_signals;
 mod compiler;

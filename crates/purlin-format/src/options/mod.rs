@@ -155,6 +155,11 @@ impl Options {
         self.counting || !self.functions.is_empty()
     }
 
+    /// Whether threads get the sampling signal, which also starts the cache model's bursts.
+    pub fn ticks(&self) -> bool {
+        self.sample || self.cache_sim == CacheSim::Sampled
+    }
+
     /// Whether any of VampirTrace's files is due at the job's end.
     pub fn leaves_files(&self) -> bool {
         self.flat_profile || self.unify

@@ -18,7 +18,7 @@ pub struct Caches {
     /// The user chose the geometry: it need not be this machine's.
     pub is_chosen: bool,
     /// By thread and by the number of one of [`super::Work::counters`]: what each group of bursts
-    /// measured. Some group has runs. Code without memory operands is absent, and under
+    /// measured. Add up the counters of one block: its runs and its lines may be apart. Under
     /// [`CacheSim::Full`] all is in the first group.
     pub measured: BTreeMap<(ThreadId, u32), [Lines; GROUPS]>,
 }
@@ -49,8 +49,21 @@ pub(super) fn read(process: &mut Process, records: &[Located], file: &mut Window
             }
         }
     }
+    if mode == CacheSim::Full {
+        // Every simulated run was measured, so the runtime has not counted them again.
+        for (thread, counts) in &process.work.tallies {
+            for &(number, count) in counts {
+                let counter = process.work.counters.get(&number);
+                if let Some(block) = counter.filter(|it| it.simulated && it.instructions > 0) {
+                    let groups =
+                        sums.entry((*thread, number)).or_insert([[0; word::COUNT]; GROUPS]);
+                    let runs = count.saturating_mul(block.rounds.max(1).into());
+                    groups[0][word::RUNS] = groups[0][word::RUNS].saturating_add(runs);
+                }
+            }
+        }
+    }
     let measured = sums.into_iter().map(|(key, groups)| (key, groups.map(Lines::from_words)));
-    let measured = measured.filter(|(_, groups)| groups.iter().any(|lines| lines.runs > 0));
     process.caches = Some(Caches { mode, geometry, is_chosen, measured: measured.collect() });
     unusable
 }

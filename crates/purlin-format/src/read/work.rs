@@ -3,6 +3,7 @@
 use super::live_file::Located;
 use super::process::Process;
 use super::window::Window;
+use crate::caches::Measured;
 use crate::records::{ModuleId, ThreadId};
 use crate::work::{Counter, CounterPages, Counters, Tally, TallyEnd};
 use std::collections::BTreeMap;
@@ -47,6 +48,8 @@ pub(super) fn read(process: &mut Process, records: &[Located], file: &mut Window
 
     let mut used: Vec<u32> =
         tallies.iter().flat_map(|(_, counts)| counts).map(|&(number, _)| number).collect();
+    // The cache model names a loop by its single round, which may have run only in unrolled copies.
+    used.extend(records.iter().filter_map(Located::decode).map(|it: Measured| it.counter));
     used.sort_unstable();
     let mut counters = BTreeMap::new();
     for Counters { first, list } in records.iter().filter_map(Located::decode) {

@@ -1,6 +1,7 @@
 //! The translator's adapter: it keeps the counts of `roofline` in the live file, and hands the
 //! calls of `--functions` to the recorder.
 
+mod caches;
 mod code;
 mod exec;
 mod functions;
@@ -14,6 +15,7 @@ use crate::recorder::Process;
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::vec::Vec;
+use caches::Model;
 use code::CodeMap;
 use core::ops::Range;
 use functions::Selection;
@@ -21,7 +23,7 @@ use purlin_format::functions::MISSED;
 use purlin_format::records::ThreadId;
 use purlin_format::system;
 use purlin_format::work::{Count, Counter, CounterPages, Counters, PARTIAL, Tally, TallyEnd};
-use purlin_translate::{Code, Host};
+use purlin_translate::{Code, Consumer, Host, Simulation};
 
 const NO_MEMORY: &str = "there is no memory for the translator";
 
@@ -29,13 +31,15 @@ struct Counting {
     process: &'static Process,
     code: CodeMap,
     selection: Selection,
+    caches: Option<Model>,
     /// By set: whose counts it holds, and that thread's id if it is the thread's own set.
     users: Map<u32, (ThreadId, Option<u32>)>,
 }
 
 impl Counting {
     fn host(process: &'static Process, selection: Selection) -> Box<dyn Host> {
-        Box::new(Self { process, code: CodeMap::default(), selection, users: Map::default() })
+        let (code, users) = Default::default();
+        Box::new(Self { process, code, selection, caches: Model::start(process), users })
     }
 
     fn warn(&self, kind: &'static str, why: &str, consequence: &str) {
@@ -120,6 +124,14 @@ impl Host for Counting {
         };
         self.users.insert(set, user);
         self.process.try_append(&Tally { set, thread: user.0 })
+    }
+
+    fn simulation(&self) -> Simulation {
+        self.caches.map_or(Simulation::Off, |model| model.simulation())
+    }
+
+    fn consumer(&mut self, set: u32) -> Option<Box<dyn Consumer>> {
+        Some(self.caches?.consumer(self.users.get(&set)?.0))
     }
 
     fn end_tally(&mut self, set: u32, counts: &mut dyn Iterator<Item = u64>) -> Option<()> {

@@ -18,8 +18,8 @@ mod usage;
 
 pub use exec::around_exec;
 pub use exports::prepare;
-pub use signal::keep_handler;
-pub use usage::take_stock;
+pub use signal::{checked, keep_handler};
+pub use usage::{is_sampled, take_stock};
 
 use crate::arch::threads::locals;
 use crate::guest::lock::Lock;
@@ -32,7 +32,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicBool, compiler_fence};
+use core::sync::atomic::{AtomicBool, AtomicU64, compiler_fence};
 use memory::Stacks;
 use places::Places;
 use purlin_format::records::ThreadId;
@@ -44,6 +44,8 @@ use usage::Usage;
 /// What ended threads leave to later ones, which saves mapping it anew.
 static IDLE: Lock<Vec<Gear>> = Lock::new(Vec::new());
 const MAX_IDLE: usize = 64;
+/// The threads that have a sampler.
+static LIVING: AtomicU64 = AtomicU64::new(0);
 /// The process has recorded its exit.
 static HAS_ENDED: AtomicBool = AtomicBool::new(false);
 
@@ -70,7 +72,11 @@ struct Sampler {
     thread: ThreadId,
     kind: Kind,
     source: core::cell::Cell<Option<Source>>,
-    usage: Usage,
+    /// `None` if its signals only start the cache model's bursts.
+    usage: Option<Usage>,
+    /// The program's CPU time just before a burst, which goes to its first sample after that.
+    before_burst: u64,
+    is_in_burst: bool,
     places: Places,
     gear: Gear,
 }
@@ -107,7 +113,7 @@ pub fn start(process: &'static Process) {
 /// The same in a forked child. It leaves the signal mask alone.
 pub fn start_child(process: &'static Process) {
     // A thread that records already is sampled already, and must not be announced as another.
-    if process.options.sample
+    if process.options.ticks()
         && !thread::is_registered()
         && let Some((thread, _)) = process.announce_thread()
     {
@@ -117,7 +123,7 @@ pub fn start_child(process: &'static Process) {
 
 /// Starts sampling the calling thread, unless that has been done.
 pub fn start_thread(process: &'static Process, thread: ThreadId) {
-    if !process.options.sample || !current().is_null() {
+    if !process.options.ticks() || !current().is_null() {
         return;
     }
     let _errno = KeepErrno::new();
@@ -127,7 +133,7 @@ pub fn start_thread(process: &'static Process, thread: ThreadId) {
 }
 
 fn begin(process: &'static Process, thread: ThreadId) -> Result<(), String> {
-    limits::admit_thread(usage::living_threads())?;
+    limits::admit_thread(LIVING.load(Relaxed))?;
     let idle = IDLE.try_lock().and_then(|mut idle| idle.pop());
     let mut gear = idle.or_else(Gear::new).ok_or("memory has run out")?;
     gear.unwinder.move_to_this_thread();
@@ -137,14 +143,17 @@ fn begin(process: &'static Process, thread: ThreadId) -> Result<(), String> {
         process.remark(&DISARMING_STACK);
         return Ok(());
     }
-    let Some(usage) = Usage::begin(process, thread) else {
+    let usage = process.options.sample.then(|| Usage::begin(process, thread)).flatten();
+    if process.options.sample && usage.is_none() {
         if !gear.stacks.withdraw() {
             core::mem::forget(gear);
         }
         return Ok(());
-    };
-    let (source, places) = (None.into(), Places::default());
-    let sampler = Sampler { process, thread, kind, source, usage, places, gear };
+    }
+    let (source, places, before_burst, is_in_burst) = Default::default();
+    let sampler =
+        Sampler { process, thread, kind, source, usage, before_burst, is_in_burst, places, gear };
+    LIVING.fetch_add(1, Relaxed);
     set_current(Box::into_raw(Box::new(sampler)));
     let source = Source::start(kind)?;
     // SAFETY: it has just been made, and the handler leaves this field alone.
@@ -171,7 +180,8 @@ pub fn end_thread() {
         return core::mem::forget(sampler);
     }
     drop(sampler.source.take());
-    sampler.usage.end();
+    LIVING.fetch_sub(1, Relaxed);
+    sampler.usage.iter().for_each(Usage::end);
     sampler.gear.events.finish(sampler.process);
     if !sampler.gear.stacks.withdraw() {
         return core::mem::forget(sampler);
@@ -222,9 +232,42 @@ pub unsafe fn after_fork() {
     places::after_fork();
     [&DISARMING_STACK, &DISPLACED, &SIDE_EVENTS_ENDED].into_iter().for_each(Remark::forget);
     HAS_ENDED.store(false, Relaxed);
+    LIVING.store(0, Relaxed);
+}
+
+/// Runs `work` on the calling thread's sampler, out of its handler's way.
+fn with_current(work: impl FnOnce(&mut Sampler)) {
+    let _errno = KeepErrno::new();
+    if let Some(mut sampler) = take_current() {
+        work(&mut sampler);
+        set_current(Box::into_raw(sampler));
+    }
+}
+
+/// A sample stands for all the time since the one before. This and [`end_burst`] keep a burst's
+/// time out of the program's samples, and the program's out of the burst's. Only for a thread
+/// that [`is_sampled`].
+pub fn begin_burst() {
+    with_current(|sampler| {
+        sampler.before_burst += sampler.advance(thread::glimpse().recorder.is_off);
+        sampler.is_in_burst = true;
+    });
+}
+
+pub fn end_burst() {
+    with_current(|sampler| {
+        sampler.sample(None);
+        sampler.is_in_burst = false;
+    });
 }
 
 impl Sampler {
+    /// The CPU time that a sample now stands for.
+    fn advance(&mut self, is_off: bool) -> u64 {
+        let (counts, most) = (!is_off && !self.process.is_resting(), self.kind.most_per_sample());
+        self.usage.as_mut().map_or(0, |usage| usage.advance(counts, most))
+    }
+
     /// Takes a sample. Without registers, it is Purlin's own time.
     fn sample(&mut self, at: Option<Interrupted>) {
         let process = self.process;
@@ -233,10 +276,12 @@ impl Sampler {
         }
         process.show_life();
         let seen = thread::glimpse();
-        let counts = !seen.recorder.is_off && !process.is_resting();
-        let cpu_ns = self.usage.advance(counts, self.kind.most_per_sample());
+        let mut cpu_ns = self.advance(seen.recorder.is_off);
         if cpu_ns == 0 {
             return;
+        }
+        if !self.is_in_burst {
+            cpu_ns += core::mem::take(&mut self.before_burst);
         }
         self.places.count_cpu(process, self.thread, cpu_ns);
         if let Some(stack) = self.gear.unwinder.stack(process, at, &seen)

@@ -96,8 +96,10 @@ impl Usage {
     }
 }
 
-pub fn living_threads() -> u64 {
-    ACCOUNTS.lock().len() as u64
+/// Whether the calling thread is known to be sampled. It reads no thread-local storage, which a
+/// thread that the C library did not start may lack, or share with another.
+pub fn is_sampled() -> bool {
+    ACCOUNTS.try_lock().is_some_and(|accounts| accounts.contains_key(&system::tid()))
 }
 
 /// Notes every living thread's figures. Those of an OpenMP team never end by themselves.

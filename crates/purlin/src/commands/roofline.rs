@@ -2,16 +2,13 @@
 
 use std::ffi::{OsStr, OsString};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Args as _;
 use purlin_analysis::roofs::Peaks;
+use purlin_format::caches::{CacheSim, Geometry};
 
 use super::run;
-use crate::failure::Failure;
-use crate::launch::environment::variable;
 use crate::roofs::{PeakArgs, peak};
-
-const CACHE_SIM: &str = "PURLIN_CACHE_SIM";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,6 +16,7 @@ Examples:
   purlin roofline -- mpirun -n 4 ./app                    each rank, with its MPI profile too
   srun -n 512 purlin roofline -- ./app                    then: purlin report app.purlin
   purlin roofline --peak-gflops 80 --peak-bw 20 -- ./app  judge by other roofs
+  purlin roofline --caches L1=48K:12,L2=2M:16,L3=105M:15 -- ./app    with another CPU's caches
 
 ArithInt's spellings -peak_gflops and -peak_bw work too, and also write ArithInt_<program>.out.";
 
@@ -35,9 +33,15 @@ pub struct Args {
     run: run::Args,
     #[command(flatten)]
     peaks: PeakArgs,
-    /// The cache model; this version has none [default: off] [env: PURLIN_CACHE_SIM]
-    #[arg(long, value_name = "off", value_parser = cache_sim)]
-    cache_sim: Option<()>,
+    /// Which accesses the cache model sees: none, those of bursts, or all [default: off]
+    /// [env: PURLIN_CACHE_SIM]
+    #[arg(long, value_name = "off|sampled|full", value_parser = cache_sim)]
+    cache_sim: Option<CacheSim>,
+    /// The caches to model, as SIZE:WAYS, such as L1=32K:8,L2=512K:8,L3=32M:16,line=64
+    /// [default: this machine's] [env: PURLIN_CACHES]
+    #[arg(long, value_name = "LEVELS")]
+    #[arg(value_parser = run::checked(Geometry::parse, Geometry::WANTED))]
+    caches: Option<String>,
     #[arg(long = "peak_gflops", hide = true, value_name = "X", conflicts_with = "peak_gflops")]
     #[arg(value_parser = peak, allow_hyphen_values = true)]
     arithint_gflops: Option<f64>,
@@ -54,25 +58,17 @@ pub struct Counting {
 }
 
 pub fn execute(args: Args) -> Result<()> {
-    let model = variable(CACHE_SIM).filter(|text| args.cache_sim.is_none() && !text.is_empty());
-    if let Some(Err(why)) = model.map(|text| cache_sim(&String::from_utf8_lossy(&text))) {
-        bail!(Failure { code: 2, message: format!("{CACHE_SIM}: {why}") });
-    }
     let flags = PeakArgs {
         peak_gflops: args.peaks.peak_gflops.or(args.arithint_gflops),
         peak_bw: args.peaks.peak_bw.or(args.arithint_bw),
     };
     let writes_arithint = args.arithint_gflops.or(args.arithint_bw).is_some();
     let counting = Some(Counting { peaks: flags.peaks()?, writes_arithint });
-    run::execute(run::Args { counting, ..args.run })
+    run::execute(run::Args { counting, cache_sim: args.cache_sim, caches: args.caches, ..args.run })
 }
 
-fn cache_sim(text: &str) -> Result<(), &'static str> {
-    match text {
-        "off" => Ok(()),
-        "sampled" | "full" => Err("this version has no cache model, so only `off` works"),
-        _ => Err("must be `off`"),
-    }
+fn cache_sim(text: &str) -> Result<CacheSim, String> {
+    CacheSim::parse(text).ok_or_else(|| format!("it must be {}", CacheSim::WANTED))
 }
 
 /// Gives ArithInt's options the second dash that the parser needs. The program's own arguments

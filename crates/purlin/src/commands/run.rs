@@ -14,6 +14,7 @@ use clap::ValueHint;
 use clap::builder::NonEmptyStringValueParser;
 use purlin_analysis::text;
 use purlin_analysis::work::UNCOUNTED;
+use purlin_format::caches::CacheSim;
 use purlin_format::job::Launched;
 use purlin_format::live::Ending;
 use purlin_format::options::{self, Options, values};
@@ -107,6 +108,12 @@ pub struct Args {
     /// Set by `purlin roofline`.
     #[arg(skip)]
     pub counting: Option<Counting>,
+    /// Set by `purlin roofline`.
+    #[arg(skip)]
+    pub cache_sim: Option<CacheSim>,
+    /// Set by `purlin roofline`.
+    #[arg(skip)]
+    pub caches: Option<String>,
     /// Set by `vtrun`.
     #[arg(skip)]
     pub vampirtrace: bool,
@@ -116,7 +123,7 @@ pub struct Args {
 }
 
 /// Keeps a flag's text, if the runtime will understand it.
-fn checked<T: 'static>(
+pub fn checked<T: 'static>(
     parse: fn(&str) -> Option<T>,
     wanted: &'static str,
 ) -> impl Fn(&str) -> Result<String, String> + Clone {
@@ -133,6 +140,8 @@ impl Args {
             (options::QUIET, switch(self.quiet)),
             (options::TRACE, switch(self.trace || self.ranks.is_some() || self.window.is_some())),
             (options::ROOFLINE, switch(self.counting.is_some())),
+            (options::CACHE_SIM, self.cache_sim.map(|mode| mode.name().into())),
+            (options::CACHES, text(&self.caches)),
             (options::NO_THROTTLE, switch(self.no_throttle)),
             (options::NO_SAMPLE, switch(self.no_sample)),
             (options::SAMPLE_RATE, self.sample_rate.map(|rate| rate.to_string().into())),

@@ -103,7 +103,5 @@ fn bad_values_are_usage_errors_and_start_nothing() {
         refused(scratch.purlin(["report", "--peak-bw", value]), "above zero");
         refused(scratch.purlin(["table", "work"]).env("PURLIN_PEAK_BW", value), "above zero");
     }
-    refused(start(&["--cache-sim", "sampled"]), "no cache model");
-    refused(start(&[]).env("PURLIN_CACHE_SIM", "full"), "no cache model");
     assert_eq!(scratch.names(), [""; 0]);
 }

@@ -1,0 +1,147 @@
+//! When to simulate. All threads and ranks of a host follow one [`Schedule`]. Whoever finds a
+//! burst due starts it, so nobody waits for a rank that has been killed.
+
+use crate::last::LastLevel;
+use crate::sets::scatter;
+use core::ops::Range;
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicU32, AtomicU64};
+use purlin_format::caches::GROUPS;
+
+const MILLISECOND: u64 = 1_000_000;
+/// A burst warms until the others have had a tick, and so have joined it.
+const LEAST_WARMING: u64 = 5 * MILLISECOND;
+/// It warms for at most a sixteenth of the run so far, within these bounds.
+const WARMING_LIMITS: [u64; 2] = [30 * MILLISECOND, 2000 * MILLISECOND];
+/// It measures for half as long as it has warmed, or for this long.
+const LEAST_MEASURING: u64 = 5 * MILLISECOND;
+/// The pause after a burst, in sixteenths of its length. So bursts take 2/7 of the time.
+const PAUSES: Range<u64> = 24..57;
+
+/// The accesses after which a warming thread takes stock.
+const WINDOW: u32 = 1 << 16;
+/// A window is calm if fewer lines than this arrive in the last level,
+const CALM_ARRIVALS: u32 = WINDOW / 1024;
+/// and after so many calm ones in a row the thread's data is all there.
+const CALM_WINDOWS: u32 = 4;
+
+/// The current or latest burst of a host, in monotonic nanoseconds. Zeros are a new schedule.
+#[derive(Default)]
+#[repr(C)]
+pub struct Schedule {
+    /// The start of the first burst.
+    origin: AtomicU64,
+    start: AtomicU64,
+    end: AtomicU64,
+    /// From 1.
+    number: AtomicU32,
+}
+
+impl Schedule {
+    /// Whether a burst is on, or should be.
+    pub fn is_due(&self, now: u64) -> bool {
+        let end = self.end.load(Acquire);
+        let length = end.saturating_sub(self.start.load(Relaxed)).min(2 * WARMING_LIMITS[1]);
+        // Irregular, so as not to keep step with the program's own rounds.
+        let sixteenths = PAUSES.start + (scatter(end) >> 32) % (PAUSES.end - PAUSES.start);
+        now < end || now - end >= length / 16 * sixteenths
+    }
+
+    /// Starts a burst if one is due and none is on.
+    pub fn start_if_due(&self, now: u64) {
+        let (end, least) = (self.end.load(Acquire), now + LEAST_WARMING + LEAST_MEASURING);
+        if now >= end
+            && self.is_due(now)
+            && self.end.compare_exchange(end, least, AcqRel, Relaxed).is_ok()
+        {
+            if end == 0 {
+                self.origin.store(now, Relaxed);
+            }
+            self.start.store(now, Relaxed);
+            self.number.fetch_add(1, Release);
+        }
+    }
+
+    /// How long the burst has warmed, and how long it may.
+    fn warming(&self, now: u64) -> (u64, u64) {
+        let start = self.start.load(Relaxed);
+        let age = start.saturating_sub(self.origin.load(Relaxed));
+        (now.saturating_sub(start), (age / 16).clamp(WARMING_LIMITS[0], WARMING_LIMITS[1]))
+    }
+
+    /// Leaves time to measure after so much warming.
+    fn prolong(&self, warmed: u64) {
+        let end = self.start.load(Relaxed) + warmed + (warmed / 2).max(LEAST_MEASURING);
+        // Not at every drain: all the host's threads read this line.
+        if end > self.end.load(Relaxed) {
+            self.end.fetch_max(end + MILLISECOND / 2, AcqRel);
+        }
+    }
+}
+
+/// One thread's part in a burst: it warms the model, and then measures.
+#[derive(Default)]
+pub struct Turn {
+    burst: u32,
+    is_measuring: bool,
+    /// Since it last asked whether to go on.
+    drained: usize,
+    /// In the current window.
+    accesses: u32,
+    arrivals: u32,
+    /// It has simulated a whole window, which has warmed its private levels.
+    has_begun: bool,
+    has_turned_over: bool,
+    calm_windows: u32,
+}
+
+impl Turn {
+    /// The burst's number.
+    pub fn burst(&self) -> u32 {
+        self.burst
+    }
+
+    /// The group that its measurements go to, once it has warmed the model.
+    pub fn group(&self) -> Option<usize> {
+        self.is_measuring.then_some(self.burst as usize % GROUPS)
+    }
+
+    /// Takes note of simulated accesses, and of the lines that they brought to the last level.
+    pub fn advance(&mut self, last: &LastLevel, accesses: usize, arrivals: u32) {
+        self.drained += accesses;
+        self.accesses += accesses as u32;
+        self.arrivals += arrivals;
+        if self.accesses >= WINDOW {
+            self.has_turned_over = last.add_arrivals(self.arrivals, self.burst);
+            let is_calm = self.arrivals < CALM_ARRIVALS;
+            self.calm_windows = if is_calm { self.calm_windows + 1 } else { 0 };
+            (self.accesses, self.arrivals, self.has_begun) = (0, 0, true);
+        }
+    }
+
+    /// Whether the thread is to simulate. It joins the burst that is on, if that is a new one.
+    pub fn goes_on(&mut self, schedule: &Schedule, now: u64) -> bool {
+        let burst = schedule.number.load(Acquire);
+        if burst != self.burst {
+            *self = Self { burst, ..Self::default() };
+        }
+        let (warmed, limit) = schedule.warming(now);
+        // One string instruction may outlast the burst. It is still to be measured, and paid for.
+        if core::mem::take(&mut self.drained) > WINDOW as usize {
+            match self.is_measuring {
+                true => _ = schedule.end.fetch_max(now, AcqRel),
+                false => schedule.prolong(warmed.min(WARMING_LIMITS[1])),
+            }
+        }
+        if now >= schedule.end.load(Acquire) {
+            return false;
+        }
+        if !self.is_measuring {
+            let is_warm = self.has_turned_over || self.calm_windows >= CALM_WINDOWS;
+            self.is_measuring =
+                is_warm && warmed >= LEAST_WARMING || self.has_begun && warmed >= limit;
+            schedule.prolong(warmed.min(limit));
+        }
+        true
+    }
+}
