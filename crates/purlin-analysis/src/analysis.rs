@@ -7,7 +7,7 @@ use crate::job::Job;
 use crate::mpi::{Moment, Profile, Sites};
 use crate::reading::Reading;
 use crate::regions::{Regions, Totals, Tree};
-use crate::roofs::Roofs;
+use crate::roofs::{Crews, Roofs};
 use crate::samples::Samples;
 use crate::stacks::Stacks;
 use crate::waits::Waits;
@@ -38,6 +38,7 @@ pub struct Analysis {
     waits: OnceCell<Waits>,
     work: OnceCell<Work>,
     measures: OnceCell<Measures>,
+    crews: OnceCell<Crews>,
     heap: OnceCell<Heap>,
     samples: OnceCell<Samples>,
     profiles: OnceCell<Vec<Profile>>,
@@ -64,6 +65,7 @@ impl Analysis {
             waits: OnceCell::new(),
             work: OnceCell::new(),
             measures: OnceCell::new(),
+            crews: OnceCell::new(),
             heap: OnceCell::new(),
             samples: OnceCell::new(),
             profiles: OnceCell::new(),
@@ -128,6 +130,11 @@ impl Analysis {
     /// The traffic and the time of the counted work.
     pub fn measures(&self) -> &Measures {
         self.measures.get_or_init(|| Measures::of(&self.run, self.work()))
+    }
+
+    /// How many threads ran each piece of the counted work at once.
+    pub fn crews(&self) -> &Crews {
+        self.crews.get_or_init(|| Crews::of(&self.run, self.work()))
     }
 
     /// One for each process. The first call reads every event.

@@ -3,6 +3,8 @@
 //! They choose, order and format rows of the tables, and compute no figure of their own.
 #![forbid(unsafe_code)]
 
+mod names;
+pub mod plot;
 mod tables;
 pub mod text;
 

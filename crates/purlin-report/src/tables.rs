@@ -68,9 +68,15 @@ impl Tables {
             hangs: status::of_dead_jobs(analysis),
             efficiency: efficiency::all(analysis),
             traces: traces::rows(analysis),
-            roofline: roofline::rows(analysis),
-            basis: roofline::basis(analysis),
             warnings: warnings::rows(analysis),
+            ..Tables::of_roofline(analysis)
         }
+    }
+
+    /// Only those that the plot needs.
+    pub fn of_roofline(analysis: &Analysis) -> Tables {
+        let rows = roofline::rows(analysis);
+        let basis = roofline::basis(analysis).map(|it| it.with_ceilings(&analysis.roofs, &rows));
+        Tables { roofline: rows, basis, ..Tables::default() }
     }
 }

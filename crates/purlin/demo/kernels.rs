@@ -5,8 +5,9 @@
 use core::ffi::{c_char, c_int};
 use core::hint::black_box;
 
-const LENGTH: usize = 1 << 22;
-const SWEEPS: usize = 40;
+/// 256 MiB: beyond the last level of most CPUs.
+const LENGTH: usize = 1 << 25;
+const SWEEPS: usize = 24;
 /// Values that stay in registers together.
 const LANES: usize = 8;
 const STEPS: usize = 1000;
@@ -47,7 +48,7 @@ extern "C" fn main() -> c_int {
     for _ in 0..SWEEPS {
         rescale(black_box(values));
     }
-    iterate(black_box(&mut values[..LENGTH / 32]), black_box(2.5));
+    iterate(black_box(&mut values[..LENGTH / 16]), black_box(2.5));
     // SAFETY: the argument matches the format.
     unsafe { printf(c"kernels: the logistic map settles at %.3f\n".as_ptr(), values[0]) };
     0

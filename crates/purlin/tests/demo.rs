@@ -3,17 +3,15 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use purlin_roofs::cpu_model;
-
 use crate::support::{Mpi, Scratch};
-use crate::verdict::cache_with_roofs;
+use crate::verdict::cache_with_all_roofs;
 
 const STEPS: u64 = 1000;
 
 #[test]
 fn the_built_in_workload_needs_no_mpi_and_no_compiler() {
     let scratch = Scratch::new();
-    let cache = cache_with_roofs(&cpu_model());
+    let cache = cache_with_all_roofs();
     let demo = scratch.purlin(["demo"]).env("PURLIN_CACHE", cache.path());
     let output = demo.env("PATH", "/nowhere").alone().succeed();
     for text in ["stand-in", "MPI_Recv", "exchange_halo", "heat.rs:", "With mpicc in PATH"] {
@@ -24,8 +22,8 @@ fn the_built_in_workload_needs_no_mpi_and_no_compiler() {
 
     let loops = scratch.table("demo-roofline.purlin", "roofline");
     for (name, flops, verdict) in [
-        ("rescale", 2 * 40 * (1 << 22), "memory-bound"),
-        ("iterate", 3 * 1000 * (1 << 17), "compute-bound"),
+        ("rescale", 2 * 24 * (1 << 25), "memory-bound"),
+        ("iterate", 3 * 1000 * (1 << 21), "compute-bound"),
     ] {
         let row = loops.with("name", name).only();
         assert_eq!((row.int("flops"), row.text("verdict")), (flops, verdict));
@@ -65,7 +63,7 @@ fn with_mpicc_the_same_result_comes_from_a_real_mpi() {
         // MPICH's launcher looks for this beside itself.
         symlink("/usr/bin/hydra_pmi_proxy", bin.join("hydra_pmi_proxy")).unwrap();
         let path = format!("{}:/usr/bin:/bin", bin.display());
-        let cache = cache_with_roofs(&cpu_model());
+        let cache = cache_with_all_roofs();
         let demo = scratch.purlin(["demo", "-o", "out"]).env("PURLIN_CACHE", cache.path());
         let output = demo.env("PATH", path).succeed();
 

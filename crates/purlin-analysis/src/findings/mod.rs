@@ -10,6 +10,7 @@ mod merge;
 mod node;
 mod polling;
 mod ranks;
+mod roofline;
 mod simulated;
 mod tiny_messages;
 mod traced;
@@ -32,6 +33,8 @@ const DETECTORS: &[Detector] = &[
     polling::detect,
     // Within a node.
     node::detect,
+    // Within a function or loop.
+    roofline::detect,
 ];
 
 /// A smaller share of a job's length is within what varies from run to run.
@@ -88,6 +91,8 @@ pub enum Nature {
     Polling,
     /// The time goes into MPI calls themselves.
     Communication,
+    /// The code could be faster. That is no fault, and its gain is the most that can be had.
+    Headroom,
 }
 
 /// One fault, on all the ranks that have it.
@@ -117,7 +122,7 @@ pub struct Finding {
     pub nature: Nature,
 }
 
-/// The run's findings, the greatest gain first.
+/// The run's faults, then its code with headroom; of each, the greatest gain first.
 pub fn all(analysis: &Analysis) -> Vec<Finding> {
     let mut findings: Vec<_> = DETECTORS.iter().flat_map(|detect| detect(analysis)).collect();
     simulated::discount(analysis, &mut findings);
@@ -134,10 +139,11 @@ pub fn all(analysis: &Analysis) -> Vec<Finding> {
         let length_s = job.map_or(0.0, |job| length_s(analysis, job));
         let is_kept = is_worth_telling(finding.gain_s, length_s);
         finding.gain_s = finding.gain_s.min(length_s);
-        finding.text += &wording::saving(finding.remedy, finding.gain_s, length_s);
+        finding.text += &wording::saving(finding, length_s);
         is_kept
     });
     findings.sort_by(|a, b| b.gain_s.total_cmp(&a.gain_s));
+    findings.sort_by_key(|finding| finding.nature == Nature::Headroom);
     findings
 }
 

@@ -1,6 +1,6 @@
 //! The phrases that findings share. For counts and bytes, see [`crate::units`].
 
-use super::Source;
+use super::{Finding, Nature, Source};
 use crate::text::{bare_function, base_name};
 use crate::units::{duration, rank_list};
 
@@ -62,6 +62,8 @@ fn file_and_line(source: &Source) -> Option<String> {
 }
 
 /// The sentence that ends each finding, with the space before it.
-pub(super) fn saving(remedy: &str, gain_s: f64, length_s: f64) -> String {
-    format!(" {remedy} would save about {} of {}.", seconds(gain_s), seconds(length_s))
+pub(super) fn saving(finding: &Finding, length_s: f64) -> String {
+    let saves =
+        if finding.nature == Nature::Headroom { "could save up to" } else { "would save about" };
+    format!(" {} {saves} {} of {}.", finding.remedy, seconds(finding.gain_s), seconds(length_s))
 }

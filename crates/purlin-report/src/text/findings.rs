@@ -46,10 +46,12 @@ fn unexplained_share(tables: &Tables) -> Option<f64> {
 fn list(page: &mut Page, tables: &Tables, room: Room) {
     let findings = &tables.findings;
     let shown = findings.len().min(room.findings);
+    let is_ranked = findings.is_sorted_by(|a, b| a.gain_s >= b.gain_s);
+    let order = if is_ranked { "the greatest gain first" } else { "faults before tuning" };
     let remark = match (findings.len(), shown) {
         (1, _) => String::new(),
-        (all, shown) if all == shown => "the greatest gain first".into(),
-        (all, shown) => format!("{shown} of {all}, the greatest gain first"),
+        (all, shown) if all == shown => order.into(),
+        (all, shown) => format!("{shown} of {all}, {order}"),
     };
     page.heading(Ink::Alarm, &counted(findings.len() as u64, "finding"), &remark);
     let names_jobs = tables.jobs.iter().filter(|job| job.ranks.is_some()).count() > 1;

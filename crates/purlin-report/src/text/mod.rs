@@ -18,7 +18,7 @@ mod ranks;
 mod regions;
 mod roofline;
 mod room;
-mod shorten;
+pub(crate) mod shorten;
 mod sites;
 mod status;
 mod traffic;

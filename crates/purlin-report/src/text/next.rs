@@ -36,6 +36,10 @@ fn steps(tables: &Tables, directory: &str, length: Length) -> Vec<Step> {
             report("more functions, threads and details"),
             table("roofline", "every verdict, as CSV"),
         ));
+        if tables.roofline[0].flops > 0 {
+            let command = format!("purlin report {directory} --format svg -o roofline.svg");
+            steps.push((command, "the plot"));
+        }
         steps.push(table("work", "each thread in each function, as CSV"));
     } else if regions::are_present(tables) {
         steps.push(length.pick(

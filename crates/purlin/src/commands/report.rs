@@ -28,10 +28,11 @@ const EXAMPLES: &str = "\
 Examples:
   purlin report                                        the newest run here
   purlin report app.purlin --format summary            the one screen that `purlin run` prints
+  purlin report app.purlin --format svg -o app.svg     the roofline as a plot
   purlin report app.purlin --format mpip -o app.mpiP   for scripts that read mpiP's report
   MPIP='-n -t 5' purlin report --format mpip           with mpiP's flags";
 
-/// Report on a run, as text or in mpiP's or ArithInt's format
+/// Report on a run, as text, as a plot, or in mpiP's or ArithInt's format
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -60,6 +61,8 @@ enum Format {
     Text,
     /// One screen
     Summary,
+    /// The roofline as a plot, for a run of `purlin roofline`
+    Svg,
     /// mpiP's verbose report
     Mpip,
     /// mpiP's concise report
@@ -72,6 +75,7 @@ pub fn execute(args: Args) -> Result<()> {
     match args.format {
         Format::Text => write_text(&args, Length::Full),
         Format::Summary => write_text(&args, Length::Summary),
+        Format::Svg => write_svg(&args),
         Format::Mpip => write_mpip(&args, Form::Verbose),
         Format::MpipConcise => write_mpip(&args, Form::Concise),
         Format::Arithint => write_arithint(&args),
@@ -107,6 +111,22 @@ fn write_arithint(args: &Args) -> Result<()> {
     let analysis = open_whole(args)?;
     analyze::print_doubts(&analysis);
     arithint::write(&analysis, args.output.as_deref())
+}
+
+fn write_svg(args: &Args) -> Result<()> {
+    let analysis = open_whole(args)?;
+    let directory = analysis.run.path.display();
+    ensure!(
+        !analysis.work().threads.is_empty(),
+        "no work was counted in {directory}, so there is no plot. Measure with `purlin roofline \
+         -- COMMAND`."
+    );
+    let Some(svg) = purlin_report::plot::svg(&Tables::of_roofline(&analysis)) else {
+        bail!("the program in {directory} did no floating-point arithmetic, so there is no plot");
+    };
+    analyze::print_doubts(&analysis);
+    analyze::print_missing_roofs(&analysis);
+    output::write(args.output.as_deref(), |out| Ok(out.write_all(svg.as_bytes())?))
 }
 
 fn write_text(args: &Args, length: Length) -> Result<()> {

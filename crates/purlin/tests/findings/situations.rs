@@ -60,7 +60,7 @@ fn the_evidence_says_what_the_late_rank_has_more_of() {
     let late = |how: &[&str], flags: &[&str], way: &str| measure(how, flags, way).findings().only();
     assert_says(&late(&["run", "--io"], &[], "io"), "in file I/O, against");
     assert_says(&late(&["run", "--heap"], &[], "heap"), "Rank 1 makes 20.0 k allocations");
-    let roofline = ["roofline", "--peak-gflops", "10", "--peak-bw", "10"];
+    let roofline = ["roofline", "--cache-sim=off", "--peak-gflops=10", "--peak-bw=10"];
     assert_says(
         &late(&roofline, &[], "work"),
         "Rank 1 executes 400 M FLOPs, against 40.0 M on rank 0",

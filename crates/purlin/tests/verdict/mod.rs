@@ -1,8 +1,11 @@
 //! `purlin roofline`, its tables and its reports, on loops whose counts are known.
 
+mod limits;
 mod names;
 mod reports;
 mod roofs;
+
+pub use limits::cache_with_all_roofs;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -22,13 +25,18 @@ fn loops() -> PathBuf {
     compile(LOOPS, &["-pthread"])
 }
 
-/// `purlin roofline -o run OPTIONS -- COMMAND`.
+fn has_line(text: &str, words: &[&str]) -> bool {
+    text.lines().any(|line| words.iter().all(|word| line.contains(word)))
+}
+
+/// `purlin roofline -o run OPTIONS -- COMMAND`, without a cache model unless the options have one.
 fn roofline(
     scratch: &Scratch,
     options: &[&str],
     command: impl IntoIterator<Item: AsRef<OsStr>>,
 ) -> Job {
-    scratch.purlin(["roofline", "-o", "run"]).args(options).args(["--"]).args(command)
+    let job = scratch.purlin(["roofline", "-o", "run"]).env("PURLIN_CACHE_SIM", "off");
+    job.args(options).args(["--"]).args(command)
 }
 
 /// Made-up roofs. Their ridges in double precision are 2 on one thread and 3.2 on two, and twice

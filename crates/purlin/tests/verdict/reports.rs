@@ -8,10 +8,6 @@ use crate::words;
 
 const ARITHINT: [&str; 4] = ["-peak_gflops", "20", "-peak_bw", "10"];
 
-fn has_line(text: &str, words: &[&str]) -> bool {
-    text.lines().any(|line| words.iter().all(|word| line.contains(word)))
-}
-
 #[test]
 fn the_summary_groups_many_threads_and_the_report_lists_them() {
     let scratch = Scratch::new();

@@ -44,7 +44,7 @@ fn flags_win_over_variables_which_win_over_the_runs_own() {
 
     let row = scratch.table("run", "roofline").with("name", "streams").only();
     assert_eq!((row.real("intensity"), row.real("ridge")), (0.125, 2.0));
-    for column in ["dram_bytes", "dram_intensity", "time_s", "gflops"] {
+    for column in ["dram_bytes", "dram_intensity", "roof_share"] {
         assert!(row[column].is_null(), "{row:?}");
     }
 }
@@ -75,7 +75,7 @@ fn another_models_roofs_give_no_verdict_but_a_hint() {
 fn missing_roofs_are_measured_once_and_not_under_a_launcher() {
     let (scratch, cache) = (Scratch::new(), cache_with_roofs("Another CPU"));
     let job = |name| {
-        let job = scratch.purlin(["roofline", "-o", name, "--"]).args([loops()]);
+        let job = scratch.purlin(["roofline", "--cache-sim=off", "-o", name, "--"]).args([loops()]);
         job.env("PURLIN_CACHE", cache.path())
     };
     let rank = job("rank").env("PMI_RANK", "0").env("PMI_SIZE", "1").succeed();

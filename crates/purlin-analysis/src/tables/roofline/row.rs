@@ -85,6 +85,8 @@ row! {
         pub judged_by: Option<&'static str>,
         /// The threads, of all ranks, that ran it at once on a host.
         pub threads: usize,
+        /// The same on all hosts together.
+        pub total_threads: usize,
         /// The roof that binds, or that is nearest.
         pub roof: Option<String>,
         /// The GFLOP/s that it would have at that roof.

@@ -1,14 +1,24 @@
 //! The roofs that a run is judged by, and the verdict that they give.
 
-use crate::work::{Amount, Work};
+mod crew;
+mod limit;
+
+pub use crew::{Crew, Crews};
+pub use limit::{Demand, LATENCY_SHARE, LEVELS, Limit, Range};
+
+use crate::work::Amount;
 use crate::{tables::roofs::RoofRow, text};
-use purlin_format::read::{Process, Run};
+use purlin_format::read::Run;
 use std::collections::BTreeMap;
 
-/// The verdict at or above the ridge.
+/// The verdict where a roof of arithmetic binds.
 pub const COMPUTE_BOUND: &str = "compute-bound";
-/// The verdict below the ridge.
+/// The verdict where the roof of DRAM binds.
 pub const MEMORY_BOUND: &str = "memory-bound";
+/// The verdict where a cache's roof binds.
+pub const CACHE_BOUND: &str = "cache-bound";
+/// The verdict far below every roof.
+pub const LATENCY_BOUND: &str = "latency-bound";
 /// The verdict on work without arithmetic.
 pub const NO_FLOPS: &str = "no-flops";
 
@@ -50,10 +60,9 @@ pub struct Roofs {
 }
 
 impl Roofs {
-    /// The roof of arithmetic in this precision. One that has no roof takes its neighbour's.
+    /// The roof of arithmetic in this precision.
     pub fn compute(&self, precision: Option<&str>, threads: usize) -> Option<RoofRow> {
-        let name =
-            if matches!(precision, Some("fp16" | "bf16" | "fp32")) { "fp32" } else { "fp64" };
+        let name = roof_of(precision);
         let given = self.given.gflops.map(|value| RoofRow::given(name, value, "GFLOP/s"));
         given.or_else(|| self.nearest(name, threads))
     }
@@ -69,6 +78,32 @@ impl Roofs {
         Some(self.compute(precision, threads)?.value / self.bandwidth(threads)?.value)
     }
 
+    /// The named roof of so many threads on a host, in GFLOP/s or GB/s. A given peak hides the
+    /// measured roofs of its kind, and both hide all: they may be another machine's.
+    pub fn height(&self, name: &str, threads: usize) -> Option<f64> {
+        let Peaks { gflops, bandwidth } = self.given;
+        match name {
+            "dram" if bandwidth.is_some() => return bandwidth,
+            "fp64" | "fp32" if gflops.is_some() => return gflops,
+            _ if self.given.are_complete() => return None,
+            _ if name.starts_with("fp") && gflops.is_some() => return None,
+            _ => {}
+        }
+        let named = self.measured.iter().filter(|roof| roof.name == name);
+        let points = named.filter_map(|roof| Some((roof.threads?, roof.value)));
+        let below = points.clone().filter(|point| point.0 <= threads).max_by_key(|point| point.0);
+        let above = points.filter(|point| point.0 > threads).min_by_key(|point| point.0);
+        match (below, above) {
+            (Some((fewer, low)), Some((more, high))) => {
+                Some(low + (high - low) * (threads - fewer) as f64 / (more - fewer) as f64)
+            }
+            (Some((_, shared)), None) if matches!(name, "l3" | "dram") => Some(shared),
+            (one, other) => {
+                one.or(other).map(|(count, value)| value * threads as f64 / count.max(1) as f64)
+            }
+        }
+    }
+
     /// The one for the fewest threads that are enough, or else for the most.
     fn nearest(&self, name: &str, threads: usize) -> Option<RoofRow> {
         let distance = |roof: &&RoofRow| {
@@ -79,7 +114,22 @@ impl Roofs {
     }
 }
 
-/// What limits this work; none if that takes a ridge and there is none.
+/// The name of a precision's roof. One that has none takes its neighbour's.
+pub fn roof_of(precision: Option<&str>) -> &'static str {
+    if matches!(precision, Some("fp16" | "bf16" | "fp32")) { "fp32" } else { "fp64" }
+}
+
+/// A roof as people read it: `DRAM`, `fp64 scalar`, `fp32 256-bit`.
+pub fn roof_name(roof: &str) -> String {
+    match roof.split_once('-') {
+        Some((precision, "scalar")) => format!("{precision} scalar"),
+        Some((precision, bits)) => format!("{precision} {bits}-bit"),
+        None if LEVELS.contains(&roof) => roof.to_uppercase(),
+        None => roof.into(),
+    }
+}
+
+/// What limits this work by its intensity at the core; none if that takes a ridge and there is none.
 pub fn verdict(amount: &Amount, ridge: Option<f64>) -> Option<&'static str> {
     if amount.flops == 0 {
         return Some(NO_FLOPS);
@@ -94,38 +144,6 @@ pub fn cpu_model(run: &Run) -> Option<String> {
         *users.entry(&process.image.cpu_model).or_insert(0) += 1;
     }
     users.into_iter().max_by_key(|&(_, count)| count).map(|(model, _)| text::from_bytes(model))
-}
-
-/// The most threads, of all ranks, that worked on one host at one time. A helper thread or a shell
-/// does not count: a worker has a tenth of the busiest thread's FLOPs or instructions.
-pub fn workers_per_host(run: &Run, work: &Work) -> usize {
-    let most = |figure: fn(&Amount) -> u128| {
-        work.threads.iter().map(|thread| figure(&thread.program)).max().unwrap_or(0).max(1)
-    };
-    let (flops, instructions) = (most(|one| one.flops), most(|one| one.instructions));
-    let workers = work.threads.iter().filter(|thread| {
-        thread.program.flops * 10 >= flops || thread.program.instructions * 10 >= instructions
-    });
-    let lifetime = |process: &Process| {
-        (process.clock.time_s(process.start()), process.clock.time_s(process.end))
-    };
-    let mut hosts = BTreeMap::<_, Vec<_>>::new();
-    for process in workers.map(|thread| &run.processes[thread.process]) {
-        hosts.entry(&process.image.host).or_default().push(lifetime(process));
-    }
-    hosts.values().map(|lifetimes| most_at_once(lifetimes)).max().unwrap_or(1)
-}
-
-/// Samples each span at its middle, since an `exec` makes two of them touch.
-fn most_at_once(spans: &[(f64, f64)]) -> usize {
-    let (mut starts, mut ends): (Vec<_>, Vec<_>) = spans.iter().copied().unzip();
-    starts.sort_by(f64::total_cmp);
-    ends.sort_by(f64::total_cmp);
-    let open_at = |time: f64| {
-        let begun = starts.partition_point(|&start| start <= time);
-        begun.saturating_sub(ends.partition_point(|&end| end < time))
-    };
-    spans.iter().map(|(start, end)| open_at((start + end) / 2.0)).max().unwrap_or(0).max(1)
 }
 
 #[cfg(test)]
@@ -169,8 +187,9 @@ mod tests {
     }
 
     #[test]
-    fn processes_that_follow_each_other_do_not_share_the_host() {
-        assert_eq!(most_at_once(&[(0.0, 1.001), (1.0, 2.0), (2.0, 3.0)]), 1);
-        assert_eq!(most_at_once(&[(0.0, 9.0), (0.1, 9.0), (0.1, 4.0), (9.5, 12.0)]), 3);
+    fn between_and_beyond_the_measured_threads_only_private_roofs_grow_in_step() {
+        let heights = |name| [2, 5, 8, 16].map(|n| measured().height(name, n).unwrap());
+        assert_eq!(heights("dram"), [16.0, 18.0, 20.0, 20.0]);
+        assert_eq!(heights("fp64"), [80.0, 200.0, 320.0, 640.0]);
     }
 }

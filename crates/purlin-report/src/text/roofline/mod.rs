@@ -1,0 +1,112 @@
+//! Counted work, its time, and what limits it.
+
+mod grids;
+mod notes;
+mod plot;
+
+pub use notes::missing_roofs;
+
+use super::page::{Ink, Page};
+use super::room::Room;
+use super::units::{MISSING, counted, duration, quantity};
+use super::{Length, omitted, shorten};
+use crate::Tables;
+use grids::Line;
+use purlin_analysis::tables::roofline::{self, RooflineRow};
+use purlin_analysis::text::printable;
+
+/// The summary leaves out code with less than this of the run.
+const NEGLIGIBLE: f64 = 0.005;
+
+fn of_scope<'a>(tables: &'a Tables, scope: &str) -> Vec<&'a RooflineRow> {
+    tables.roofline.iter().filter(|row| row.scope == scope).collect()
+}
+
+/// Without those that only ran in MPI or in the OpenMP runtime.
+fn threads(tables: &Tables) -> Vec<&RooflineRow> {
+    let mut threads = of_scope(tables, roofline::THREAD);
+    threads.retain(|row| row.instructions > 0);
+    threads
+}
+
+/// For a run without MPI, which has no job to head its report.
+pub fn title(page: &mut Page, tables: &Tables) {
+    let (Some(program), Some(basis)) = (tables.roofline.first(), &tables.basis) else { return };
+    page.heading(Ink::Strong, &shorten::middle(&printable(&program.name), page.width()), "");
+    let threads = counted(threads(tables).len() as u64, "thread");
+    let mut facts =
+        format!("{} wall time, {threads}", basis.wall_s.map_or(MISSING.into(), duration));
+    if tables.processes.len() > 1 {
+        facts += &format!(" in {}", counted(tables.processes.len() as u64, "process"));
+    }
+    facts += &format!(", {} instructions", quantity(program.instructions));
+    page.paragraph(Ink::Plain, "", &facts);
+}
+
+pub fn section(page: &mut Page, tables: &Tables, room: Room) {
+    let (length, limit) = (room.length, room.rows.max(2));
+    let (Some(program), Some(basis)) = (tables.roofline.first(), &tables.basis) else { return };
+    let title = program.verdict.map_or("Roofline".into(), |verdict| format!("Roofline: {verdict}"));
+    let mix = notes::mix(basis);
+    match program.partial {
+        true => page.heading(Ink::Alarm, &format!("{title}, from partial counts (*)"), ""),
+        false => page.heading(Ink::Strong, &title, &mix),
+    }
+
+    let threads = threads(tables);
+    let is_crowded = threads.len() > length.pick(limit.min(5) - 1, 32);
+    let groups = if is_crowded { roofline::grouped(&threads) } else { Vec::new() };
+    let mut lines = vec![Line::of("program", program)];
+    if is_crowded {
+        // Where room is short, one group only repeats the program.
+        let says_more = groups.len() > 1 || !room.is_terse;
+        lines.extend(groups.iter().filter(|_| says_more).map(Line::of_group));
+    } else if threads.len() > 1 {
+        lines.extend(threads.iter().map(|row| Line::of(&*row.name, row)));
+    }
+    let kernels = roofline::kernels(&tables.roofline);
+    let notable = kernels.iter().filter(|(_, weight)| *weight >= NEGLIGIBLE).take(limit);
+    let notable = Vec::from_iter(notable.map(|&(row, _)| Line::of_code(row)));
+    if length == Length::Summary {
+        lines.extend(notable.iter().cloned());
+    }
+    grids::verdicts(page, &lines, basis);
+
+    if program.partial || mix.len() + title.len() + 2 > page.width() {
+        page.paragraph(Ink::Plain, "", &mix);
+    }
+    let functions = of_scope(tables, roofline::FUNCTION);
+    if program.flops > 0 {
+        page.paragraph(Ink::Plain, "", &notes::roofs(basis, program, &functions, length));
+    }
+    let traffic = notes::traffic(basis, room.is_terse);
+    page.paragraph(Ink::Faint, "", format!("{traffic} {}", notes::runtimes(program)).trim_end());
+    if length == Length::Summary {
+        return;
+    }
+
+    plot::section(page, tables);
+    let loops = of_scope(tables, roofline::LOOP);
+    let telling = notable.iter().filter(|line| line.row.scope == roofline::LOOP);
+    for (title, remark, all, lines) in [
+        ("Work by function", "without callees", &functions, heaviest(&functions, program, limit)),
+        ("Work by loop", "the innermost that matter", &loops, telling.cloned().collect()),
+    ] {
+        if !lines.is_empty() {
+            page.heading(Ink::Strong, title, &format!("over all threads, {remark}"));
+            grids::verdicts(page, &lines, basis);
+            omitted(page, all.len(), lines.len(), "roofline");
+        }
+    }
+    if program.dram_bytes.is_some() {
+        page.heading(Ink::Strong, "Traffic", "bytes that each level gives and takes back");
+        grids::traffic(page, &[&lines[..1], &notable].concat());
+    }
+}
+
+fn heaviest<'a>(rows: &[&'a RooflineRow], program: &RooflineRow, limit: usize) -> Vec<Line<'a>> {
+    let mut rows = rows.to_vec();
+    rows.sort_by_key(|row| std::cmp::Reverse(row.flops.saturating_add(row.instructions)));
+    rows.sort_by(|a, b| roofline::weight(b, program).total_cmp(&roofline::weight(a, program)));
+    rows.into_iter().take(limit).map(Line::of_code).collect()
+}
