@@ -4,8 +4,9 @@
 use crate::Map;
 use crate::host::Mode;
 use crate::points::{self, Point, PointKind, Points};
+use crate::stream::{Held, Simulation};
 use crate::x86_64::glue;
-use crate::x86_64::state::{TABLE_ENTRIES, TABLES_BYTES, Table};
+use crate::x86_64::state::{TABLE_ENTRIES, Table};
 use crate::x86_64::trace::{Built, MAX_CACHE_BYTES, MAX_SOURCE_BYTES, STUB_BYTES, stub};
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
@@ -28,11 +29,12 @@ pub struct Place {
     apart: bool,
     call_site: bool,
     past_entry: bool,
+    simulating: bool,
 }
 
 impl Place {
     pub fn new(address: usize, mode: Mode) -> Self {
-        Self { address, apart: mode == Mode::Apart, call_site: false, past_entry: false }
+        Self { address, apart: mode == Mode::Apart, ..Self::default() }
     }
 
     pub fn mode(self) -> Mode {
@@ -51,6 +53,15 @@ impl Place {
 
     pub fn is_past_entry(self) -> bool {
         self.past_entry
+    }
+
+    /// The name of its translation that stores addresses, which only the program has, or the plain one.
+    pub fn simulating(self, simulating: bool) -> Self {
+        Self { simulating: simulating && !self.apart, ..self }
+    }
+
+    pub fn is_simulating(self) -> bool {
+        self.simulating
     }
 }
 
@@ -72,6 +83,8 @@ pub struct Exit {
     stub: usize,
     /// While it is linked: the next exit with the same target.
     linked: Option<Option<u32>>,
+    /// It leads to the translator, linked or not, so that a burst can begin there.
+    pub is_diverted: bool,
 }
 
 /// The code that takes indirect branches to one address. Those of one table slot form a chain.
@@ -139,16 +152,18 @@ fn map_arena(at: usize, flags: MapFlags) -> Option<usize> {
 }
 
 impl Cache {
-    pub fn new() -> Option<Self> {
+    pub fn new(simulation: Simulation) -> Option<Self> {
+        let count = if simulation == Simulation::Off { Table::PLAIN } else { Table::COUNT };
+        let slots = count as usize * TABLE_ENTRIES;
         // SAFETY: the mapping is new, zeroed and kept for good.
         let tables = unsafe {
             let address = mmap_anonymous(
                 null_mut(),
-                TABLES_BYTES,
+                8 * slots,
                 ProtFlags::READ | ProtFlags::WRITE,
                 MapFlags::SHARED | MapFlags::POPULATE,
             );
-            core::slice::from_raw_parts(address.ok()?.cast(), TABLES_BYTES / 8)
+            core::slice::from_raw_parts(address.ok()?.cast(), slots)
         };
         let (arenas, exits, translations, entries, traces) = Default::default();
         let cache = Self {
@@ -219,12 +234,12 @@ impl Cache {
         unsafe { points.extend(self.new_points.drain(..), free.start) };
     }
 
-    pub fn add_point(&mut self, at: usize, place: Place, kind: PointKind) {
+    pub fn add_point(&mut self, at: usize, place: Place, kind: PointKind, held: Option<Held>) {
         let offset = (at - self.arenas[self.current].start) as u32;
         let replaces =
             |last: &mut Point| last.offset == offset && (kind.is_clean() || !last.kind.is_clean());
         while self.new_points.pop_if(replaces).is_some() {}
-        self.new_points.push(Point::new(offset, place, kind));
+        self.new_points.push(Point::new(offset, place, kind, held));
     }
 
     /// Says that the code of the last clean point spills a register.
@@ -241,7 +256,7 @@ impl Cache {
         let address = free.end;
         // SAFETY: `make_room` has left enough unused.
         unsafe { (address as *mut [u8; STUB_BYTES]).write(stub(number)) };
-        self.exits.push(Exit { kind, end, stub: address, linked: None });
+        self.exits.push(Exit { kind, end, stub: address, linked: None, is_diverted: false });
         match kind {
             ExitKind::Branch(place, _) => self.connect(number, place).unwrap_or(address),
             _ => address,
@@ -252,8 +267,13 @@ impl Cache {
         self.exits[number as usize]
     }
 
-    pub fn has_entry(&self, table: Table, address: usize) -> bool {
-        self.entries.contains_key(&(table.0, address))
+    pub fn next_exit(&self) -> usize {
+        self.exits.len()
+    }
+
+    /// Where a table's entry for an address starts.
+    pub fn entry(&self, table: Table, address: usize) -> Option<usize> {
+        self.entries.get(&(table.0, address)).copied()
     }
 
     pub fn translation(&self, place: Place) -> Option<usize> {
@@ -268,16 +288,32 @@ impl Cache {
             return None;
         }
         exit.linked = Some(translation.incoming.replace(number));
-        if i32::try_from(translation.start.wrapping_sub(exit.end) as isize).is_ok() {
-            return Some(translation.start);
-        }
-        exit.lead_stub_to(translation.start);
-        Some(exit.stub)
+        Some(exit.way_to(translation.start))
     }
 
     pub fn link(&mut self, number: u32, place: Place) {
-        if let Some(target) = self.connect(number, place) {
-            self.exits[number as usize].lead_branch_to(target);
+        let (connected, start) = (self.connect(number, place), self.translation(place));
+        let exit = &mut self.exits[number as usize];
+        let again = start.filter(|_| exit.is_diverted);
+        exit.is_diverted = false;
+        if let Some(target) = connected.or_else(|| again.map(|start| exit.way_to(start))) {
+            exit.lead_branch_to(target);
+        }
+    }
+
+    /// Leads a trace's direct branches to the translator, until each is linked again. The trace
+    /// has the code at `pc`, for the program's at `address`. It allocates nothing.
+    pub fn divert(&mut self, address: usize, pc: usize) {
+        let candidates = (address.saturating_sub(MAX_SOURCE_BYTES), 0)..=(address, usize::MAX);
+        let mut traces = self.traces.range(candidates).rev().map(|(_, trace)| trace);
+        let Some(trace) = traces.find(|trace| (trace.start..trace.end).contains(&pc)) else {
+            return;
+        };
+        for exit in &mut self.exits[trace.exits.clone()] {
+            if matches!(exit.kind, ExitKind::Branch(..)) && !exit.is_diverted {
+                exit.is_diverted = true;
+                exit.lead_to_translator();
+            }
         }
     }
 
@@ -336,6 +372,20 @@ impl Cache {
 }
 
 impl Exit {
+    /// Where its branch must go in order to get to `target`.
+    fn way_to(&self, target: usize) -> usize {
+        if i32::try_from(target.wrapping_sub(self.end) as isize).is_ok() {
+            return target;
+        }
+        self.lead_stub_to(target);
+        self.stub
+    }
+
+    fn lead_to_translator(&self) {
+        self.lead_stub_to(glue::gate().start);
+        self.lead_branch_to(self.stub);
+    }
+
     fn lead_branch_to(&self, target: usize) {
         // SAFETY: these are the branch's last four bytes. They lie within one cache line, so
         // other threads see either the old distance or the new.
@@ -353,8 +403,7 @@ impl Exit {
     /// Gives the next exit that had the same target.
     fn unlink(&mut self) -> Option<u32> {
         let next = self.linked.take()?;
-        self.lead_stub_to(glue::gate().start);
-        self.lead_branch_to(self.stub);
+        self.lead_to_translator();
         next
     }
 }

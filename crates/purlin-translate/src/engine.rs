@@ -3,9 +3,10 @@
 use crate::cache::{Cache, ExitKind, Place};
 use crate::hooks::{self, Hook};
 use crate::host::{Code, Host, Mode, Region};
-use crate::threads::Threads;
+use crate::stream::{self, Access, Simulation};
+use crate::threads::{TOO_MANY_BLOCKS, Threads};
 use crate::x86_64::glue::ACTIVE;
-use crate::x86_64::state::{HOOK_EXITS, Table, Thread};
+use crate::x86_64::state::{FULL_EXIT, HOOK_EXITS, Table, Thread};
 use crate::x86_64::trace::{Builder, Obstacle, Workspace};
 use crate::x86_64::{kernel, keys};
 use crate::{is_active, signals, syscalls};
@@ -32,6 +33,7 @@ pub struct Engine {
     pub host: Box<dyn Host>,
     pub cache: Cache,
     pub threads: Threads,
+    pub simulation: Simulation,
     workspace: Workspace,
 }
 
@@ -59,6 +61,12 @@ pub fn lock() -> SpinMutexGuard<'static, Engine> {
     unsafe { &*ENGINE.load(Acquire) }.lock()
 }
 
+/// The same, unless another thread holds it.
+pub fn try_lock() -> Option<SpinMutexGuard<'static, Engine>> {
+    // SAFETY: as in `lock`.
+    unsafe { &*ENGINE.load(Acquire) }.try_lock()
+}
+
 /// The engine of a forked child's parent, whose lock the forking thread held.
 ///
 /// # Safety
@@ -71,11 +79,18 @@ pub unsafe fn inherited() -> &'static mut Engine {
 impl Engine {
     /// Makes a new engine the process's.
     pub fn install(mut host: Box<dyn Host>) -> Option<()> {
-        let Some(cache) = Cache::new() else {
+        let simulation = host.simulation();
+        let Some(cache) = Cache::new(simulation) else {
             host.incomplete("there is no memory for the translator", true);
             return None;
         };
-        let engine = Self { host, cache, threads: Threads::new(), workspace: Workspace::default() };
+        let engine = Self {
+            host,
+            cache,
+            threads: Threads::new(),
+            simulation,
+            workspace: Workspace::default(),
+        };
         ENGINE.store(Box::into_raw(Box::new(SpinMutex::new(engine))), Release);
         Some(())
     }
@@ -96,11 +111,12 @@ impl Engine {
         self.host.forget(range);
     }
 
-    /// Finds or makes the translation of `place`.
+    /// Finds or makes the translation of `place`: the simulating one if the thread is in a burst.
     pub fn go_to(&mut self, thread: &Thread, place: Place, arrival: Arrival) -> Next {
         if !is_active() {
             return Next::Natively(place.address);
         }
+        let place = place.simulating(thread.stream.is_simulating());
         match keys::allowing_all(|| self.translate(place, arrival)) {
             Ok(start) => Next::At(start),
             Err(why) => {
@@ -112,13 +128,20 @@ impl Engine {
 
     fn translate(&mut self, place: Place, arrival: Arrival) -> Result<usize, &'static str> {
         let table = if let Arrival::Indirect(table) = arrival { Some(table) } else { None };
+        let table = table.map(|table| table.simulating(place.is_simulating()));
         const NO_ROOM: &str = "the code cache cannot grow";
         let (address, first_counter) = (place.address, self.threads.counters());
+        let simulation = if place.is_simulating() { self.simulation } else { Simulation::Off };
         if let Some(start) = self.cache.translation(place) {
-            if let Some(table) = table.filter(|&table| !self.cache.has_entry(table, address)) {
+            if let Some(table) = table.filter(|&table| self.cache.entry(table, address).is_none()) {
                 self.cache.make_room(Some(start)).ok_or(NO_ROOM)?;
-                let mut builder =
-                    Builder::new(&mut self.cache, &mut self.workspace, place.mode(), first_counter);
+                let mut builder = Builder::new(
+                    &mut self.cache,
+                    &mut self.workspace,
+                    place.mode(),
+                    simulation,
+                    first_counter,
+                );
                 builder.entry(table, address);
                 let built = builder.link(place);
                 self.cache.publish(built, None);
@@ -134,9 +157,13 @@ impl Engine {
         };
         let in_executable = region.as_ref().is_some_and(|region| region.is_executable);
         let mode = if in_executable { Mode::Program } else { place.mode() };
+        // MPI's call of the executable has one translation for all threads, in a burst or not.
+        let always_simulates = mode != place.mode() && self.simulation == Simulation::Full;
+        let simulation = if always_simulates { Simulation::Full } else { simulation };
         let near = region.as_ref().filter(|region| !region.near_stack).map(|_| address);
         self.cache.make_room(near).ok_or(NO_ROOM)?;
-        let mut builder = Builder::new(&mut self.cache, &mut self.workspace, mode, first_counter);
+        let mut builder =
+            Builder::new(&mut self.cache, &mut self.workspace, mode, simulation, first_counter);
         if let Some(table) = table {
             builder.entry(table, address);
         }
@@ -161,6 +188,11 @@ impl Engine {
         };
 
         let counters = &mut self.workspace.counters;
+        if simulation != Simulation::Off
+            && first_counter as usize + counters.len() > Access::COUNTERS
+        {
+            return Err(TOO_MANY_BLOCKS);
+        }
         if !counters.is_empty() {
             self.threads.add_counters(&mut *self.host, counters.len())?;
             self.host.describe(first_counter, counters).ok_or("the counts cannot be recorded")?;
@@ -208,8 +240,19 @@ pub extern "C" fn on_exit(thread: &mut Thread) {
     if let Some(number) = thread.exit.checked_sub(HOOK_EXITS) {
         return hooks::run(thread, [Hook::Entered, Hook::Returned, Hook::Moved][number as usize]);
     }
+    let next = match thread.exit {
+        FULL_EXIT => stream::on_full(thread),
+        _ => follow_exit(thread, had_signal),
+    };
+    if matches!(next, Next::Natively(_)) {
+        thread.close_stream();
+    }
+    thread.go(next);
+}
+
+fn follow_exit(thread: &mut Thread, had_signal: bool) -> Next {
     let mut engine = lock();
-    let next = match thread.exit.checked_sub(Table::COUNT) {
+    match thread.exit.checked_sub(Table::COUNT) {
         None => {
             let table = Table(thread.exit);
             engine.go_to(thread, Place::new(thread.next, table.mode()), Arrival::Indirect(table))
@@ -218,11 +261,14 @@ pub extern "C" fn on_exit(thread: &mut Thread) {
             let exit = engine.cache.exit(number);
             match exit.kind {
                 ExitKind::Branch(place, backwards) => {
-                    let next = engine.go_to(
-                        thread,
-                        place,
-                        if backwards { Arrival::Loop } else { Arrival::Direct },
-                    );
+                    let arrival = if backwards { Arrival::Loop } else { Arrival::Direct };
+                    // It stays diverted, for the other threads that run the same loop.
+                    if exit.is_diverted && thread.stream.wants_simulating() {
+                        drop(engine);
+                        thread.begin_burst();
+                        return lock().go_to(thread, place, arrival);
+                    }
+                    let next = engine.go_to(thread, place, arrival);
                     if is_active() {
                         engine.cache.link(number, place);
                     }
@@ -238,6 +284,5 @@ pub extern "C" fn on_exit(thread: &mut Thread) {
                 }
             }
         }
-    };
-    thread.go(next);
+    }
 }

@@ -3,6 +3,7 @@
 use crate::append_only::AppendOnly;
 use crate::cache::{ARENA_BYTES, Place};
 use crate::host::Mode;
+use crate::stream::Held;
 use alloc::boxed::Box;
 use core::sync::atomic::Ordering::{Acquire, Release};
 use core::sync::atomic::{AtomicPtr, AtomicUsize};
@@ -12,7 +13,8 @@ static NEWEST: AtomicPtr<Points> = AtomicPtr::new(core::ptr::null_mut());
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum PointKind {
-    /// The registers are the program's, and a fault up to the next such point can be taken back.
+    /// The registers are the program's, but for any that are held, and a fault up to the next such
+    /// point can be taken back.
     Clean,
     /// Clean, but for the register in which a system call leaves its return address.
     AfterSyscall,
@@ -41,8 +43,10 @@ pub struct Point {
     address: usize,
     /// From the start of its arena.
     pub offset: u32,
-    mode: Mode,
-    past_entry: bool,
+    /// The place's mode, and whether it is past an entry and simulating: a bit for each.
+    variant: u8,
+    /// The numbers of the [`Held`] registers, a nibble each; 0 for none, since RAX is never held.
+    held: u8,
     pub kind: PointKind,
     /// A register that the code spills first; RSP, which is never spilled, stands for none.
     spilled: u8,
@@ -51,13 +55,22 @@ pub struct Point {
 impl Point {
     const NO_SPILL: u8 = crate::x86_64::state::register::RSP as u8;
 
-    pub fn new(offset: u32, place: Place, kind: PointKind) -> Self {
-        let (address, mode, past_entry) = (place.address, place.mode(), place.is_past_entry());
-        Self { address, offset, mode, past_entry, kind, spilled: Self::NO_SPILL }
+    pub fn new(offset: u32, place: Place, kind: PointKind, held: Option<Held>) -> Self {
+        let variant = place.mode() as u8
+            | u8::from(place.is_past_entry()) << 1
+            | u8::from(place.is_simulating()) << 2;
+        let held = held.map_or(0, |held| held.cursor << 4 | held.scratch);
+        Self { address: place.address, offset, variant, held, kind, spilled: Self::NO_SPILL }
     }
 
     pub fn place(&self) -> Place {
-        Place::new(self.address, self.mode).past_entry(self.past_entry)
+        let mode = if self.variant & 1 == 0 { Mode::Program } else { Mode::Apart };
+        let place = Place::new(self.address, mode);
+        place.past_entry(self.variant & 2 != 0).simulating(self.variant & 4 != 0)
+    }
+
+    pub fn held(&self) -> Option<Held> {
+        (self.held != 0).then_some(Held { cursor: self.held >> 4, scratch: self.held & 15 })
     }
 
     pub fn spilled(&self) -> Option<usize> {
@@ -70,6 +83,7 @@ impl Point {
 }
 
 /// What lies at an address in the cache.
+#[derive(Clone, Copy)]
 pub enum Location {
     /// The code that starts at this address for this point.
     Within(usize, Point),

@@ -6,10 +6,10 @@
 use crate::hooks::Saved;
 use crate::points::{self, Location, PointKind};
 use crate::signals::{self, Action};
-use crate::threads;
 use crate::x86_64::glue;
 use crate::x86_64::kernel::{self, Context};
 use crate::x86_64::state::{Thread, register::*};
+use crate::{stream, threads};
 use alloc::boxed::Box;
 use core::ffi::c_void;
 use core::mem::{replace, take};
@@ -64,7 +64,8 @@ pub enum Sampled {
         /// RBP and RBX.
         bases: [usize; 2],
     },
-    /// Work that it would not do natively: translating, handing a signal on, or reporting a call.
+    /// Work that it would not do natively: translating, simulating, handing a signal on, or
+    /// reporting a call.
     Translator,
 }
 
@@ -110,12 +111,16 @@ pub unsafe fn sample<T>(context: *mut c_void, record: impl FnOnce(Sampled) -> T)
         (saved, take(&mut (*thread).owes_sample), (*thread).serving, (*thread).spill[0])
     };
     let at = |pc, stack| Sampled::At { pc, stack, bases };
-    let result = match points::locate(pc, |_| true) {
+    let location = points::locate(pc, |_| true);
+    let result = match location {
         _ if is_owed || saved != Saved::NotInHook => record(Sampled::Translator),
         None if pc == glue::unblocked() && serving != 0 => record(at(serving, stack)),
         None if glue::all().contains(&pc) => record(Sampled::Translator),
         None => record(at(pc, stack)),
         Some(Location::Between) => record(Sampled::Translator),
+        Some(Location::Within(_, point)) if point.place().is_simulating() => {
+            record(Sampled::Translator)
+        }
         Some(Location::Within(start, point)) => match (point.kind, point.place().address) {
             (PointKind::Overhead, _) => record(Sampled::Translator),
             (PointKind::Arriving, _) => record(at(rax, stack)),
@@ -135,6 +140,12 @@ pub unsafe fn sample<T>(context: *mut c_void, record: impl FnOnce(Sampled) -> T)
             (_, pc) => record(at(pc, stack)),
         },
     };
+    if let Some(Location::Within(_, point)) = location
+        && !point.place().is_simulating()
+    {
+        // SAFETY: as above; plain code does not use the stream.
+        stream::on_sample(unsafe { &(*thread).stream }, pc, point, stack);
+    }
     // SAFETY: as above.
     unsafe { (*thread).saved = saved };
     result

@@ -10,6 +10,7 @@ use crate::engine::{self, Arrival, Next};
 use crate::host::Mode;
 use crate::points::{self, Location, PointKind};
 use crate::samples::Relayed;
+use crate::stream::Held;
 use crate::x86_64::glue;
 use crate::x86_64::kernel::{self, Context, SignalInfo, TRAP_FLAG, number};
 use crate::x86_64::state::{Table, Thread, register::*};
@@ -70,6 +71,7 @@ pub struct Interruption {
     context: usize,
     place: Place,
     resume_at: usize,
+    held: Option<Held>,
     withdrawals: u32,
     native: bool,
 }
@@ -333,10 +335,14 @@ pub extern "C" fn on_signal(signal: u32, info: &mut SignalInfo, context: &mut Co
 
     let (mut place, mut resume_at, mut mask) =
         (Place::new(context.pc, Mode::Program), context.pc, context.signal_mask);
+    let mut held = None;
     if let Some(Location::Within(start, point)) = location {
-        (place, resume_at) = (point.place(), start);
+        (place, resume_at, held) = (point.place(), start, point.held());
         if let Some(register) = point.spilled().filter(|_| start != context.pc) {
             *context.register(register) = thread.spill[0];
+        }
+        if let Some(held) = held {
+            thread.stream.give_back(held, context);
         }
         if point.kind == PointKind::AfterSyscall {
             *context.register(RCX) = place.address;
@@ -361,7 +367,7 @@ pub extern "C" fn on_signal(signal: u32, info: &mut SignalInfo, context: &mut Co
     let stale = thread.interruptions.iter().position(|older| older.context == context);
     let dropped = stale.unwrap_or(thread.interruptions.len() - 1);
     thread.interruptions[..=dropped].rotate_right(1);
-    thread.interruptions[0] = Interruption { context, place, resume_at, withdrawals, native };
+    thread.interruptions[0] = Interruption { context, place, resume_at, held, withdrawals, native };
 
     (thread.next, thread.exit) = (handler, Table::jumps(Mode::Program).0);
     (thread.deferring, thread.deferred_mask) = (true, mask_in_handler(&action, signal, mask));
@@ -376,6 +382,12 @@ pub fn resume(thread: &mut Thread) -> ! {
     let record = thread.interruptions.iter_mut().find(|record| record.context == address);
     let record = record.map(core::mem::take).filter(|record| record.place.address == context.pc);
 
+    // Plain code goes on as it is, so a burst that has begun in the handler would have a gap.
+    let is_plain = |place: Place| place.mode() == Mode::Program && !place.is_simulating();
+    if record.is_some_and(|record| is_plain(record.place) && record.resume_at != context.pc) {
+        thread.end_burst();
+    }
+
     let mut engine = engine::lock();
     let next = match record {
         Some(record) if record.native => {
@@ -387,6 +399,9 @@ pub fn resume(thread: &mut Thread) -> ! {
                 && record.withdrawals == engine.cache.withdrawals
                 && is_active() =>
         {
+            if let Some(held) = record.held {
+                thread.stream.borrow_again(held, context);
+            }
             Next::At(record.resume_at)
         }
         _ => engine.go_to(

@@ -60,6 +60,9 @@ pub fn intercept(thread: &mut Thread, plain: usize, after: Place, had_signal: bo
         return Next::Natively(again.address);
     }
 
+    // After `rt_sigreturn` too, since a block that is resumed does not look for room again.
+    thread.drain();
+
     // Code must be readable, as it always is on a processor without protection keys.
     if matches!(number, MMAP | MPROTECT | PKEY_MPROTECT) && third == PROT_EXEC {
         arguments[2] |= PROT_READ;
@@ -76,6 +79,7 @@ pub fn intercept(thread: &mut Thread, plain: usize, after: Place, had_signal: bo
         EXIT if had_signal => return engine::lock().go_to(thread, again, Arrival::Direct),
         EXIT => threads::exit(thread, first),
         EXIT_GROUP => {
+            thread.end_burst();
             engine::lock().end_process(thread.pid);
             // SAFETY: the program has asked for it.
             Some(unsafe { kernel::syscall(number, arguments) })
@@ -106,6 +110,10 @@ pub fn intercept(thread: &mut Thread, plain: usize, after: Place, had_signal: bo
         ARCH_PRCTL if [kernel::ARCH_SET_GS, kernel::ARCH_GET_GS].contains(&first) => {
             engine::lock().give_up(thread, "the program uses the GS register");
             None
+        }
+        ARCH_PRCTL if first == kernel::ARCH_SET_FS => {
+            thread.stream.fs_base = second;
+            return Next::At(plain);
         }
         _ => return Next::At(plain),
     };

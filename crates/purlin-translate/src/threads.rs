@@ -5,11 +5,10 @@ use crate::engine::{self, Arrival, Engine, Next};
 use crate::hooks::{self, Hooks, Saved};
 use crate::host::{Host, Mode};
 use crate::signals;
+use crate::stream::Simulation;
 use crate::x86_64::glue::{self, ACTIVE};
 use crate::x86_64::kernel;
-use crate::x86_64::state::{
-    COUNTS, MAX_COUNTERS, PAGE, STACK_BYTES, TABLES, TABLES_BYTES, Thread, register,
-};
+use crate::x86_64::state::{COUNTS, MAX_COUNTERS, PAGE, STACK_BYTES, TABLES, Thread, register};
 use crate::{is_active, syscalls};
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -29,6 +28,7 @@ const CLONE_CLEAR_SIGHAND: usize = 1 << 32;
 const FIRST_COUNTERS: usize = 4096;
 /// Room for counts is reserved in each thread, and `ulimit -v` takes that from the program.
 const MAX_COUNTERS_UNDER_LIMIT: usize = 1 << 20;
+pub const TOO_MANY_BLOCKS: &str = "the program has too many blocks of code";
 const UNRECORDED: &str = "the counts cannot be recorded";
 
 /// The newest state. A signal handler follows the list from here without a lock.
@@ -77,7 +77,7 @@ impl Threads {
         if self.counters + count > limit {
             let more = limit..(2 * limit).max(FIRST_COUNTERS);
             if more.end > self.capacity {
-                return Err("the program has too many blocks of code");
+                return Err(TOO_MANY_BLOCKS);
             }
             all().try_for_each(|thread| map_counts(host, thread, &more)).ok_or(UNRECORDED)?;
             self.mapped.push(more);
@@ -149,7 +149,7 @@ impl Engine {
             rustix::mm::mremap_fixed(
                 self.cache.tables.as_ptr() as _,
                 0,
-                TABLES_BYTES,
+                size_of_val(self.cache.tables),
                 MremapFlags::MAYMOVE,
                 base.add(TABLES),
             )
@@ -177,6 +177,11 @@ impl Engine {
             && self.host.begin_tally(thread.set, parent).is_some();
         if !thread.counting {
             self.give_up(thread, UNRECORDED);
+        } else if self.simulation != Simulation::Off
+            && parent.is_none()
+            && let Some(consumer) = self.host.consumer(thread.set)
+        {
+            thread.open_stream(consumer, self.simulation);
         }
     }
 
@@ -328,6 +333,7 @@ pub extern "C" fn on_child(
 
 /// Makes the program's `exit` call, which ends one thread.
 pub fn exit(thread: &mut Thread, status: usize) -> ! {
+    thread.close_stream();
     engine::lock().retire(thread);
     // A waiting `vfork` parent frees the state itself.
     let unused = Default::default();

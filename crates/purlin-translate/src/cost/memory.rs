@@ -9,7 +9,7 @@ use iced_x86::{
 /// the state in use, and marking it as missing would cast doubt on every lazily bound program.
 const XSAVE_BYTES: u32 = 576;
 
-const CACHE_LINE_BYTES: u32 = 64;
+pub(super) const CACHE_LINE_BYTES: u32 = 64;
 
 /// The cost of an instruction without its arithmetic.
 pub(super) fn traffic(instruction: &Instruction, info: &InstructionInfo) -> Cost {
@@ -45,14 +45,14 @@ pub(super) fn traffic(instruction: &Instruction, info: &InstructionInfo) -> Cost
 }
 
 /// 0 if the encoding does not tell.
-fn size(memory: MemorySize) -> u32 {
+pub(super) fn size(memory: MemorySize) -> u32 {
     match memory {
         MemorySize::Xsave | MemorySize::Xsave64 => XSAVE_BYTES,
         _ => memory.size() as u32,
     }
 }
 
-fn is_read_and_written(operand: &UsedMemory) -> bool {
+pub(super) fn is_read_and_written(operand: &UsedMemory) -> bool {
     // `xsave` reads only one word of the area that it writes.
     matches!(operand.access(), OpAccess::ReadWrite | OpAccess::ReadCondWrite)
         && !matches!(operand.memory_size(), MemorySize::Xsave | MemorySize::Xsave64)
@@ -63,7 +63,7 @@ fn points_with(operand: &UsedMemory, register: Register) -> bool {
 }
 
 /// For operands whose size is known only at run time: what to count, and the bytes of each.
-fn unit(instruction: &Instruction) -> Option<(Units, u32)> {
+pub fn unit(instruction: &Instruction) -> Option<(Units, u32)> {
     use Mnemonic::*;
     let memory = instruction.memory_size();
     if instruction.is_string_instruction() {
@@ -132,7 +132,7 @@ fn ignores_mask(instruction: &Instruction) -> bool {
 }
 
 /// It names an address, but neither loads nor stores.
-fn moves_no_data(mnemonic: Mnemonic) -> bool {
+pub(super) fn moves_no_data(mnemonic: Mnemonic) -> bool {
     use Mnemonic::*;
     matches!(
         mnemonic,

@@ -2,9 +2,13 @@
 
 mod arithmetic;
 mod memory;
+mod operands;
 mod table;
 #[cfg(test)]
 mod tests;
+
+pub(crate) use memory::unit;
+pub(crate) use operands::{Operand, operands, packs_lanes};
 
 use iced_x86::{Instruction, InstructionInfo, Register};
 use purlin_format::work::Flops;

@@ -43,6 +43,7 @@ impl Access {
     pub const COUNTERS: usize = 1 << 22;
     pub(crate) const BYTES: u32 = 0x7f;
     pub(crate) const STARTS_RUN: u32 = 0x80;
+    pub(crate) const KIND: u32 = 0x300;
 
     /// The arguments must be within the limits above.
     pub const fn new(
@@ -71,7 +72,7 @@ impl Access {
     /// What it does.
     #[inline(always)]
     pub fn kind(self) -> AccessKind {
-        match self.tag >> 8 & 3 {
+        match (self.tag & Self::KIND) >> 8 {
             0 => AccessKind::Read,
             1 => AccessKind::Write,
             2 => AccessKind::Modify,
@@ -96,8 +97,8 @@ impl Access {
 
 /// Takes one thread's accesses, and is dropped when that ends.
 ///
-/// The thread itself calls these, with signals blocked, on a stack of about 100 KiB, and without the
-/// translator's lock. They must not enter code that takes the program's locks, nor compute with
+/// The thread itself calls these, with signals blocked, on a stack of about 100 KiB, and but for
+/// its first `begin_burst` without the translator's lock. They must not enter code that takes the program's locks, nor compute with
 /// floating-point numbers: the program may have unmasked their exceptions.
 pub trait Consumer: Send {
     /// Whether a burst should begin now. It is asked in the sampler's handler, and again at a
@@ -111,7 +112,7 @@ pub trait Consumer: Send {
     fn consume(&mut self, accesses: &[Access]);
 
     /// Whether the burst goes on, after each drain. One comes within about 10,000 accesses or
-    /// blocks, but none while the thread sleeps or is within MPI.
+    /// blocks, and before each system call, but none while the thread sleeps or is within MPI.
     fn goes_on(&mut self) -> bool;
 
     /// The burst is over: as [`Self::goes_on`] has asked, because the thread or its process ends,

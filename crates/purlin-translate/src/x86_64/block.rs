@@ -11,7 +11,7 @@ use iced_x86::{
     InstructionInfoOptions, Mnemonic, OpAccess, OpKind, Register, RflagsBits, UsedMemory,
 };
 
-const MAX_INSTRUCTIONS: usize = 200;
+pub const MAX_INSTRUCTIONS: usize = 200;
 /// The flags that `inc` changes.
 const COUNTING_FLAGS: u32 =
     RflagsBits::OF | RflagsBits::SF | RflagsBits::ZF | RflagsBits::AF | RflagsBits::PF;

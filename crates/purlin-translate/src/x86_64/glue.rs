@@ -105,7 +105,7 @@ global_asm!(
     "iretq",
 
     // The end of each chain of a table's entries. The target is in RAX.
-    ".irp table, 0, 1, 2, 3",
+    ".irp table, 0, 1, 2, 3, 4, 5",
     "label miss_\\table",
     "mov gs:[{next}], rax",
     "mov rax, gs:[{spill_a}]",
@@ -201,6 +201,7 @@ global_asm!(
     ".endif",
     "4: mov rax, [rsp]",
     "movzx ecx, ax",
+    ".if \\mode == 0; add rcx, gs:[{table_shifts} + 8]; .endif",
     "mov rcx, gs:[{tables} + \\returns * {table_bytes} + 8 * rcx]",
     "cmp byte ptr gs:[{deferring}], 0",
     "je 3f",
@@ -217,6 +218,7 @@ global_asm!(
     "cmp byte ptr gs:[{deferring}], 0",
     "jne purlin_miss_\\mode",
     "movzx ecx, ax",
+    ".if \\mode == 0; add rcx, gs:[{table_shifts}]; .endif",
     "jmp qword ptr gs:[{tables} + \\mode * {table_bytes} + 8 * rcx]",
     ".endm",
     "native_glue 0, 2",
@@ -294,6 +296,7 @@ global_asm!(
     flags = const REGISTERS + offset_of!(Registers, flags),
     mask = const REGISTERS + offset_of!(Registers, signal_mask),
     tables = const TABLES,
+    table_shifts = const offset_of!(Thread, stream.table_shifts),
     table_bytes = const 8 * TABLE_ENTRIES,
     saved_state = const SAVED_STATE,
     sigprocmask = const number::SIGPROCMASK,
@@ -333,8 +336,14 @@ pub fn all() -> Range<usize> {
 }
 
 pub fn miss(table: Table) -> usize {
-    [address!("miss_0"), address!("miss_1"), address!("miss_2"), address!("miss_3")]
-        [table.0 as usize % 4]
+    [
+        address!("miss_0"),
+        address!("miss_1"),
+        address!("miss_2"),
+        address!("miss_3"),
+        address!("miss_4"),
+        address!("miss_5"),
+    ][(table.0 % Table::COUNT) as usize]
 }
 
 pub fn call_host(mode: Mode) -> usize {

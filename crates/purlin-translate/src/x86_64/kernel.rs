@@ -36,6 +36,8 @@ pub const EINVAL: usize = 22usize.wrapping_neg();
 pub const ENOSYS: usize = 38usize.wrapping_neg();
 
 pub const ARCH_SET_GS: usize = 0x1001;
+pub const ARCH_SET_FS: usize = 0x1002;
+const ARCH_GET_FS: usize = 0x1003;
 pub const ARCH_GET_GS: usize = 0x1004;
 pub const TRAP_FLAG: usize = 0x100;
 
@@ -67,9 +69,17 @@ pub fn set_gs(base: usize) -> bool {
 }
 
 pub fn gs() -> usize {
+    segment_base(ARCH_GET_GS)
+}
+
+pub fn fs() -> usize {
+    segment_base(ARCH_GET_FS)
+}
+
+fn segment_base(request: usize) -> usize {
     let mut base = 0usize;
     // SAFETY: it stores one word.
-    unsafe { syscall(number::ARCH_PRCTL, [ARCH_GET_GS, &raw mut base as usize]) };
+    unsafe { syscall(number::ARCH_PRCTL, [request, &raw mut base as usize]) };
     base
 }
 

@@ -1,5 +1,6 @@
 //! All that depends on the instruction set.
 
+mod addresses;
 mod assembler;
 mod block;
 pub mod glue;

@@ -45,7 +45,7 @@ impl Assembler {
         self.restore_both();
     }
 
-    fn lane_bits_into_rcx(&mut self, units: Units) {
+    pub fn lane_bits_into_rcx(&mut self, units: Units) {
         match units {
             Units::MaskBits { register, lanes } => {
                 // kmovw, which every AVX-512 processor has, kmovd or kmovq

@@ -8,6 +8,7 @@ use crate::backlog::Backlog;
 use crate::hooks::{Marks, Saved};
 use crate::host::Mode;
 use crate::signals::{Actions, Interruption};
+use crate::stream::Stream;
 use core::mem::offset_of;
 use core::sync::atomic::{AtomicBool, AtomicU32};
 
@@ -16,11 +17,13 @@ pub const STACK_BYTES: usize = 128 << 10;
 /// Each table has an entry for each value of an address's low 16 bits.
 pub const TABLE_ENTRIES: usize = 1 << 16;
 pub const TABLES: usize = size_of::<Thread>().next_multiple_of(PAGE);
-pub const TABLES_BYTES: usize = 4 * 8 * TABLE_ENTRIES;
+pub const TABLES_BYTES: usize = Table::COUNT as usize * 8 * TABLE_ENTRIES;
 pub const COUNTS: usize = TABLES + TABLES_BYTES;
 pub const MAX_COUNTERS: usize = 8 << 20;
 /// [`Thread::exit`] is this plus a hook's number if the translator is entered to run that.
 pub const HOOK_EXITS: u32 = u32::MAX - 2;
+/// And this if the buffer of accesses is full.
+pub const FULL_EXIT: u32 = HOOK_EXITS - 1;
 
 /// The numbers of the general registers.
 pub mod register {
@@ -44,7 +47,9 @@ pub struct Table(pub u32);
 
 impl Table {
     /// Their number. [`Thread::exit`] is below it after a miss in that table.
-    pub const COUNT: u32 = 4;
+    pub const COUNT: u32 = 6;
+    /// The number of those for plain translations, which come first.
+    pub const PLAIN: u32 = 4;
 
     pub const fn jumps(mode: Mode) -> Self {
         Self(mode as u32)
@@ -56,11 +61,20 @@ impl Table {
     }
 
     pub fn is_for_returns(self) -> bool {
-        self.0 >= 2
+        matches!(self.0, 2 | 3 | 5)
+    }
+
+    /// The same table for simulating translations, which only the program has, or for plain ones.
+    pub fn simulating(self, simulating: bool) -> Self {
+        match (self.mode(), simulating) {
+            (Mode::Apart, _) => self,
+            (Mode::Program, true) => Self(Self::PLAIN + u32::from(self.is_for_returns())),
+            (Mode::Program, false) => Self(2 * u32::from(self.is_for_returns())),
+        }
     }
 
     pub fn mode(self) -> Mode {
-        if self.0.is_multiple_of(2) { Mode::Program } else { Mode::Apart }
+        if matches!(self.0, 1 | 3) { Mode::Apart } else { Mode::Program }
     }
 
     pub const fn offset(self) -> usize {
@@ -134,6 +148,7 @@ pub struct Thread {
     /// The state that was made before this one. None is ever freed.
     pub older: *mut Thread,
     pub marks: Marks,
+    pub stream: Stream,
 }
 
 pub const SPILL_A: usize = offset_of!(Thread, spill);

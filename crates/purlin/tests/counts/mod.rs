@@ -4,6 +4,7 @@ mod callgrind;
 mod classes;
 mod kernel;
 mod mpi;
+mod simulated;
 mod situations;
 
 use std::ffi::OsStr;

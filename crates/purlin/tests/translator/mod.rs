@@ -18,6 +18,7 @@ mod limits;
 mod processes;
 mod samples;
 mod signals;
+mod simulated;
 mod untranslatable;
 
 use std::ffi::OsString;
@@ -74,6 +75,16 @@ impl Pair {
         whole_work(&self.counted)
     }
 
+    /// The same for a program that includes `check.h`, whose own counts must agree.
+    #[track_caller]
+    fn assert_checked(&self) -> Table {
+        assert!(self.native.stdout.ends_with("ok\n"), "it fails alone: {}", self.native);
+        let work = self.assert_unnoticed();
+        assert_eq!(flops(&work, "tick"), self.ticks(), "FLOPs and calls of `tick`");
+        assert_eq!(flops(&work, "ran_last"), 1, "FLOPs of `ran_last`");
+        work
+    }
+
     /// How often all processes of the counted run called `tick`, by their own count.
     fn ticks(&self) -> u64 {
         u64::from_le_bytes(fs::read(self.folder.join("ticks")).unwrap().try_into().unwrap())
@@ -96,10 +107,5 @@ fn flops(work: &Table, function: &str) -> u64 {
 /// Runs a program that includes `check.h`, and returns its table `work`.
 #[track_caller]
 fn check(program: &Path) -> Table {
-    let pair = Pair::run(words![program]);
-    assert!(pair.native.stdout.ends_with("ok\n"), "it fails alone: {}", pair.native);
-    let work = pair.assert_unnoticed();
-    assert_eq!(flops(&work, "tick"), pair.ticks(), "FLOPs and calls of `tick`");
-    assert_eq!(flops(&work, "ran_last"), 1, "FLOPs of `ran_last`");
-    work
+    Pair::run(words![program]).assert_checked()
 }

@@ -7,7 +7,7 @@ use crate::words;
 
 /// Asserts one message and one warning, both of which name `cause`.
 #[track_caller]
-fn assert_explained(pair: &Pair, cause: &str) {
+pub fn assert_explained(pair: &Pair, cause: &str) {
     assert_eq!(pair.native.stdout, "ok\n", "{}", pair.native);
     pair.assert_same_result();
     let message = &pair.counted.output.stderr;

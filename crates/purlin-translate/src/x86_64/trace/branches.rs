@@ -6,7 +6,7 @@ use crate::points::PointKind;
 use crate::x86_64::assembler::{JMP_SHORT, JRCXZ, distance};
 use crate::x86_64::block::{Decoded, Obstacle};
 use crate::x86_64::state::register::{RAX, RCX};
-use crate::x86_64::state::{FILTER, LAST_SYSCALL, SPILL_A, SPILL_C, Table};
+use crate::x86_64::state::{FILTER, LAST_SYSCALL, SPILL_A, SPILL_C};
 use iced_x86::{Code, FlowControl, Instruction};
 
 /// A call whose thunk is still to be written.
@@ -35,7 +35,7 @@ impl Builder<'_> {
             Code::Call_rel32_64 | Code::Call_rm64 => return Ok(self.call(instruction, volatile)),
             Code::Jmp_rm64 => {
                 self.indirect(instruction, counter);
-                let table = Table::jumps(self.mode).offset();
+                let table = self.jumps().offset();
                 self.unless_loop(block, |this| {
                     this.work.code.with_table_entry(&[0xff, 0x24], table)
                 });
@@ -44,9 +44,8 @@ impl Builder<'_> {
                 self.indirect(instruction, counter);
                 self.report_return(from);
                 // mov rcx, entry; mov [rsp], rcx. A real `ret` keeps the processor's predictions paired.
-                self.work
-                    .code
-                    .with_table_entry(&[0x48, 0x8b, 0x0c], Table::returns(self.mode).offset());
+                let table = self.returns().offset();
+                self.work.code.with_table_entry(&[0x48, 0x8b, 0x0c], table);
                 self.work.code.put(&[0x48, 0x89, 0x0c, 0x24]);
                 self.mark(from, PointKind::Returning);
                 self.work.code.put(decoded.bytes());
@@ -132,7 +131,7 @@ impl Builder<'_> {
             returns_to,
             target,
         });
-        self.entry(Table::returns(self.mode), returns_to);
+        self.entry(self.returns(), returns_to);
         true
     }
 
@@ -163,7 +162,8 @@ impl Builder<'_> {
         match target {
             Some(target) => self.exit(&[0xe9], ExitKind::Branch(target, false)),
             None => {
-                self.work.code.with_table_entry(&[0xff, 0x24], Table::jumps(self.mode).offset())
+                let table = self.jumps().offset();
+                self.work.code.with_table_entry(&[0xff, 0x24], table)
             }
         }
     }

@@ -20,7 +20,7 @@ impl Builder<'_> {
 
     /// Where a branch of the instruction at `from` leads.
     pub(super) fn destination(&self, from: usize, to: usize, is_call: bool) -> Place {
-        Place::new(to, self.mode).past_entry(self.functions.continues(from, to, is_call))
+        self.place(to).past_entry(self.functions.continues(from, to, is_call))
     }
 
     /// RAX and RCX must have been spilled.

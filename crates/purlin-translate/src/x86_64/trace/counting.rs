@@ -4,6 +4,7 @@ use super::Builder;
 use crate::cost::{Units, Work};
 use crate::host::{Host, Mode, Region};
 use crate::points::PointKind;
+use crate::stream::Held;
 use crate::x86_64::block::{Decoded, Obstacle, Source, kills_flags};
 use crate::x86_64::probes;
 use iced_x86::{Code, FlowControl, Instruction};
@@ -19,6 +20,7 @@ pub(super) struct LoopExit {
     counter: u32,
     flags_are_dead: bool,
     target: usize,
+    held: Option<Held>,
 }
 
 /// The work of several runs of a block.
@@ -44,6 +46,7 @@ impl Builder<'_> {
             counter,
             flags_are_dead,
             target,
+            held: self.held,
         });
     }
 
@@ -51,6 +54,7 @@ impl Builder<'_> {
         self.mark(exit.branch, PointKind::Serving);
         let code = &mut self.work.code;
         code.aim(exit.end, code.here());
+        exit.held.into_iter().for_each(|held| code.release(held));
         match exit.flags_are_dead {
             true => code.increment(exit.counter),
             false => code.increment_by_spill(exit.counter),
@@ -58,9 +62,14 @@ impl Builder<'_> {
         self.jump(exit.target - 1, exit.target);
     }
 
+    pub(super) fn next_counter(&self) -> u32 {
+        self.first_counter + self.work.counters.len() as u32
+    }
+
     pub(super) fn add_counter(&mut self, counter: Counter<'static>) -> u32 {
-        self.work.counters.push(Counter { within_mpi: self.mode == Mode::Apart, ..counter });
-        self.first_counter + self.work.counters.len() as u32 - 1
+        let (within_mpi, simulated) = (self.mode == Mode::Apart, self.simulates());
+        self.work.counters.push(Counter { within_mpi, simulated, ..counter });
+        self.next_counter() - 1
     }
 
     pub(super) fn cost_of(&mut self, host: &mut dyn Host, block: &[Decoded]) -> Counter<'static> {
@@ -99,6 +108,7 @@ impl Builder<'_> {
         for (index, decoded) in block.iter().enumerate() {
             let (instruction, is_last) = (&decoded.instruction, index + 1 == block.len());
             self.point(decoded.address());
+            self.record(index, decoded);
             let spills = matches!(
                 instruction.flow_control(),
                 FlowControl::Return | FlowControl::IndirectBranch
@@ -132,7 +142,7 @@ impl Builder<'_> {
                 _ => {}
             }
             if instruction.flow_control() == FlowControl::Next {
-                self.plain(host, decoded, region.counted)?;
+                self.plain(host, index, decoded, region.counted)?;
             }
         }
         Ok(counter)
@@ -142,6 +152,7 @@ impl Builder<'_> {
     fn plain(
         &mut self,
         host: &mut dyn Host,
+        index: usize,
         decoded: &Decoded,
         counted: bool,
     ) -> Result<(), Obstacle> {
@@ -152,7 +163,7 @@ impl Builder<'_> {
             if units == Units::Repetitions
                 && probes::needs_loop(&decoded.instruction, decoded.bytes())
             {
-                self.work.code.string_loop(&decoded.instruction, decoded.bytes(), counter);
+                self.string_loop(index, decoded, counter);
                 return Ok(());
             }
             self.work.code.probe(units, counter);

@@ -3,6 +3,7 @@
 mod branches;
 mod calls;
 mod counting;
+mod simulating;
 
 use super::assembler::{Assembler, JMP_SHORT};
 pub use super::block::Obstacle;
@@ -14,6 +15,7 @@ use crate::Functions;
 use crate::cache::{Cache, Entry, ExitKind, Place};
 use crate::host::{Host, Mode, Region};
 use crate::points::PointKind;
+use crate::stream::{Held, Simulation};
 use alloc::vec::Vec;
 use branches::Call;
 use core::ops::Range;
@@ -21,6 +23,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use counting::{LoopExit, times};
 use iced_x86::{FlowControl, InstructionInfoFactory};
 use purlin_format::work::Counter;
+use simulating::Recording;
 
 /// Longer traces run no faster, and translate more that never runs.
 const MAX_BLOCKS: usize = 4;
@@ -34,7 +37,7 @@ const SOFT_LIMIT: usize = 2048;
 /// So no trace covers more of the program than this,
 pub const MAX_SOURCE_BYTES: usize = SOFT_LIMIT + 3000;
 /// and none takes more of an arena.
-pub const MAX_CACHE_BYTES: usize = 48 << 10;
+pub const MAX_CACHE_BYTES: usize = 96 << 10;
 
 /// The bytes of an exit's stub. Its last word says where it leads.
 pub const STUB_BYTES: usize = 32;
@@ -79,7 +82,12 @@ pub struct Builder<'a> {
     cache: &'a mut Cache,
     work: &'a mut Workspace,
     mode: Mode,
+    /// `Off` for a plain translation.
+    simulation: Simulation,
+    recording: Option<Recording>,
+    held: Option<Held>,
     first_counter: u32,
+    first_exit: usize,
     functions: Functions,
     /// The trace's start, if a reported function starts there.
     entered: Option<usize>,
@@ -93,7 +101,10 @@ pub struct Builder<'a> {
 pub struct Built {
     /// Where a direct branch enters it.
     pub start: usize,
+    pub end: usize,
     pub source: Range<usize>,
+    /// The numbers of its exits.
+    pub exits: Range<usize>,
     pub blocks: Vec<(Place, usize)>,
     pub entries: Vec<Entry>,
 }
@@ -103,15 +114,20 @@ impl<'a> Builder<'a> {
         cache: &'a mut Cache,
         work: &'a mut Workspace,
         mode: Mode,
+        simulation: Simulation,
         first_counter: u32,
     ) -> Self {
         work.code.start = cache.next_address();
         work.code.code.clear();
         work.counters.clear();
         Self {
+            first_exit: cache.next_exit(),
             cache,
             work,
             mode,
+            simulation,
+            recording: None,
+            held: None,
             first_counter,
             functions: Functions::default(),
             entered: None,
@@ -122,8 +138,21 @@ impl<'a> Builder<'a> {
         }
     }
 
+    fn simulates(&self) -> bool {
+        self.simulation != Simulation::Off
+    }
+
     fn place(&self, address: usize) -> Place {
-        Place::new(address, self.mode).past_entry(self.entered == Some(address))
+        let place = Place::new(address, self.mode).simulating(self.simulates());
+        place.past_entry(self.entered == Some(address))
+    }
+
+    fn jumps(&self) -> Table {
+        Table::jumps(self.mode).simulating(self.simulates())
+    }
+
+    fn returns(&self) -> Table {
+        Table::returns(self.mode).simulating(self.simulates())
     }
 
     /// From here, the registers are the program's as they are before the instruction at `address`.
@@ -133,7 +162,7 @@ impl<'a> Builder<'a> {
 
     /// Says what the code from here on does for the instruction at `address`.
     fn mark(&mut self, address: usize, kind: PointKind) {
-        self.cache.add_point(self.work.code.here(), self.place(address), kind);
+        self.cache.add_point(self.work.code.here(), self.place(address), kind, self.held);
     }
 
     /// A branch, by its opcode, that first leads to the translator and can then be linked.
@@ -156,7 +185,7 @@ impl<'a> Builder<'a> {
     /// Goes on with the instruction after the last one.
     fn fall_to(&mut self, address: usize) {
         let place = self.destination(address - 1, address, false);
-        self.cache.add_point(self.work.code.here(), place, PointKind::Clean);
+        self.cache.add_point(self.work.code.here(), place, PointKind::Clean, None);
         self.jump(address - 1, address);
     }
 
@@ -260,11 +289,14 @@ impl<'a> Builder<'a> {
                 1
             };
             let once = region.counted.then(|| self.cost_of(host, &block));
+            if region.counted && self.simulates() {
+                self.begin_recording(&block);
+            }
             if let Some(once) = once.as_ref().filter(|_| copies > 1) {
                 let flags_are_dead = source.flags_are_dead(end);
                 for rounds in 1..copies {
-                    self.body(host, region, &source, &block, None)?;
                     let counter = self.add_counter(times(once.clone(), rounds));
+                    self.body(host, region, &source, &block, None)?;
                     self.leave_loop(&last.instruction, counter, flags_are_dead);
                 }
             }
@@ -272,6 +304,7 @@ impl<'a> Builder<'a> {
             let counter = self.body(host, region, &source, &block, counter)?;
             let transfers = last.instruction.flow_control() != FlowControl::Next;
             let next = if transfers { last.address() } else { end };
+            self.end_recording(transfers.then_some(next));
             if !transfers {
                 self.mark(next, PointKind::Serving);
             }
@@ -292,7 +325,8 @@ impl<'a> Builder<'a> {
             self.thunk(call);
         }
         self.cache.write(self.work.code.start, &self.work.code.code);
-        Built { start, source, blocks: self.blocks, entries: self.entries }
+        let (end, exits) = (self.work.code.here(), self.first_exit..self.cache.next_exit());
+        Built { start, end, source, exits, blocks: self.blocks, entries: self.entries }
     }
 
     /// Leads to the translator unless the block's bytes are still those that were translated.
