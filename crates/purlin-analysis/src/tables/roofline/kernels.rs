@@ -2,18 +2,16 @@
 
 use super::{FUNCTION, LOOP, RooflineRow};
 
-/// A shorter run has too few samples to rank its code by.
-const LEAST_CPU_S: f64 = 0.2;
 /// Loops stand for the code around them if they have this much of its weight.
 const COVER: f64 = 0.8;
 /// A lighter loop stands for nothing.
 const LEAST_WEIGHT: f64 = 0.005;
 
-/// A row's part of the program's time, or without enough of that, of its FLOPs and instructions.
+/// A row's part of the program's time, or without a time, of its FLOPs and instructions.
 pub fn weight(row: &RooflineRow, program: &RooflineRow) -> f64 {
     let count = |row: &RooflineRow| row.flops as f64 + row.instructions as f64;
-    match program.cpu_s.filter(|&cpu_s| cpu_s >= LEAST_CPU_S) {
-        Some(cpu_s) => row.cpu_s.unwrap_or(0.0) / cpu_s,
+    match row.cpu_s.zip(program.cpu_s) {
+        Some((own_s, all_s)) => own_s / all_s,
         None => count(row) / count(program).max(1.0),
     }
 }
@@ -36,7 +34,9 @@ pub(super) fn mark(rows: &mut [RooflineRow], parents: &[Option<usize>]) {
     let can_stand = |index: usize| rows[index].line.is_some() && weights[index] >= LEAST_WEIGHT;
     let can_stand = Vec::from_iter((0..rows.len()).map(can_stand));
     for (index, parent) in parents.iter().enumerate().rev() {
-        if let Some(parent) = parent.filter(|_| can_stand[index]) {
+        // Loops with too few samples each do not replace code that has a time.
+        let keeps_time = |&parent: &usize| rows[index].cpu_s.is_some() || rows[parent].cpu_s.is_none();
+        if let Some(parent) = parent.filter(keeps_time).filter(|_| can_stand[index]) {
             within[parent] +=
                 if is_split(within[index], index) { within[index] } else { weights[index] };
         }

@@ -4,7 +4,7 @@ use crate::names::{function_name, short_module};
 use crate::text::location;
 use crate::text::page::{Fit, Ink, Page};
 use purlin_analysis::roofs::roof_name;
-use purlin_analysis::tables::roofline::{Basis, LOOP, RooflineRow, ThreadGroup};
+use purlin_analysis::tables::roofline::{BY_CORE, Basis, LOOP, RooflineRow, ThreadGroup};
 use purlin_analysis::units::{MISSING, counted, duration, large_bytes, quantity, ratio};
 
 /// One line of a grid.
@@ -61,6 +61,7 @@ fn roof(row: &RooflineRow) -> Option<String> {
     Some(match row.roof_share {
         Some(..0.01) => format!(" <1% {name}"),
         Some(share) => format!("{:3.0}% {name}", share * 100.0),
+        None if row.judged_by == Some(BY_CORE) => return None,
         None => format!("{MISSING:>4} {name}"),
     })
 }

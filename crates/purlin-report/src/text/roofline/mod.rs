@@ -58,9 +58,7 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
     let groups = if is_crowded { roofline::grouped(&threads) } else { Vec::new() };
     let mut lines = vec![Line::of("program", program)];
     if is_crowded {
-        // Where room is short, one group only repeats the program.
-        let says_more = groups.len() > 1 || !room.is_terse;
-        lines.extend(groups.iter().filter(|_| says_more).map(Line::of_group));
+        lines.extend(groups.iter().map(Line::of_group));
     } else if threads.len() > 1 {
         lines.extend(threads.iter().map(|row| Line::of(&*row.name, row)));
     }
