@@ -70,14 +70,28 @@ pub(super) fn samples<'a>(
     own.filter_map(|stack| {
         let frame = stack.frames.first()?;
         let address = call_address(frame);
-        let holders = blocks.holding(frame.module, address).filter(|block| is_timed(block));
+        let mut twins = twins(process, frame.module);
+        let module = twins.find(|&module| blocks.holding(module, address).next().is_some())?;
+        let holders = blocks.holding(module, address).filter(|block| is_timed(block));
         let function = holders.clone().next()?.site.function;
         let (runs, plain) = holders.fold((0.0, 0.0), |(runs, plain), block| {
             (runs + block.all_runs(), plain + block.plain_runs())
         });
         let seconds = stack.cpu_ns as f64 / 1e9 * runs / plain;
-        Some(Sample { function, module: frame.module, address, seconds, samples: stack.samples })
+        Some(Sample { function, module, address, seconds, samples: stack.samples })
     })
+}
+
+/// A module, and then its other records: the sampler and the translator may know it by different
+/// names.
+fn twins(process: &Process, id: ModuleId) -> impl Iterator<Item = ModuleId> {
+    let own = process.modules.get(&id);
+    let same = process.modules.values().filter(move |other| {
+        own.is_some_and(|own| {
+            (own.start, own.end) == (other.start, other.end) && own.build_id == other.build_id
+        })
+    });
+    std::iter::once(id).chain(same.map(|module| module.id))
 }
 
 pub(super) fn is_timed(block: &Block) -> bool {

@@ -35,7 +35,8 @@ pub(super) fn mark(rows: &mut [RooflineRow], parents: &[Option<usize>]) {
     let can_stand = Vec::from_iter((0..rows.len()).map(can_stand));
     for (index, parent) in parents.iter().enumerate().rev() {
         // Loops with too few samples each do not replace code that has a time.
-        let keeps_time = |&parent: &usize| rows[index].cpu_s.is_some() || rows[parent].cpu_s.is_none();
+        let keeps_time =
+            |&parent: &usize| rows[index].cpu_s.is_some() || rows[parent].cpu_s.is_none();
         if let Some(parent) = parent.filter(keeps_time).filter(|_| can_stand[index]) {
             within[parent] +=
                 if is_split(within[index], index) { within[index] } else { weights[index] };
