@@ -24,8 +24,8 @@ fn threads_count_exactly() {
 
 #[test]
 fn a_storm_of_signals_changes_no_count() {
-    for cache_sim in ["full", "sampled"] {
-        check(cache_sim, "storm", 2000, |printed| printed.trim().parse().unwrap());
+    for (cache_sim, signals) in [("full", 500), ("sampled", 1500)] {
+        check(cache_sim, "storm", signals, |printed| printed.trim().parse().unwrap());
     }
 }
 

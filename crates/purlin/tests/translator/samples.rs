@@ -12,9 +12,10 @@ use super::{LIMIT, build, flops, whole_work};
 use crate::support::{Run, Scratch, Table, line_of};
 use crate::words;
 
-const ROOFLINE: &[&str] = &["roofline"];
+/// A burst's time is Purlin's, so only without any do the program's samples add up to its own clock.
+const ROOFLINE: &[&str] = &["roofline", "--cache-sim", "off"];
 const FUNCTIONS: &[&str] = &["run", "--functions", "*"];
-const BOTH: &[&str] = &["roofline", "--functions", "*"];
+const BOTH: &[&str] = &["roofline", "--cache-sim", "sampled", "--functions", "*"];
 
 #[track_caller]
 fn measure(scratch: &Scratch, mode: &[&str], program: &Path) -> Run {

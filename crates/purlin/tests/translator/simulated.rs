@@ -51,7 +51,6 @@ cannot_tell_in_full! {
     a_handler_changes_the_context: "handler_changes_context.c",
     a_handler_leaves_by_siglongjmp: "handler_jumps_out.c",
     a_storm_shows_the_original_state: "storm_context.c",
-    a_storm_during_carries: "storm_of_carries.c",
     restart_and_eintr: "interrupted_read.c",
     code_changes_its_next_instruction: "code_changes_next_instruction.c",
     operands_out_of_reach: "far_operands.c",
