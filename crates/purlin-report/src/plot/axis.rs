@@ -4,6 +4,8 @@
 const MARGIN: f64 = 2.0;
 /// Below the greatest figure, an axis reaches no further than this factor.
 const LONGEST: f64 = 1e9;
+/// An axis that spans less than this factor has too few powers of ten.
+const SHORT: f64 = 300.0;
 
 /// From one power of ten, or a half or a fifth of one, to another.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,19 +37,20 @@ impl Axis {
         (figure.clamp(self.least, self.most) / self.least).ln() / (self.most / self.least).ln()
     }
 
-    /// The place and the text of each power of ten.
+    /// The place and the text of each power of ten, and on a short axis of its double and fivefold.
     pub fn ticks(&self) -> Vec<(f64, String)> {
-        let first = (self.least.log10() - 1e-9).ceil() as i32;
-        let last = (self.most.log10() + 1e-9).floor() as i32;
-        let tick = |power: i32| {
-            let figure = 10_f64.powi(power);
+        let steps = if self.most / self.least < SHORT { &[1, 2, 5][..] } else { &[1] };
+        let powers = self.least.log10().floor() as i32 - 1..=self.most.log10().ceil() as i32;
+        let tick = |power: i32, step: i32| {
+            let figure = f64::from(step) * 10_f64.powi(power);
             let text = match power {
-                -3..=5 => format!("{figure:.*}", (-power).max(0) as usize),
-                _ => format!("1e{power}"),
+                -3..=4 => format!("{figure:.*}", (-power).max(0) as usize),
+                _ => format!("{step}e{power}"),
             };
-            (self.at(figure), text)
+            let is_within = (0.999 * self.least..=1.001 * self.most).contains(&figure);
+            is_within.then(|| (self.at(figure), text))
         };
-        (first..=last).map(tick).collect()
+        powers.flat_map(|power| steps.iter().filter_map(move |&step| tick(power, step))).collect()
     }
 }
 
@@ -63,6 +66,6 @@ mod tests {
         let (places, texts): (Vec<_>, Vec<_>) = axis.ticks().into_iter().unzip();
         assert_eq!(texts, ["0.1", "1", "10", "100"]);
         assert!((places[1] - 1.0 / 3.0).abs() < 1e-9);
-        assert!(!Axis::around(std::iter::empty()).ticks().is_empty());
+        assert!(Axis::around(std::iter::empty()).ticks().len() > 1);
     }
 }

@@ -68,10 +68,19 @@ impl Board {
         };
         let places = |rings: u32| (0..rings).flat_map(move |it| ring(4.0 + 12.0 * f64::from(it)));
         let is_clear = |area: &Area| !self.lines.iter().any(|line| line.meets(area));
-        let clear = places(6).find(|area| self.is_free(area) && is_clear(area));
-        let area = clear.or_else(|| places(16).find(|area| self.is_free(area)))?;
-        self.take(area);
-        self.add_line(centre, area.nearest(centre));
+        // A leader starts among the dots, and should cross no label further out.
+        let leader = |area: &Area| {
+            let is_out = move |it: &Area| {
+                (it.centre.0 - centre.0).hypot(it.centre.1 - centre.1) > radius + 8.0
+            };
+            chain(centre, area.nearest(centre), 2.0).filter(is_out)
+        };
+        let is_reached =
+            |area: &Area| self.is_free(area) && leader(area).all(|it| self.is_free(&it));
+        let clear = places(6).find(|area| is_reached(area) && is_clear(area));
+        let reached = clear.or_else(|| places(10).find(is_reached));
+        let area = reached.or_else(|| places(16).find(|area| self.is_free(area)))?;
+        self.taken.extend(leader(&area).chain([area]));
         Some(area)
     }
 

@@ -118,7 +118,8 @@ fn a_triad_inside_l2_is_cache_bound_and_peaks_alone_do_not_say_otherwise() {
     let run = triad(&SAMPLED, cache_bytes()[1] / 6, "1s");
     let row = run.function("triad");
     assert!(row["verdict"] == "cache-bound" && row["roof"] == "l2", "{row:?}");
-    assert!(run.scratch.table("run", "findings").with("function", "triad").is_empty());
+    let findings = run.scratch.table("run", "findings");
+    assert!(findings.iter().all(|row| row["kind"] == "descheduled"), "{}", run.summary);
 
     let table = run.scratch.purlin(["table", "run", "roofline", "--format", "json"]).args(PEAKS);
     let row = Table::parse(&table.succeed()).with("name", "triad").only();

@@ -77,7 +77,11 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
     if program.flops > 0 {
         page.paragraph(Ink::Plain, "", &notes::roofs(basis, program, &functions, length));
     }
-    let traffic = notes::traffic(basis, room.is_terse);
+    let mut traffic = notes::traffic(basis, room.is_terse).to_owned();
+    let is_open = lines.iter().chain(&notable).any(|line| line.row.verdict.is_none());
+    if is_open && basis.simulation.is_on && missing_roofs(basis).is_none() {
+        traffic += " A verdict is left out where the figures allow two.";
+    }
     page.paragraph(Ink::Faint, "", format!("{traffic} {}", notes::runtimes(program)).trim_end());
     if length == Length::Summary {
         return;
@@ -96,7 +100,7 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
             omitted(page, all.len(), lines.len(), "roofline");
         }
     }
-    if program.dram_bytes.is_some() {
+    if notable.iter().any(|line| line.row.dram_bytes.is_some()) {
         page.heading(Ink::Strong, "Traffic", "bytes that each level gives and takes back");
         grids::traffic(page, &[&lines[..1], &notable].concat());
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Result, ensure};
+use purlin_format::caches::CacheSim;
 
 use crate::commands::roofline::Counting;
 use crate::commands::run::{Args, Run};
@@ -16,7 +17,9 @@ pub fn measure(folder: &Path, wanted: &Path) -> Result<PathBuf> {
     let program = folder.join("kernels");
     output::replace_file(&program, 0o755, PROGRAM)?;
     let counting = Some(Counting::default());
-    let args = Args { counting, trace: false, ..super::run_args(wanted, vec![program.into()]) };
+    let cache_sim = Some(CacheSim::Sampled);
+    let args =
+        Args { counting, cache_sim, trace: false, ..super::run_args(wanted, vec![program.into()]) };
     let run = Run::prepare(&args)?;
     let mut command = run.command(&args)?;
     command.stdin(Stdio::null());
