@@ -67,7 +67,7 @@ lint_others() {
   mypy --strict --cache-dir "$lint_output/mypy" bench/*.py python/purlin.py \
     tests/programs/import/*.py tests/programs/export/read_otf2.py \
     tests/programs/user/*.py tests/programs/export/read_parquet.py \
-    tests/programs/export/read_perfetto.py
+    tests/programs/export/read_perfetto.py tests/programs/verdict/read_svg.py
   # MPICH's header has all of MPI 4.
   for_each '*.c' mpicc.mpich "${strict[@]}"
   for_each '*.cc' mpicxx.mpich "${strict[@]}"
