@@ -23,6 +23,8 @@ pub struct LoopCode {
     pub latches: Vec<u64>,
     /// In those that decide whether there is another round.
     pub tests: Vec<u64>,
+    /// In the branches that leave it.
+    pub exits: Vec<u64>,
 }
 
 /// Where the source has a loop.
@@ -146,11 +148,12 @@ impl<'a> Lines<'a> {
         rows.retain(|(levels, _)| levels.iter().any(|level| level.place.is_some()));
 
         // The loop is written in the function that has its branches, and most of its code.
-        let branches = code.tests.iter().chain(&code.latches).chain([&code.header]);
+        let branches =
+            code.tests.iter().chain(&code.exits).chain(&code.latches).chain([&code.header]);
         let branches = branches.map(|&address| (address, self.levels(address)));
         let mut branches: Vec<_> =
             branches.filter(|(_, all)| all.first().is_some_and(|at| at.place.is_some())).collect();
-        branches.truncate(code.tests.len().max(1));
+        branches.truncate((code.tests.len() + code.exits.len()).max(1));
         let (address, levels) = branches.into_iter().min_by_key(|(_, levels)| levels.len())?;
         let all: u64 = rows.iter().map(|(_, bytes)| bytes).sum();
         let has_most = |level: &Level| {

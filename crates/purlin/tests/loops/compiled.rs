@@ -61,7 +61,10 @@ fn a_vectorised_fortran_loop_has_half_the_trips() {
         let expected = [[1, 2, 20, 2560], [2, 20, 1280 / lanes, 2560]];
         assert_eq!(loops.iter().map(figures).collect::<Vec<_>>(), expected, "{flags:?}");
         for (row, first) in loops.iter().zip(["columns begin", "rows begin"]) {
-            assert_eq!(row.int("line"), line_of(SWEEP, first), "{flags:?}: {row:?}");
+            // gfortran gives all of a vector loop, its test too, the line of the body.
+            let is_vector = lanes > 1 && row.int("depth") == 2;
+            let starts = line_of(SWEEP, first)..=line_of(SWEEP, first) + u64::from(is_vector);
+            assert!(starts.contains(&row.int("line")), "{flags:?}: {row:?}");
             // `end do` has code only in some builds.
             let ends =
                 line_of(SWEEP, "rows end")..=line_of(SWEEP, "rows end") + 3 - row.int("depth");

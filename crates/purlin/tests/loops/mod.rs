@@ -13,8 +13,17 @@ const RUN: &str = "run.purlin";
 /// Counts a command into [`RUN`]. The roofs are given, so that none are measured.
 #[track_caller]
 fn count(scratch: &Scratch, command: impl IntoIterator<Item: AsRef<OsStr>>) -> Table {
-    let options = ["roofline", "-q", "-o", RUN, "--peak-gflops", "100", "--peak-bw", "50", "--"];
-    scratch.purlin(options).args(command).succeed();
+    count_with(scratch, &[], command)
+}
+
+#[track_caller]
+fn count_with(
+    scratch: &Scratch,
+    options: &[&str],
+    command: impl IntoIterator<Item: AsRef<OsStr>>,
+) -> Table {
+    let always = ["roofline", "-q", "-o", RUN, "--peak-gflops", "100", "--peak-bw", "50"];
+    scratch.purlin(always).args(options).args(["--"]).args(command).succeed();
     scratch.table(RUN, "loops")
 }
 

@@ -159,13 +159,16 @@ fn graph(
     flow
 }
 
-/// None if the loop never went round.
+/// None if the loop never went round, or nothing shows that it did.
 fn describe(natural: &Natural, flow: &Flow, pieces: &[Piece]) -> Option<(Loop, LoopCode)> {
     let header = &flow.nodes[natural.header];
     let piece_of = |node: usize| &pieces[flow.nodes[node].piece];
     let entries = flow.arrivals_but_from(natural.header, &natural.latches);
     let in_all = entries.as_ref().and_then(|sum| sum.value(|piece| pieces[piece].runs));
-    if header.runs <= in_all.unwrap_or(1) {
+    // Each handler of an interpreter could jump to itself, as far as its table tells.
+    let is_indirect = |&latch: &usize| flow.nodes[latch].end == BlockEnd::IndirectJump;
+    let is_unproven = in_all.is_none() && natural.latches.iter().all(is_indirect);
+    if is_unproven || header.runs <= in_all.unwrap_or(1) {
         return None;
     }
 
@@ -190,7 +193,10 @@ fn describe(natural: &Natural, flow: &Flow, pieces: &[Piece]) -> Option<(Loop, L
             _ => ranges.push(piece.start()..piece.end()),
         }
     }
+    let exits = natural.body.iter().copied().filter(|&node| leaves(node, natural, flow));
+    let exits = exits.filter(|&node| flow.nodes[node].end == BlockEnd::Branch);
     let code = LoopCode {
+        exits: exits.map(last_byte).collect(),
         header: piece_of(natural.header).start(),
         ranges: ranges.clone(),
         latches: natural.latches.iter().copied().map(last_byte).collect(),

@@ -181,7 +181,13 @@ proptest! {
         let is_taken = |from, to| !ran.contains(&to) || taken.contains(&(from, to));
         if ran.iter().all(|&from| successors(&program, from).into_iter().all(|to| is_taken(from, to))) {
             let found = loops.iter().map(|one| (one.header as usize, body(one)));
-            prop_assert_eq!(found.collect::<BTreeMap<_, _>>(), natural_loops(&taken));
+            let (found, mut expected) = (BTreeMap::from_iter(found), natural_loops(&taken));
+            // A loop that only indirect jumps close is left out if its entries are unknown.
+            expected.retain(|header, body| {
+                let closes = |&at: &usize| program[at].end != IndirectJump && taken.contains(&(at, *header));
+                found.contains_key(header) || body.iter().any(closes)
+            });
+            prop_assert_eq!(found, expected);
         }
     }
 }
