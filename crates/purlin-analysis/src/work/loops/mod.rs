@@ -78,13 +78,6 @@ impl LoopWork {
         let entries = self.entries.filter(|&entries| entries > 0)?;
         Some(self.iterations as f64 / entries as f64)
     }
-
-    fn add(&mut self, other: &LoopWork) {
-        self.entries = self.entries.zip(other.entries).map(|(own, other)| own + other);
-        self.iterations += other.iterations;
-        self.inclusive += &other.inclusive;
-        self.exclusive += &other.exclusive;
-    }
 }
 
 /// The loops in a run's work of [`Kind::Program`].
@@ -138,16 +131,13 @@ impl Loops {
             let mut pieces = blocks.cut();
             let file = module.map(|module| (&mut cache, module));
             recovery::add_loops(&mut loops.list, &mut pieces, &functions.list, file);
+            for (index, total) in totals(&loops.list, &pieces) {
+                loops.list[index].total = total;
+            }
             loops.code.insert(code, pieces);
         }
         progress("finding loops", all, all);
         (loops.store_was_damaged, loops.store_error) = (cache.was_damaged(), cache.store().err());
-
-        for (number, process) in run.processes.iter().enumerate() {
-            for ((_, index), work) in loops.breakdown(number, process) {
-                loops.list[index].total.add(&work);
-            }
-        }
         loops
     }
 
@@ -235,6 +225,33 @@ fn tally(
             exclusive.entry(innermost).or_default().count(cost, count);
         }
     }
+    sum_up(loops, exclusive, |piece| runs.get(&piece).copied().unwrap_or(0))
+}
+
+/// The same for all threads at once, in a time that does not grow with their number.
+fn totals(loops: &[Loop], pieces: &Pieces) -> FxHashMap<usize, LoopWork> {
+    let mut exclusive = FxHashMap::<usize, Amount>::default();
+    let blocks = pieces.list.iter().map(|piece| (&piece.cost, piece.runs));
+    for (cost, mut count) in blocks.chain(pieces.probes.iter().map(|(cost, &count)| (cost, count)))
+    {
+        let Some(innermost) = pieces.at(cost.address).and_then(|piece| piece.innermost) else {
+            continue;
+        };
+        while count > 0 {
+            let part = u64::try_from(count).unwrap_or(u64::MAX);
+            exclusive.entry(innermost).or_default().count(cost, part);
+            count -= u128::from(part);
+        }
+    }
+    sum_up(loops, exclusive, |piece| pieces.list[piece].runs)
+}
+
+/// From the loops' exclusive work and the pieces' runs.
+fn sum_up(
+    loops: &[Loop],
+    exclusive: FxHashMap<usize, Amount>,
+    runs: impl Fn(usize) -> u128 + Copy,
+) -> FxHashMap<usize, LoopWork> {
     let mut found = FxHashMap::<usize, LoopWork>::default();
     for (innermost, amount) in exclusive {
         for index in std::iter::successors(Some(innermost), |&index| loops[index].parent) {
@@ -242,7 +259,6 @@ fn tally(
         }
         found.entry(innermost).or_default().exclusive = amount;
     }
-    let runs = |piece| runs.get(&piece).copied().unwrap_or(0);
     for (&index, work) in &mut found {
         let Loop { entries, iterations, header_piece, .. } = &loops[index];
         let most = runs(*header_piece);

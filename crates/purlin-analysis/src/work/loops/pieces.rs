@@ -8,6 +8,7 @@ use std::ops::Range;
 #[derive(Default)]
 pub struct Blocks {
     known: FxHashMap<(u64, u32), Piece>,
+    probes: FxHashMap<Counter<'static>, u128>,
     rewritten: FxHashSet<usize>,
 }
 
@@ -27,6 +28,8 @@ pub struct Piece {
 /// The pieces of one module, ascending.
 pub struct Pieces {
     pub list: Vec<Piece>,
+    /// The counters of lanes and repetitions, with their counts over all threads.
+    pub probes: FxHashMap<Counter<'static>, u128>,
     /// The functions in which an address has held different code.
     pub rewritten: FxHashSet<usize>,
 }
@@ -54,6 +57,9 @@ impl Blocks {
     /// Takes in one of the counters that a block may have.
     pub fn add(&mut self, counter: &Counter<'static>, function: usize, count: u64) {
         let rounds = counter.rounds;
+        if rounds == 0 && counter.instructions == 0 {
+            *self.probes.entry(counter.clone()).or_default() += u128::from(count);
+        }
         if rounds == 0 || counter.length == 0 || count == 0 {
             return;
         }
@@ -74,7 +80,7 @@ impl Blocks {
 
     /// A piece begins wherever a block does.
     pub fn cut(self) -> Pieces {
-        let Blocks { known, mut rewritten } = self;
+        let Blocks { known, probes, mut rewritten } = self;
         let mut blocks: Vec<Piece> = known.into_values().collect();
         blocks.sort_unstable_by_key(|block| (block.start(), block.end()));
         let mut list = Vec::new();
@@ -109,7 +115,7 @@ impl Blocks {
             }
         }
 
-        let mut pieces = Pieces { list, rewritten };
+        let mut pieces = Pieces { list, probes, rewritten };
         for block in &blocks {
             let covered = pieces.covered_by(&block.cost);
             pieces.list[covered].iter_mut().for_each(|piece| piece.runs += block.runs);

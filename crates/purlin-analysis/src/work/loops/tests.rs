@@ -1,7 +1,7 @@
 //! Loops in random programs, against what walks through them did.
 
 use super::pieces::Blocks;
-use super::{Loop, recovery, tally};
+use super::{Loop, recovery, tally, totals};
 use crate::work::{Function, Kind};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -117,7 +117,7 @@ fn body(found: &Loop) -> BTreeSet<usize> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 4 * ProptestConfig::default().cases, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
     fn any_control_flow_gives_true_figures(
@@ -173,6 +173,9 @@ proptest! {
                 prop_assert!((tops - entries..=tops).contains(&work.iterations), "{work:?}");
             }
         }
+
+        let both = Vec::from_iter(counts.iter().flatten().map(|(counter, count)| (counter, *count)));
+        prop_assert_eq!(totals(&loops, &pieces), tally(&loops, &pieces, &both));
 
         // Counts cannot always tell whether an edge between two pieces that ran was taken.
         let steps = || threads.iter().flat_map(|walks| walks.steps.keys());
