@@ -43,7 +43,8 @@ impl Schedule {
         let end = self.end.load(Acquire);
         let length = end.saturating_sub(self.start.load(Relaxed)).min(2 * WARMING_LIMITS[1]);
         // Irregular, so as not to keep step with the program's own rounds.
-        let sixteenths = PAUSES.start + (scatter(end) >> 32) % (PAUSES.end - PAUSES.start);
+        let chance = scatter(scatter(end) >> 29) >> 32;
+        let sixteenths = PAUSES.start + chance % (PAUSES.end - PAUSES.start);
         now < end || now - end >= length / 16 * sixteenths
     }
 

@@ -4,11 +4,13 @@
 use crate::sets::{Shape, scatter};
 use alloc::boxed::Box;
 use alloc::vec;
+use purlin_translate::AccessKind;
 
 const HINT_BITS: u32 = 12;
-/// A tag's lowest bit. The rest is the line.
-const DIRTY: u64 = 1;
-const EMPTY: Slot = Slot { tag: u64::MAX, stamp: 0 };
+/// A tag is its line times 4, plus the highest [`AccessKind`] that needs nothing of the next level.
+const CLEAN: u64 = AccessKind::Read as u64;
+const DIRTY: u64 = AccessKind::Modify as u64;
+const EMPTY: Slot = Slot { tag: 1 << 62, stamp: 0 };
 /// Stamps leave room for a way's number, so that one minimum finds the oldest way.
 pub const STAMP_STEP: u64 = purlin_format::caches::Geometry::MAX_WAYS as u64;
 
@@ -48,9 +50,10 @@ pub struct Hits<'a> {
 impl Hits<'_> {
     /// Makes the access if it is a hit that needs nothing. `false` may also be a wrong hint.
     #[inline(always)]
-    pub fn hit(&mut self, line: u64, soils: bool, stamp: u64) -> bool {
+    pub fn hit(&mut self, line: u64, kind: AccessKind, stamp: u64) -> bool {
+        // One comparison asks whether the line is the same, and its state enough.
         match self.slots.get_mut(self.hints[hint_of(line)] as usize) {
-            Some(slot) if slot.tag | u64::from(!soils) == line << 1 | DIRTY => {
+            Some(slot) if (slot.tag ^ (line << 2 | 3)) + kind as u64 <= 3 => {
                 slot.stamp = stamp;
                 true
             }
@@ -86,7 +89,7 @@ impl First {
         let set = &mut self.slots[start..][..ways];
         let (mut oldest, mut found) = (u64::MAX, None);
         for (way, slot) in set.iter().enumerate() {
-            if slot.tag >> 1 == line {
+            if slot.tag >> 2 == line {
                 found = Some(way);
                 break;
             }
@@ -94,7 +97,7 @@ impl First {
         }
         let way = found.unwrap_or((oldest % STAMP_STEP) as usize);
         let was_dirty = found.is_some() && set[way].tag & DIRTY != 0;
-        set[way] = Slot { tag: line << 1 | u64::from(soils || was_dirty), stamp };
+        set[way] = Slot { tag: line << 2 | if soils || was_dirty { DIRTY } else { CLEAN }, stamp };
         self.hints[hint_of(line)] = (start + way) as u32;
         match found {
             None => Need::Fill,
@@ -105,7 +108,7 @@ impl First {
 
     pub fn remove(&mut self, line: u64) {
         let set = &mut self.slots[self.shape.set_of(line) * self.shape.ways..][..self.shape.ways];
-        if let Some(slot) = set.iter_mut().find(|slot| slot.tag >> 1 == line) {
+        if let Some(slot) = set.iter_mut().find(|slot| slot.tag >> 2 == line) {
             *slot = EMPTY;
         }
     }

@@ -7,6 +7,7 @@ use crate::first::{First, Need, STAMP_STEP};
 use crate::last::{Knowledge, LastLevel};
 use crate::sets::{Found, Set, Shape};
 use alloc::boxed::Box;
+use core::hint::cold_path;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU32, AtomicU64};
 use purlin_format::caches::{Geometry, word};
@@ -91,44 +92,52 @@ impl<'a> Core<'a> {
     ) -> u32 {
         (self.burst, self.arrivals, self.bypassed) = (burst, 0, None);
         match self.line_bits {
-            6 => self.run_with(6, accesses, tally_of),
-            bits => self.run_with(bits, accesses, tally_of),
+            6 => self.run_with::<6>(accesses, tally_of),
+            _ => self.run_with::<0>(accesses, tally_of),
         }
         self.arrivals
     }
 
-    #[inline(always)]
-    fn run_with<'t>(
+    /// `BITS` is the line's, or 0 for any: a constant shift is much cheaper.
+    #[inline(never)]
+    fn run_with<'t, const BITS: u32>(
         &mut self,
-        line_bits: u32,
         accesses: &[Access],
         mut tally_of: impl FnMut(u32) -> &'t Tally,
     ) {
+        let line_bits = if BITS == 0 { self.line_bits } else { BITS };
         let (mut hits, mut stamp) = (self.first.hits(), self.stamp);
         for access in accesses {
             let (address, bytes) = (access.address() as u64, access.bytes() as u64);
             if bytes == 0 {
+                cold_path();
                 continue;
             }
-            let mut line = address >> line_bits;
-            let last = address.wrapping_add(bytes - 1) >> line_bits;
-            if access.kind() == AccessKind::NonTemporal {
+            let (mut line, kind) = (address >> line_bits, access.kind());
+            let (more_bytes, room) = (bytes - 1, !address & ((1 << line_bits) - 1));
+            stamp += STAMP_STEP;
+            let mut is_hit = hits.hit(line, kind, stamp);
+            if is_hit && more_bytes <= room {
+                continue;
+            }
+            cold_path();
+            let last = address.wrapping_add(more_bytes) >> line_bits;
+            if kind == AccessKind::NonTemporal {
                 add(tally_of(access.counter()), word::NON_TEMPORAL_BYTES, bytes);
                 (line..=last).for_each(|line| self.bypass(line));
                 hits = self.first.hits();
                 continue;
             }
-            let soils = access.kind() != AccessKind::Read;
             loop {
-                stamp += STAMP_STEP;
-                if !hits.hit(line, soils, stamp) {
-                    self.touch(line, soils, stamp, tally_of(access.counter()));
+                if !is_hit {
+                    self.touch(line, kind != AccessKind::Read, stamp, tally_of(access.counter()));
                     hits = self.first.hits();
                 }
                 if line >= last {
                     break;
                 }
-                line += 1;
+                (line, stamp) = (line + 1, stamp + STAMP_STEP);
+                is_hit = hits.hit(line, kind, stamp);
             }
         }
         self.stamp = stamp;

@@ -7,8 +7,9 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 use purlin_format::caches::Level;
 
-/// A tag's lowest bit. A word of zeros is an empty way.
+/// A tag's lowest bit and its highest. A word of zeros is an empty way.
 const DIRTY: u32 = 1;
+const USED: u32 = 1 << 31;
 
 /// Spreads neighbouring numbers over the high bits.
 #[inline(always)]
@@ -54,7 +55,7 @@ pub struct Found {
 /// One line's set.
 pub struct Set<'a> {
     ways: &'a [AtomicU32],
-    /// 31 bits that stand for the line, and [`DIRTY`].
+    /// 30 bits that stand for the line, with [`USED`] and [`DIRTY`].
     key: u32,
 }
 
@@ -62,7 +63,7 @@ impl<'a> Set<'a> {
     #[inline(always)]
     pub fn of(line: u64, shape: Shape, tags: &'a [AtomicU32]) -> Self {
         let ways = &tags[shape.set_of(line) * shape.ways..][..shape.ways];
-        Self { ways, key: (scatter(line) >> 32) as u32 | DIRTY }
+        Self { ways, key: (scatter(line) >> 33) as u32 | USED | DIRTY }
     }
 
     /// Makes the line the newest, at the cost of the oldest if it was absent.
