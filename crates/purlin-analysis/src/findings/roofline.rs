@@ -88,7 +88,7 @@ fn tell(row: &RooflineRow) -> Option<(Finding, f64)> {
                 ),
                 bits => (
                     NARROW,
-                    format!("compute-bound in {bits}-bit vectors: more and wider ones {gain}"),
+                    format!("compute-bound in {bits}-bit vectors: the widest {gain}"),
                     "Widening them",
                     "Build for this CPU, with -march=native.",
                 ),

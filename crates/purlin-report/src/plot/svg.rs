@@ -181,7 +181,10 @@ fn dot_label(dot: &Dot, board: &mut Board) -> Option<String> {
         ..-1.0 => ("end", end.0),
         _ => ("middle", area.centre.0),
     };
-    Some(leader.unwrap_or_default() + &text((x, area.centre.1), anchor, INK, &dot.label))
+    let (leader, label) =
+        (leader.unwrap_or_default(), text((x, area.centre.1), anchor, INK, &dot.label));
+    // The white rim keeps it legible where it has to lie on a roof.
+    Some(format!(r#"{leader}<g stroke="white" stroke-width="3" paint-order="stroke">{label}</g>"#))
 }
 
 /// The dots' figures beneath the plot, and the height of the whole.
