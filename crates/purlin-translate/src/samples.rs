@@ -144,7 +144,7 @@ pub unsafe fn sample<T>(context: *mut c_void, record: impl FnOnce(Sampled) -> T)
         && !point.place().is_simulating()
     {
         // SAFETY: as above; plain code does not use the stream.
-        stream::on_sample(unsafe { &(*thread).stream }, pc, point, stack);
+        stream::on_sample(unsafe { &mut (*thread).stream }, pc, point, stack);
     }
     // SAFETY: as above.
     unsafe { (*thread).saved = saved };

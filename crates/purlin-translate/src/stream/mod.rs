@@ -47,6 +47,8 @@ pub struct Stream {
     pub table_shifts: [usize; 2],
     pub has_compounds: bool,
     is_simulating: bool,
+    /// A thread without samples may lack storage of its own, which the host needs for a burst.
+    has_samples: bool,
     sink: Option<Box<Sink>>,
     pub buffer: [Access; ENTRIES],
 }
@@ -58,7 +60,8 @@ impl Stream {
 
     /// Whether the thread should leave plain code.
     pub fn wants_simulating(&self) -> bool {
-        self.is_simulating || self.sink.as_ref().is_some_and(|sink| sink.0.wants_burst())
+        self.is_simulating
+            || self.has_samples && self.sink.as_ref().is_some_and(|sink| sink.0.wants_burst())
     }
 
     /// Empties the buffer. Code that a handler has interrupted may fill it after its burst.
@@ -90,6 +93,7 @@ impl Stream {
 impl Thread {
     /// For a thread that has not run yet.
     pub fn open_stream(&mut self, consumer: Box<dyn Consumer>, simulation: Simulation) {
+        self.stream.has_samples = false;
         self.stream.sink = Some(Box::new(Sink(consumer)));
         if simulation == Simulation::Full {
             self.begin_burst();
@@ -154,7 +158,8 @@ pub fn on_full(thread: &mut Thread) -> Next {
 /// In the sampler's handler, which has interrupted plain code at `pc`: if a burst is due, leads
 /// the branches that the thread is likely to take next to the translator. If it takes none of
 /// them, or the lock is held, the next sample tries again.
-pub fn on_sample(stream: &Stream, pc: usize, point: Point, stack: usize) {
+pub fn on_sample(stream: &mut Stream, pc: usize, point: Point, stack: usize) {
+    stream.has_samples = true;
     if point.place().mode() != Mode::Program || !stream.wants_simulating() {
         return;
     }
