@@ -43,7 +43,8 @@ fn result() -> u64 {
 /// Says so where the harness does not hide it, if the CPU lacks a feature.
 fn has(is_there: bool, feature: &str) -> bool {
     if !is_there {
-        writeln!(std::io::stderr(), "skipped: a kernel needs a CPU with {feature}").unwrap();
+        let line = format!("skipped: a kernel needs a CPU with {feature}\n");
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
     }
     is_there
 }
