@@ -15,6 +15,7 @@ use crate::Analysis;
 use crate::job::{Job, rank_of};
 use crate::mpi::Site;
 use crate::symbols::{SampleCache, Trouble};
+use crate::work::simulation::restored_ns;
 use naming::{Modules, Namer};
 use purlin_format::samples::{PlaceId, Sample};
 use std::collections::{BTreeMap, HashMap};
@@ -100,12 +101,14 @@ impl Samples {
         }
         for (thread, info) in process.threads.iter().enumerate() {
             let Some(recorded) = by_thread.remove(&info.record.id) else { continue };
+            let restored_ns = restored_ns(analysis, number, thread);
             let stacks = recorded.into_iter().enumerate().map(|(index, (place, recorded))| {
                 self.places.insert((number, place), (self.threads.len(), index));
                 let site = analysis.sites.of(number, recorded.node);
                 let site = site.filter(|_| recorded.activity == Activity::Mpi).cloned();
                 let (stack, activity) = namer.stack((number, process), recorded, site.as_deref());
-                let amount = Amount { nanoseconds: recorded.cpu_ns, samples: recorded.samples };
+                let nanoseconds = restored_ns.get(&place).copied().unwrap_or(recorded.cpu_ns);
+                let amount = Amount { nanoseconds, samples: recorded.samples };
                 let is_in_region = process.region_of(recorded.node).is_some();
                 Sampled { stack, activity, site, is_in_region, amount }
             });

@@ -224,7 +224,7 @@ impl Efficiency {
 
 fn is_undistorted(analysis: &Analysis, job: &Job) -> Result<(), Gap> {
     match Stretch::of_job(analysis, job) {
-        Some(stretch) if stretch.is_full => Err("--cache-sim full slows all code"),
+        Some(stretch) if stretch.is_full => Err("the full cache simulation slows all code"),
         Some(stretch) if stretch.change_of_balance() > TOLERANCE => {
             Err("the cache simulation slowed some threads more than others; use `purlin run`")
         }

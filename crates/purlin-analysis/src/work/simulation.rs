@@ -1,11 +1,13 @@
 //! What the cache simulation did to a run's times, and where it fell short.
 
-use super::ThreadWork;
+use super::blocks::Blocks;
+use super::{ThreadWork, time};
 use crate::Analysis;
 use crate::job::Job;
 use purlin_format::caches::{CacheSim, INEXACT};
 use purlin_format::read::Process;
-use purlin_format::samples::Activity;
+use purlin_format::samples::{Activity, PlaceId};
+use std::collections::HashMap;
 use std::ops::Range;
 
 /// The kind of the warning that the simulation has made the run longer.
@@ -92,6 +94,40 @@ fn sampled_s(process: &Process, thread: &ThreadWork) -> [f64; 2] {
     })
 }
 
+/// A thread's nanoseconds by sampled place, where the simulation changes them. What simulated runs
+/// would have taken natively goes from Purlin to their code: else code that is cheap to simulate
+/// would lose more of its share than other code.
+pub(crate) fn restored_ns(
+    analysis: &Analysis,
+    number: usize,
+    thread: usize,
+) -> HashMap<PlaceId, u64> {
+    let process = &analysis.run.processes[number];
+    if process.caches.is_none() {
+        return HashMap::new();
+    }
+    let (work, stacks) = (analysis.work(), &process.samples.stacks);
+    let found = work.threads.binary_search_by_key(&(number, thread), |it| (it.process, it.thread));
+    let Ok(thread) = found.map(|index| &work.threads[index]) else { return HashMap::new() };
+    let blocks = Blocks::of(&work.functions, process, thread);
+    let lacking = time::samples(process, &blocks)
+        .map(|it| (it.place, (it.seconds * 1e9 - stacks[&it.place].cpu_ns as f64).max(0.0)));
+    let lacking = Vec::from_iter(lacking);
+    let lacking_ns: f64 = lacking.iter().map(|(_, nanoseconds)| nanoseconds).sum();
+    let purlin_ns = sampled_s(process, thread)[1] * 1e9;
+    let moved_ns = lacking_ns.min(purlin_ns);
+    if moved_ns <= 0.0 {
+        return HashMap::new();
+    }
+    let gains = lacking.into_iter().map(|(place, ns)| (place, ns * moved_ns / lacking_ns));
+    let own = stacks
+        .iter()
+        .filter(|(_, it)| it.thread == blocks.thread && it.activity == Activity::Purlin);
+    let losses = own.map(|(&place, it)| (place, -(it.cpu_ns as f64) * moved_ns / purlin_ns));
+    let changes = gains.chain(losses);
+    changes.map(|(place, change)| (place, (stacks[&place].cpu_ns as f64 + change) as u64)).collect()
+}
+
 /// The warnings about the whole run. The runtime adds those about single processes.
 pub(crate) fn doubts(analysis: &Analysis) -> Vec<(&'static str, String)> {
     let processes = &analysis.run.processes;
@@ -99,7 +135,7 @@ pub(crate) fn doubts(analysis: &Analysis) -> Vec<(&'static str, String)> {
     let mut doubts = Vec::new();
     let (native_s, cost_s) = (stretch.total(|it| it.native_s), stretch.total(|it| it.cost_s));
     if stretch.is_full {
-        let text = "--cache-sim full slows all code, so times are stretched, and there are no \
+        let text = "the full simulation slows all code, so times are stretched, and there are no \
                     hotspots, efficiencies or findings on time; `purlin run` gives those";
         doubts.push((STRETCHED, text.into()));
     } else if stretch.most_s() >= NOTABLE_S && cost_s >= NOTABLE_SHARE * (native_s + cost_s) {

@@ -5,7 +5,7 @@ use super::blocks::{Block, Blocks};
 use crate::stacks::call_address;
 use purlin_format::read::Process;
 use purlin_format::records::{ModuleId, ThreadId};
-use purlin_format::samples::Activity;
+use purlin_format::samples::{Activity, PlaceId};
 
 /// Fewer samples give no time.
 const FEWEST_SAMPLES: u64 = 20;
@@ -47,11 +47,12 @@ pub struct ThreadTime {
 /// The samples of one thread at one instruction.
 #[derive(Default)]
 pub(super) struct Sample {
+    pub place: PlaceId,
     pub function: usize,
     pub module: ModuleId,
     pub address: u64,
     /// With those of the instruction's simulated runs, had they been plain.
-    seconds: f64,
+    pub seconds: f64,
     samples: u64,
 }
 
@@ -65,9 +66,10 @@ pub(super) fn samples<'a>(
     process: &'a Process,
     blocks: &'a Blocks,
 ) -> impl Iterator<Item = Sample> {
-    let stacks = process.samples.stacks.values();
-    let own = stacks.filter(|it| it.thread == blocks.thread && it.activity == Activity::Compute);
-    own.filter_map(|stack| {
+    let stacks = process.samples.stacks.iter();
+    let own =
+        stacks.filter(|(_, it)| it.thread == blocks.thread && it.activity == Activity::Compute);
+    own.filter_map(|(&place, stack)| {
         let frame = stack.frames.first()?;
         let address = call_address(frame);
         let mut twins = twins(process, frame.module);
@@ -78,7 +80,7 @@ pub(super) fn samples<'a>(
             (runs + block.all_runs(), plain + block.plain_runs())
         });
         let seconds = stack.cpu_ns as f64 / 1e9 * runs / plain;
-        Some(Sample { function, module, address, seconds, samples: stack.samples })
+        Some(Sample { place, function, module, address, seconds, samples: stack.samples })
     })
 }
 

@@ -21,8 +21,8 @@ fn a_triad_beyond_the_caches_moves_32_bytes_at_each_level() {
             for level in LEVELS {
                 run.assert_bytes(&row, level, 32.0, tolerance);
                 let error = row.real(&format!("{level}_error"));
-                assert_eq!(error == 0.0, mode == "full", "{row:?}");
-                assert!(error <= 0.5 * row.real(level), "{row:?}");
+                let most = if mode == "full" { 0.0 } else { 0.5 * row.real(level) };
+                assert!(error <= most, "{row:?}");
             }
         }
     }

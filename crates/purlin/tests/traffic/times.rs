@@ -12,10 +12,11 @@ fn a_functions_time_is_within_15_percent_of_its_native_time() {
     let native = Scratch::new().job([&program]).alone().succeed().stdout;
     let scratch = Scratch::new();
     roofline(&scratch, &["--cache-sim", "sampled"], words![program]).alone().succeed();
-    let rows = scratch.table(RUN, "roofline");
+    let (rows, hot) = (scratch.table(RUN, "roofline"), scratch.table(RUN, "hotspot-functions"));
     for name in ["in_registers", "in_memory"] {
         let hot_loop = rows.with("scope", "loop").with("function", name).only();
-        for row in [function(&rows, name), hot_loop] {
+        let hotspot = hot.with("function", name).only();
+        for row in [function(&rows, name), hot_loop, hotspot] {
             let ratio = row.real("time_s") / printed(&native, name);
             assert!((0.85..=1.15).contains(&ratio), "{native}{row:?}");
         }
