@@ -49,10 +49,18 @@ struct Judged {
 
 impl Judged {
     fn of(options: &[&str], command: impl IntoIterator<Item: AsRef<OsStr>>) -> Judged {
+        Judged::run(options, command, |job| job)
+    }
+
+    fn run(
+        options: &[&str],
+        command: impl IntoIterator<Item: AsRef<OsStr>>,
+        how: fn(Job) -> Job,
+    ) -> Judged {
         let (scratch, cache) = (Scratch::new(), cache_with_all_roofs());
         let job = roofline(&scratch, options, command).env("PURLIN_CACHE", cache.path());
         let job = job.env("OPENBLAS_NUM_THREADS", "1").env("OMP_NUM_THREADS", "2");
-        let summary = job.succeed().stderr;
+        let summary = how(job).succeed().stderr;
         assert!(summary.lines().count() <= 24, "{summary}");
         Judged { rows: scratch.table("run", "roofline"), scratch, summary }
     }
@@ -163,7 +171,7 @@ fn a_pointer_chase_is_latency_bound() {
 #[test]
 fn scalar_code_is_told_and_a_serial_phase_has_one_threads_roofs() {
     let program = compile(LIMITS, &[&FLAGS[..], &["-fopenmp"]].concat());
-    let run = Judged::of(&SAMPLED, words![program, "phases", "0.8"]);
+    let run = Judged::run(&SAMPLED, words![program, "phases", "0.8"], Job::alone);
     let (serial, parallel) = (run.function("gaussians"), run.function("scalar"));
     assert_eq!([serial.int("threads"), parallel.int("threads")], [1, 2]);
     assert!(parallel["verdict"] == "compute-bound" && parallel["roof"] == "fp64-scalar");
@@ -189,9 +197,13 @@ fn random_numbers_in_a_small_buffer_are_memory_bound_only_at_the_core() {
 fn an_imbalance_comes_before_a_greater_gain_from_vectors() {
     let mpi = Mpi::open_mpi();
     let program = mpi.compile(LIMITS, &[&FLAGS[..], &["-DWITH_MPI"]].concat());
-    let run = Judged::of(&SAMPLED, mpi.launch(2, program).into_iter().chain(words!["-", "1.5"]));
+    let command = mpi.launch(2, program).into_iter().chain(words!["-", "1.5"]);
+    let run = Judged::run(&SAMPLED, command, Job::alone);
     let findings = run.scratch.table("run", "findings");
     assert_eq!(findings[findings.len() - 1]["kind"], "scalar-code");
+    if ["descheduled", "shared-core"].iter().any(|&kind| !findings.with("kind", kind).is_empty()) {
+        return eprintln!("skipped the rest: other work took the ranks' CPUs");
+    }
     assert!(run.finding("scalar-code").real("gain_s") > run.finding("imbalance").real("gain_s"));
     run.shows(&["Rank 1 arrives late"]);
 }

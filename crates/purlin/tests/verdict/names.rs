@@ -68,7 +68,7 @@ fn work_in_mpi_stays_out_of_the_programs() {
     for mpi in Mpi::debian() {
         let scratch = Scratch::new();
         let job = mpi.launch(2, mpi.compile(LOOPS, &["-DWITH_MPI"]));
-        let summary = roofline(&scratch, &PEAKS, job).succeed().stderr;
+        let summary = roofline(&scratch, &PEAKS, job).alone().succeed().stderr;
         let work = scratch.table("run", "work");
         let (own, in_mpi) = (work.with("kind", "program"), work.with("kind", "mpi"));
         assert!(in_mpi.sum("flops") >= 100_000, "the reduction is missing");
