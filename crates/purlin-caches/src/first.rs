@@ -48,12 +48,13 @@ pub struct Hits<'a> {
 }
 
 impl Hits<'_> {
-    /// Makes the access if it is a hit that needs nothing. `false` may also be a wrong hint.
+    /// Makes an access, whose kind has this number, if it is a hit that needs nothing. `false` may
+    /// also be a wrong hint.
     #[inline(always)]
-    pub fn hit(&mut self, line: u64, kind: AccessKind, stamp: u64) -> bool {
+    pub fn hit(&mut self, line: u64, kind: u64, stamp: u64) -> bool {
         // One comparison asks whether the line is the same, and its state enough.
         match self.slots.get_mut(self.hints[hint_of(line)] as usize) {
-            Some(slot) if (slot.tag ^ (line << 2 | 3)) + kind as u64 <= 3 => {
+            Some(slot) if (slot.tag ^ (line << 2 | 3)) + kind <= 3 => {
                 slot.stamp = stamp;
                 true
             }

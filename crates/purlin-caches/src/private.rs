@@ -113,37 +113,48 @@ impl<'a> Core<'a> {
                 cold_path();
                 continue;
             }
-            let (mut line, kind) = (address >> line_bits, access.kind());
-            let (more_bytes, room) = (bytes - 1, !address & ((1 << line_bits) - 1));
-            stamp += STAMP_STEP;
-            let mut is_hit = hits.hit(line, kind, stamp);
-            if is_hit && more_bytes <= room {
+            let (line, kind) = (address >> line_bits, access.kind_number());
+            let last = address.wrapping_add(bytes - 1) >> line_bits;
+            stamp += 2 * STAMP_STEP;
+            let missed = if !hits.hit(line, kind, stamp - STAMP_STEP) {
+                line
+            } else if last == line || last == line + 1 && hits.hit(last, kind, stamp) {
                 continue;
-            }
+            } else {
+                line + 1
+            };
             cold_path();
-            let last = address.wrapping_add(more_bytes) >> line_bits;
-            if kind == AccessKind::NonTemporal {
-                add(tally_of(access.counter()), word::NON_TEMPORAL_BYTES, bytes);
-                (line..=last).for_each(|line| self.bypass(line));
-                hits = self.first.hits();
-                continue;
-            }
-            loop {
-                if !is_hit {
-                    self.touch(line, kind != AccessKind::Read, stamp, tally_of(access.counter()));
-                    hits = self.first.hits();
-                }
-                if line >= last {
-                    break;
-                }
-                (line, stamp) = (line + 1, stamp + STAMP_STEP);
-                is_hit = hits.hit(line, kind, stamp);
-            }
+            stamp = self.go_on(access, missed, stamp, tally_of(access.counter()));
+            hits = self.first.hits();
         }
         self.stamp = stamp;
     }
 
+    /// Makes the rest of an access, from the first line that was no plain hit. Gives the stamp.
     #[inline(never)]
+    fn go_on(&mut self, access: &Access, mut line: u64, mut stamp: u64, tally: &Tally) -> u64 {
+        let (bytes, kind) = (access.bytes() as u64, access.kind_number());
+        let last = (access.address() as u64).wrapping_add(bytes - 1) >> self.line_bits;
+        if kind == AccessKind::NonTemporal as u64 {
+            add(tally, word::NON_TEMPORAL_BYTES, bytes);
+            (line..=last).for_each(|line| self.bypass(line));
+            return stamp;
+        }
+        loop {
+            self.touch(line, kind != AccessKind::Read as u64, stamp, tally);
+            loop {
+                if line >= last {
+                    return stamp;
+                }
+                (line, stamp) = (line + 1, stamp + STAMP_STEP);
+                if !self.first.hits().hit(line, kind, stamp) {
+                    break;
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
     fn touch(&mut self, line: u64, soils: bool, stamp: u64, tally: &Tally) {
         let mut need = self.first.touch(line, soils, stamp);
         if need == Need::Nothing {

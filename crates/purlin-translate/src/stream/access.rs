@@ -69,6 +69,12 @@ impl Access {
         (self.tag & Self::BYTES) as usize
     }
 
+    /// The number of its [`Self::kind`], for a loop in which that `match` would become a jump.
+    #[inline(always)]
+    pub fn kind_number(self) -> u64 {
+        (self.tag >> 8 & 3).into()
+    }
+
     /// What it does.
     #[inline(always)]
     pub fn kind(self) -> AccessKind {

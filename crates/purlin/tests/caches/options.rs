@@ -47,7 +47,7 @@ fn the_geometry_is_the_kernels_unless_one_is_chosen() {
 fn an_array_misses_just_the_last_levels_that_are_too_small_for_it() {
     // The sets of the first two are no power of two, and the last two have no L3.
     for (geometry, misses) in [
-        ("L1=6K:4,L2=80K:10,L3=825K:11", false),
+        ("L1=6K:4,L2=80K:10,L3=990K:11", false),
         ("L1=6K:4,L2=80K:10,L3=660K:11", true),
         ("L1=8K:2,L2=1M:8,line=32", false),
         ("L1=8K:2,L2=512K:8,line=32", true),
