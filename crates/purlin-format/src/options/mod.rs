@@ -188,7 +188,11 @@ impl Options {
         let options = Self {
             trace,
             counting,
-            cache_sim: if counting { cache_sim.unwrap_or(CacheSim::Off) } else { CacheSim::Off },
+            cache_sim: if counting {
+                cache_sim.unwrap_or(CacheSim::Sampled)
+            } else {
+                CacheSim::Off
+            },
             caches: reader.value(&[CACHES], Geometry::WANTED, Geometry::parse),
             throttle: reader.switch(&[NO_THROTTLE]) != Some(true),
             sample: reader.switch(&[NO_SAMPLE]) != Some(true),

@@ -35,6 +35,7 @@ use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicU64, compiler_fence};
 use memory::Stacks;
 use places::Places;
+use purlin_format::caches::CacheSim;
 use purlin_format::records::ThreadId;
 use purlin_format::samples::{Sample, UNSAMPLED};
 use source::{Kind, Source};
@@ -276,6 +277,11 @@ impl Sampler {
         }
         process.show_life();
         let seen = thread::glimpse();
+        if let (Some(_), Some((_, returns_to))) = (&at, &seen.call)
+            && process.options.cache_sim == CacheSim::Sampled
+        {
+            purlin_translate::join_burst_at(*returns_to);
+        }
         let mut cpu_ns = self.advance(seen.recorder.is_off);
         if cpu_ns == 0 {
             return;

@@ -172,3 +172,19 @@ pub fn on_sample(stream: &mut Stream, pc: usize, point: Point, stack: usize) {
         }
     }
 }
+
+/// In the sampler's handler, for a thread within a call of the host's: if a burst is due, the
+/// thread joins it soon after the return. Else a rank that waits for a simulating one never would.
+pub fn join_burst_at(return_address: usize) {
+    let Some(thread) = crate::threads::current() else { return };
+    // SAFETY: the state is this thread's, and only the translator, which signals never interrupt,
+    // changes this part of it.
+    let stream = unsafe { &(*thread).stream };
+    if !stream.is_simulating
+        && stream.wants_simulating()
+        && let Some(mut engine) = engine::try_lock()
+        && let Some(entry) = engine.cache.entry(Table::returns(Mode::Program), return_address)
+    {
+        engine.cache.divert(return_address, entry);
+    }
+}

@@ -33,7 +33,7 @@ pub struct Args {
     run: run::Args,
     #[command(flatten)]
     peaks: PeakArgs,
-    /// Which accesses the cache model sees: none, those of bursts, or all [default: off]
+    /// Which accesses the cache model sees: none, those of bursts, or all [default: sampled]
     /// [env: PURLIN_CACHE_SIM]
     #[arg(long, value_name = "off|sampled|full", value_parser = cache_sim)]
     cache_sim: Option<CacheSim>,
