@@ -118,7 +118,7 @@ impl<'a> Core<'a> {
             stamp += 2 * STAMP_STEP;
             let missed = if !hits.hit(line, kind, stamp - STAMP_STEP) {
                 line
-            } else if last == line || last == line + 1 && hits.hit(last, kind, stamp) {
+            } else if last <= line || last == line + 1 && hits.hit(last, kind, stamp) {
                 continue;
             } else {
                 line + 1
