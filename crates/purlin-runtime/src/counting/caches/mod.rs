@@ -66,7 +66,7 @@ impl Model {
         if let Some(doubt) = &shared.doubt {
             warn(process, doubt);
         }
-        let space = crate::guest::hash::hash_of(&(system::pid(), system::monotonic()));
+        let space = crate::guest::hash::hash_of((system::pid(), system::monotonic()));
         Some(Self { process, shared, space })
     }
 

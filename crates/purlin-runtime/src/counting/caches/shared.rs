@@ -102,7 +102,7 @@ fn find_or_make(list: &[u8], bytes: usize) -> Result<usize, String> {
     if let Some(found) = find(list, bytes, namespace)? {
         return Ok(found.keep());
     }
-    let key = hash_of(&(system::pid(), system::wall()));
+    let key = hash_of((system::pid(), system::wall()));
     let (id, made) =
         Segment::make(bytes).map_err(|error| format!("shmget: {}", describe(error)))?;
     made.head().key.store(key, Relaxed);
