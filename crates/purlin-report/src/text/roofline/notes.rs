@@ -11,7 +11,7 @@ pub fn traffic(basis: &Basis, is_terse: bool) -> &'static str {
     let simulation = basis.simulation;
     let (terse, whole) = if !simulation.is_on {
         (
-            "Bytes are at the core, without the stack: cache reuse is not seen.",
+            "Bytes at the core, without the stack; cache reuse unseen.",
             "Bytes are loads and stores at the core, without the stack. As cache reuse is not \
              seen, memory-bound code may run from a cache.",
         )
