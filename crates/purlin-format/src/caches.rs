@@ -2,6 +2,7 @@
 
 use crate::codec::{choices, fields};
 use crate::options::values;
+use crate::phases::PhaseId;
 use crate::records::ThreadId;
 use core::fmt;
 
@@ -162,6 +163,8 @@ fields! {
         pub counter: u32,
         /// The group of bursts, below [`GROUPS`]; 0 under [`CacheSim::Full`].
         pub group: u32,
+        /// The phase of those runs, if they surely had one.
+        pub phase: PhaseId,
     }
 }
 

@@ -26,6 +26,7 @@ pub mod job;
 pub mod live;
 pub mod mpip_flags;
 pub mod options;
+pub mod phases;
 #[cfg(feature = "read")]
 pub mod read;
 pub mod records;

@@ -589,4 +589,8 @@ tags! {
     crate::samples::SampledCpu = 67,
     crate::caches::CacheModel = 72,
     crate::caches::Measured = 73,
+    crate::phases::Phase<'_> = 80,
+    crate::phases::CurrentPhase = 81,
+    crate::phases::PhaseCounts = 82,
+    crate::phases::UncountedRegion = 83,
 }

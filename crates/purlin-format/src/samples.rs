@@ -1,6 +1,7 @@
 //! The records and the event of CPU sampling.
 
 use crate::codec::{choices, fields, ids};
+use crate::phases::PhaseId;
 use crate::records::{Frame, NodeId, ThreadId};
 use alloc::borrow::Cow;
 
@@ -90,6 +91,8 @@ fields! {
         pub instruction: Frame,
         /// Its callers; none if they were not kept.
         pub callers: CallersId,
+        /// The thread's phase, if its work is counted.
+        pub phase: PhaseId,
     }
 }
 

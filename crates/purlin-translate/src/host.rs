@@ -70,8 +70,8 @@ pub trait Host: Send {
     unsafe fn map_counts(&mut self, set: u32, first: u32, pages: Range<usize>) -> Option<()>;
 
     /// Says that the calling thread begins to count in a set, or a `vfork` child does so on behalf
-    /// of the thread that counts in `parent`.
-    fn begin_tally(&mut self, set: u32, parent: Option<u32>) -> Option<()>;
+    /// of the thread that counts in `parent`. The set's first count is at the address `counts`.
+    fn begin_tally(&mut self, set: u32, counts: usize, parent: Option<u32>) -> Option<()>;
 
     /// Which code is simulated. It is asked once, before any is translated.
     fn simulation(&self) -> Simulation {

@@ -29,6 +29,7 @@ pub use functions::{Function, Functions, Piece};
 pub use hooks::{Hooks, save_all_registers};
 pub use host::{Code, Host, Mode, Region};
 pub use samples::{Relayed, Sampled, reserve_signal, sample};
+pub use stream::flushing::{flush_accesses, has_accesses};
 pub use stream::{Access, AccessKind, Consumer, Simulation, join_burst_at};
 pub use threads::start;
 pub use x86_64::glue::{is_active, resume, through};

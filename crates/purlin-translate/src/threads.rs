@@ -174,7 +174,7 @@ impl Engine {
         thread.pid = system::pid();
         let parent = Some(thread.vfork_parent).filter(|&set| set != 0);
         thread.counting = kernel::set_gs(thread.this as usize)
-            && self.host.begin_tally(thread.set, parent).is_some();
+            && self.host.begin_tally(thread.set, thread.this as usize + COUNTS, parent).is_some();
         if !thread.counting {
             self.give_up(thread, UNRECORDED);
         } else if self.simulation != Simulation::Off

@@ -21,6 +21,8 @@ pub struct Crews {
     pub functions: Vec<Crew>,
     /// In the order of [`Work::loops`].
     pub loops: Vec<Crew>,
+    /// In the order of [`Work::regions`].
+    pub regions: Vec<Crew>,
 }
 
 /// A thread's process and number, and its weight in some code. A large job has millions.
@@ -48,7 +50,15 @@ impl Crews {
         let (hosts, total) = (Hosts::of(run), work.total());
         let threads =
             work.threads.iter().map(|it| part((it.process, it.thread), &it.program, &total));
+        let regions = work.regions.iter().map(|region| {
+            let parts = region.parts.iter().map(|own| {
+                let thread = &work.threads[own.thread];
+                part((thread.process, thread.thread), &own.amount, &region.total)
+            });
+            hosts.crew(&Vec::from_iter(parts))
+        });
         Crews {
+            regions: regions.collect(),
             program: hosts.crew(&Vec::from_iter(threads)),
             functions: functions.iter().map(|parts| hosts.crew(parts)).collect(),
             loops: loops.iter().map(|parts| hosts.crew(parts)).collect(),

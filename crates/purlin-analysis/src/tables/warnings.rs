@@ -85,6 +85,7 @@ pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
         .chain(about_regions(analysis))
         .chain(about_work(analysis))
         .chain(simulation::doubts(analysis))
+        .chain(crate::work::regions::doubts(&analysis.run))
         .chain(unmatched_globs(analysis))
         .map(|doubt| general(None, doubt))
         .collect();

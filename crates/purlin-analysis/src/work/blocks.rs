@@ -2,6 +2,8 @@
 
 use super::traffic::Measured;
 use super::{Functions, Kind, ThreadWork};
+use purlin_format::caches::{GROUPS, Lines};
+use purlin_format::phases::PhaseId;
 use purlin_format::read::Process;
 use purlin_format::records::{ModuleId, ThreadId};
 use purlin_format::work::Counter;
@@ -64,11 +66,39 @@ pub struct Blocks {
 
 impl Blocks {
     pub fn of(functions: &Functions, process: &Process, work: &ThreadWork) -> Blocks {
+        let thread = process.threads[work.thread].record.id;
+        let tallies = process.work.tallies.iter().filter(|(owner, _)| *owner == thread);
+        let all = process.caches.iter().map(|caches| &caches.measured);
+        let measured = all.flat_map(|all| all.range((thread, 0)..=(thread, u32::MAX)));
+        let measured = measured.map(|((_, number), groups)| (number, groups));
+        Self::new(functions, process, work, tallies.flat_map(|(_, counts)| counts), measured)
+    }
+
+    /// Only what the thread did in these phases.
+    pub fn of_phases(
+        functions: &Functions,
+        process: &Process,
+        work: &ThreadWork,
+        phases: &[PhaseId],
+    ) -> Blocks {
+        let thread = process.threads[work.thread].record.id;
+        let phases = phases.iter().filter_map(|&phase| process.phases.work.get(&(thread, phase)));
+        let measured = phases.clone().flat_map(|phase| &phase.measured);
+        let measured = measured.map(|(number, groups)| (number, groups));
+        Self::new(functions, process, work, phases.flat_map(|phase| &phase.counts), measured)
+    }
+
+    fn new<'a>(
+        functions: &Functions,
+        process: &Process,
+        work: &ThreadWork,
+        counts: impl Iterator<Item = &'a (u32, u64)>,
+        measured: impl Iterator<Item = (&'a u32, &'a [Lines; GROUPS])>,
+    ) -> Blocks {
         let (thread, counters) = (process.threads[work.thread].record.id, &process.work.counters);
         let (mut blocks, mut probes) =
             (Blocks { thread, by_address: BTreeMap::new(), longest: 0 }, Vec::new());
-        let tallies = process.work.tallies.iter().filter(|(owner, _)| *owner == thread);
-        for (number, count) in tallies.flat_map(|(_, counts)| counts) {
+        for (number, count) in counts {
             let Some(counter) = counters.get(number) else { continue };
             let function = functions.index_of(work.process, counter);
             if counter.within_mpi || functions.list[function].kind != Kind::Program {
@@ -88,7 +118,7 @@ impl Blocks {
         probes.into_iter().for_each(|(counter, count)| blocks.add_probe(counter, count));
 
         let Some(caches) = &process.caches else { return blocks };
-        for ((_, number), groups) in caches.measured.range((thread, 0)..=(thread, u32::MAX)) {
+        for (number, groups) in measured {
             let place = counters.get(number).map(|counter| (counter.module, counter.address));
             let block = place.and_then(|place| blocks.by_address.get_mut(&place));
             if let Some(block) = block.filter(|block| block.runs[1] > 0.0) {

@@ -1,12 +1,15 @@
-//! The traffic and the time of the program, and of each thread, function and loop.
+//! The traffic and the time of the program, and of each thread, function, loop and region.
 
-use super::Work;
-use super::blocks::Blocks;
+use super::blocks::{Block, Blocks};
 use super::time::{self, Time};
 use super::traffic::{self, Pool, Traffic};
+use super::{RegionPart, RegionWork, Work};
 use purlin_format::read::Run;
 use purlin_format::work::Counter;
 use std::collections::BTreeMap;
+
+/// A thread's samples speak for a region unless its recording was off for this part of their time.
+const MOST_PAUSED: f64 = 0.1;
 
 /// What is known of a piece of code besides its counts.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +31,8 @@ pub struct Measures {
     pub functions: BTreeMap<usize, Measure>,
     /// In the order of [`Work::loops`], each with the loops in it and without its callees.
     pub loops: Vec<Measure>,
+    /// In the order of [`Work::regions`], each with its callees.
+    pub regions: Vec<Measure>,
 }
 
 #[derive(Clone, Default)]
@@ -52,6 +57,13 @@ struct Scaled {
     is_timed: bool,
 }
 
+impl Scaled {
+    fn new(thread: usize, block: &Block, traffic: traffic::Sum, is_sampled: bool) -> Self {
+        let is_timed = is_sampled && time::is_timed(block);
+        Scaled { thread, traffic, instructions: block.instructions, is_timed }
+    }
+}
+
 /// The sums of the code that threads share.
 #[derive(Default)]
 struct Shared {
@@ -68,12 +80,7 @@ impl Shared {
         let (blocks, mut own) = (Blocks::of(&work.functions, process, thread), Sums::default());
         let is_sampled = time::is_sampled(process, blocks.thread);
         for block in blocks.iter() {
-            let scaled = Scaled {
-                thread: index,
-                traffic: pool.scale(block),
-                instructions: block.instructions,
-                is_timed: is_sampled && time::is_timed(block),
-            };
+            let scaled = Scaled::new(index, block, pool.scale(block), is_sampled);
             let function = self.functions.entry(block.site.function).or_default();
             for sums in [&mut own, &mut self.program, function] {
                 sums.add(&scaled, [1.0; 2]);
@@ -108,9 +115,41 @@ fn shares(part: &Counter, block: &Counter) -> [f64; 2] {
     [if block.bytes > 0 { share(part.bytes, block.bytes) } else { instructions }, instructions]
 }
 
+/// A region rests on its own bursts and samples alone: elsewhere its code may have other data.
+fn of_region(run: &Run, work: &Work, region: &RegionWork, all_samples: u64) -> Measure {
+    let parts = region.parts.iter();
+    let parts = parts.map(|part| (&run.processes[work.threads[part.thread].process], part));
+    let blocks_of = |part: &RegionPart| {
+        let thread = &work.threads[part.thread];
+        Blocks::of_phases(&work.functions, &run.processes[thread.process], thread, &part.phases)
+    };
+    let (pool, mut sums) = (Pool::of(parts.clone(), blocks_of), Sums::default());
+    for (process, part) in parts {
+        let (blocks, stacks) = (blocks_of(part), process.samples.stacks.iter());
+        let stacks = stacks.filter(|(_, it)| part.phases.binary_search(&it.phase).is_ok());
+        let samples = Vec::from_iter(time::samples_among(process, &blocks, stacks));
+        // Counts go on while recording is off, and that may have been within the region.
+        let paused_ns = process.samples.threads.get(&blocks.thread).map_or(0, |it| it.paused_ns);
+        let sampled_s: f64 = samples.iter().map(|sample| sample.seconds).sum();
+        let is_sampled = time::is_sampled(process, blocks.thread)
+            && paused_ns as f64 / 1e9 <= MOST_PAUSED * sampled_s;
+        for block in blocks.iter() {
+            let traffic = pool.scale_in_region(block);
+            sums.add(&Scaled::new(part.thread, block, traffic, is_sampled), [1.0; 2]);
+        }
+        for sample in samples.iter().filter(|_| is_sampled) {
+            sums.time.add_sample(part.thread, sample);
+        }
+    }
+    Measure { traffic: pool.traffic(&sums.traffic), time: sums.time.finish(all_samples) }
+}
+
 impl Measures {
     pub(crate) fn of(run: &Run, work: &Work) -> Measures {
-        let pool = Pool::of(run, work);
+        let threads = work.threads.iter().map(|thread| (&run.processes[thread.process], thread));
+        let pool = Pool::of(threads, |thread| {
+            Blocks::of(&work.functions, &run.processes[thread.process], thread)
+        });
         let stacks = run.processes.iter().flat_map(|process| process.samples.stacks.values());
         let all_samples = stacks.map(|stack| stack.samples).fold(0, u64::saturating_add);
         let measure = |sums: Sums| Measure {
@@ -126,6 +165,7 @@ impl Measures {
             threads,
             functions: shared.functions.into_iter().map(|(it, sums)| (it, measure(sums))).collect(),
             loops: shared.loops.into_iter().map(measure).collect(),
+            regions: work.regions.iter().map(|it| of_region(run, work, it, all_samples)).collect(),
         }
     }
 }

@@ -7,6 +7,7 @@ mod functions;
 mod kind;
 mod loops;
 mod measures;
+pub(crate) mod regions;
 pub(crate) mod simulation;
 mod time;
 mod traffic;
@@ -17,6 +18,7 @@ pub use functions::{Function, Functions};
 pub use kind::Kind;
 pub use loops::{Loop, LoopWork, Loops};
 pub use measures::{Measure, Measures};
+pub use regions::{RegionPart, RegionWork};
 pub use simulation::{STRETCHED, Stretch};
 pub use time::{ThreadTime, Time};
 pub use traffic::{LevelTraffic, Traffic};
@@ -40,6 +42,8 @@ pub struct Work {
     pub threads: Vec<ThreadWork>,
     /// The program's own work by index of function, over all threads.
     pub by_function: BTreeMap<usize, Amount>,
+    /// The user's regions, with most FLOPs first.
+    pub regions: Vec<RegionWork>,
     /// Why the command's program ran without Purlin in it.
     pub uncounted: Option<String>,
 }
@@ -82,10 +86,12 @@ impl Work {
         }
         let note = run.path.join(UNCOUNTED);
         let uncounted = note.is_file().then(|| fs::read(note).ok()).flatten();
+        let threads = Vec::from_iter(threads.into_values());
         Work {
             loops: Loops::of(run, &functions, progress),
+            regions: regions::of(run, &functions, &threads),
             functions,
-            threads: threads.into_values().collect(),
+            threads,
             by_function,
             uncounted: uncounted.map(|text| crate::text::from_bytes(text.trim_ascii())),
         }

@@ -3,7 +3,7 @@
 use super::Estimate;
 use super::blocks::{Block, Blocks};
 use crate::stacks::call_address;
-use purlin_format::read::Process;
+use purlin_format::read::{Process, SampledStack};
 use purlin_format::records::{ModuleId, ThreadId};
 use purlin_format::samples::{Activity, PlaceId};
 
@@ -66,7 +66,14 @@ pub(super) fn samples<'a>(
     process: &'a Process,
     blocks: &'a Blocks,
 ) -> impl Iterator<Item = Sample> {
-    let stacks = process.samples.stacks.iter();
+    samples_among(process, blocks, process.samples.stacks.iter())
+}
+
+pub(super) fn samples_among<'a>(
+    process: &'a Process,
+    blocks: &'a Blocks,
+    stacks: impl Iterator<Item = (&'a PlaceId, &'a SampledStack)>,
+) -> impl Iterator<Item = Sample> {
     let own =
         stacks.filter(|(_, it)| it.thread == blocks.thread && it.activity == Activity::Compute);
     own.filter_map(|(&place, stack)| {

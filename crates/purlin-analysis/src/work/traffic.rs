@@ -1,9 +1,9 @@
 //! Bytes at each level of memory: what the cache model measured, scaled by the exact counts.
 
+use super::Estimate;
 use super::blocks::{Block, Blocks, Site};
-use super::{Estimate, Work};
-use purlin_format::caches::{Exchange, GROUPS, Lines};
-use purlin_format::read::Run;
+use purlin_format::caches::{CacheSim, Exchange, GROUPS, Lines};
+use purlin_format::read::Process;
 use std::array::from_fn;
 use std::collections::HashMap;
 use std::ops::AddAssign;
@@ -175,17 +175,22 @@ pub struct Pool {
     sites: HashMap<Site, Measured>,
     has_model: bool,
     has_l3: bool,
+    is_full: bool,
 }
 
 impl Pool {
-    pub fn of(run: &Run, work: &Work) -> Pool {
+    /// `blocks` gives those of one of the threads, which come with their processes.
+    pub fn of<'a, T>(
+        threads: impl Iterator<Item = (&'a Process, T)>,
+        blocks: impl Fn(T) -> Blocks,
+    ) -> Pool {
         let mut pool = Pool::default();
-        for thread in &work.threads {
-            let process = &run.processes[thread.process];
+        for (process, thread) in threads {
             let Some(caches) = &process.caches else { continue };
             pool.has_model = true;
             pool.has_l3 |= caches.geometry.has_l3();
-            for block in Blocks::of(&work.functions, process, thread).iter() {
+            pool.is_full |= caches.mode == CacheSim::Full;
+            for block in blocks(thread).iter() {
                 if let Some(measured) = &block.measured {
                     *pool.sites.entry(block.site).or_default() += &**measured;
                 }
@@ -208,6 +213,18 @@ impl Pool {
             Some(pooled) if pooled.runs >= FEWEST_RUNS => pooled.scaled(block.all_bytes(), 1.0),
             _ => Sum { unreached: block.all_bytes(), ..Sum::default() },
         }
+    }
+
+    /// The same of its runs within a region. What `full` could not put to that lies at the ends
+    /// of the region's calls, and so is no fair sample.
+    pub fn scale_in_region(&self, block: &Block) -> Sum {
+        if !self.is_full {
+            return self.scale(block);
+        }
+        let own = block.measured.as_deref().filter(|own| own.core_bytes() > 0.0);
+        let seen = own.map_or(0.0, |own| own.core_bytes().min(block.all_bytes()));
+        let sum = own.map(|own| own.scaled(seen, 0.0)).unwrap_or_default();
+        Sum { unreached: block.all_bytes() - seen, ..sum }
     }
 
     pub fn traffic(&self, sum: &Sum) -> Option<Traffic> {
@@ -242,7 +259,7 @@ mod tests {
     /// DRAM's bytes and their error, if other threads have measured `pooled`.
     fn dram(blocks: &[Block], pooled: Option<Block>) -> Option<(f64, f64)> {
         let sites = pooled.into_iter().map(|it| (it.site, *it.measured.unwrap())).collect();
-        let (pool, mut sum) = (Pool { sites, has_model: true, has_l3: true }, Sum::default());
+        let (pool, mut sum) = (Pool { sites, has_model: true, ..Pool::default() }, Sum::default());
         blocks.iter().for_each(|block| sum.add(&pool.scale(block), 1.0));
         pool.traffic(&sum).map(|it| (it.dram.bytes.value.round(), it.dram.bytes.error.round()))
     }

@@ -23,7 +23,7 @@ pub struct Caches {
     pub measured: BTreeMap<(ThreadId, u32), [Lines; GROUPS]>,
 }
 
-/// Fills in the process's caches, after its work, and says how many records could not be used.
+/// Fills in the process's caches, after its phases, and says how many records could not be used.
 pub(super) fn read(process: &mut Process, records: &[Located], file: &mut Window) -> usize {
     let Some(CacheModel { mode, is_chosen, geometry }) = records.iter().find_map(Located::decode)
     else {
@@ -35,14 +35,22 @@ pub(super) fn read(process: &mut Process, records: &[Located], file: &mut Window
     let threads: BTreeSet<_> = process.threads.iter().map(|thread| thread.record.id).collect();
     let (mut sums, mut unusable) = (BTreeMap::new(), 0);
     for record in records {
-        let Some(Measured { thread, counter, group }) = record.decode() else { continue };
+        let Some(Measured { thread, counter, group, phase }) = record.decode() else { continue };
         let bytes = record.changing(word::COUNT).and_then(|(at, bytes)| file.get(at, bytes));
         let words = bytes.and_then(words_of::<{ word::COUNT }>);
-        let Some(words) = words.filter(|_| (group as usize) < GROUPS) else {
+        let Some(mut words) = words.filter(|_| (group as usize) < GROUPS) else {
             unusable += 1;
             continue;
         };
         if threads.contains(&thread) && process.work.counters.contains_key(&counter) {
+            if let Some(work) = process.phases.work.get_mut(&(thread, phase)) {
+                let mut groups = [Lines::default(); GROUPS];
+                groups[group as usize] = Lines::from_words(words);
+                work.measured.push((counter, groups));
+            }
+            if mode == CacheSim::Full {
+                words[word::RUNS] = 0;
+            }
             let groups = sums.entry((thread, counter)).or_insert([[0u64; word::COUNT]; GROUPS]);
             for (sum, word) in groups[group as usize].iter_mut().zip(words) {
                 *sum = sum.saturating_add(word);
@@ -50,7 +58,7 @@ pub(super) fn read(process: &mut Process, records: &[Located], file: &mut Window
         }
     }
     if mode == CacheSim::Full {
-        // Every simulated run was measured, so the runtime has not counted them again.
+        // Every simulated run was measured, so the runtime has counted only those of phases again.
         for (thread, counts) in &process.work.tallies {
             for &(number, count) in counts {
                 let counter = process.work.counters.get(&number);

@@ -124,6 +124,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         communicators: Default::default(),
         work: Default::default(),
         caches: None,
+        phases: Default::default(),
         globs: Default::default(),
         heap: None,
         samples: Default::default(),
@@ -140,6 +141,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
     let unusable =
         records.iter().filter(|record| add(&mut process, record, &mut cells).is_none()).count();
     let unusable = unusable + super::work::read(&mut process, &records, &mut cells.window);
+    let unusable = unusable + super::phases::read(&mut process, &records, &mut cells);
     let unusable = unusable + super::caches::read(&mut process, &records, &mut cells.window);
     let unusable = unusable + super::heap::read(&mut process, &records, &mut cells);
     let unusable = unusable + super::samples::read(&mut process, &records, &mut cells);
@@ -193,7 +195,7 @@ fn scan(window: &mut Window) -> (Vec<Located>, u64) {
 }
 
 pub(super) struct Cells {
-    window: Window,
+    pub window: Window,
     half_written: usize,
 }
 

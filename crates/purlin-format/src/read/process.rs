@@ -76,6 +76,8 @@ pub struct Process {
     pub work: super::Work,
     /// What the cache model measured, unless it was off.
     pub caches: Option<super::Caches>,
+    /// The same by the user's regions.
+    pub phases: super::Phases,
     /// The globs of `--functions`, each with whether it matched here.
     pub globs: BTreeMap<Vec<u8>, bool>,
     /// Its allocations, if they were watched.

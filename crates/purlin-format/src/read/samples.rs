@@ -3,6 +3,7 @@
 use super::live_file::{Cells, Located};
 use super::process::Process;
 use crate::live::cell_words;
+use crate::phases::PhaseId;
 use crate::records::{Frame, ModuleId, NodeId, Record, ThreadId};
 use crate::samples::*;
 use std::collections::BTreeMap;
@@ -31,6 +32,8 @@ pub struct SampledStack {
     pub frames: Vec<Frame>,
     /// Whether the frames reach the thread's first function.
     pub is_whole: bool,
+    /// Their thread's phase, if its work was counted.
+    pub phase: PhaseId,
     /// How many there were.
     pub samples: u64,
     /// The CPU time that they stand for.
@@ -135,7 +138,8 @@ impl Reader<'_> {
     }
 
     fn add_place(&mut self, record: &Located) -> Option<()> {
-        let SampledPlace { id, thread, activity, node, instruction, callers } = record.decode()?;
+        let SampledPlace { id, thread, activity, node, instruction, callers, phase } =
+            record.decode()?;
         let is_known = node == NodeId::NONE || self.process.nodes.contains_key(&node);
         (is_known && self.is_placed(&instruction)).then_some(())?;
         let [samples, cpu_ns] = self.cells.read(record.changing(cell_words(2))?)?;
@@ -148,7 +152,8 @@ impl Reader<'_> {
         }
         let usage = self.samples.threads.get_mut(&thread)?;
         usage.sampled_ns = usage.sampled_ns.saturating_add(cpu_ns);
-        let stack = SampledStack { thread, activity, node, frames, is_whole, samples, cpu_ns };
+        let stack =
+            SampledStack { thread, activity, node, frames, is_whole, phase, samples, cpu_ns };
         self.samples.stacks.extend((samples > 0).then_some((id, stack)));
         Some(())
     }

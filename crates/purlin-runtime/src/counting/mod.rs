@@ -106,6 +106,7 @@ impl Host for Counting {
         for counter in counters.iter_mut() {
             (counter.module, counter.address) = (module, counter.address.wrapping_sub(bias as u64));
         }
+        self.process.phases.add_counters(first, counters);
         self.process.try_append(&Counters { first, list: (&*counters).into() })
     }
 
@@ -114,7 +115,7 @@ impl Host for Counting {
         unsafe { self.process.append_pages(&CounterPages { set, first }, pages) }
     }
 
-    fn begin_tally(&mut self, set: u32, parent: Option<u32>) -> Option<()> {
+    fn begin_tally(&mut self, set: u32, counts: usize, parent: Option<u32>) -> Option<()> {
         if !self.process.options.counting {
             return Some(());
         }
@@ -123,6 +124,10 @@ impl Host for Counting {
             None => self.process.announce_thread().map(|(thread, tid)| (thread, Some(tid)))?,
         };
         self.users.insert(set, user);
+        if parent.is_none() {
+            // SAFETY: the translator maps every set's pages before it describes their counters.
+            unsafe { self.process.open_lane(user.0, counts) };
+        }
         self.process.try_append(&Tally { set, thread: user.0 })
     }
 
@@ -138,12 +143,17 @@ impl Host for Counting {
         if !self.process.options.counting {
             return Some(());
         }
-        if let Some((_, Some(tid))) = self.users.remove(&set) {
-            self.process.forget_thread(tid);
+        let counts = Vec::from_iter((0..).zip(counts).filter(|&(_, count)| count != 0));
+        match self.users.remove(&set) {
+            Some((thread, Some(tid))) => {
+                self.process.close_lane(thread);
+                self.process.forget_thread(tid);
+            }
+            Some((parent, None)) => self.process.lane(parent)?.add_child(self.process, &counts),
+            None => {}
         }
         let mut next = 0;
-        let counts = (0..).zip(counts).filter(|&(_, count)| count != 0);
-        let counts = counts.map(|(number, count)| Count {
+        let counts = counts.into_iter().map(|(number, count)| Count {
             skipped: number - core::mem::replace(&mut next, number + 1),
             count,
         });

@@ -119,6 +119,10 @@ impl Recorder {
         } else {
             self.tree.pop(top);
         }
+        if top.counted.get() {
+            top.counted.set(false);
+            self.end_counted(top);
+        }
         if top.spare.get() {
             self.tree.spare_frames.push(top);
         }
@@ -278,6 +282,9 @@ impl Recorder {
                 this.tree.top.set(frame);
             })
         });
+        if self.process.options.counting && region.paradigm == Paradigm::User {
+            frame.into_iter().for_each(|frame| self.begin_counted(frame));
+        }
         time.unwrap_or_else(|| self.now())
     }
 

@@ -5,6 +5,7 @@ use super::clock::Clock;
 use super::control::{self, Control};
 use super::facts;
 use super::modules::Modules;
+use super::phases::Phases;
 use super::screen::Screen;
 use crate::guest::hash::{Map, hash_of, map};
 use crate::guest::lock::{Lock, Locked, Once, Undisturbed};
@@ -40,6 +41,7 @@ pub struct Process {
     pub options: Options,
     pub launched: Option<Launched>,
     pub clock: Clock,
+    pub phases: Phases,
     pid: u32,
     /// The kernel's start time of the process.
     started: u64,
@@ -181,6 +183,7 @@ impl Process {
         let rank = parent.and_then(Self::rank).or(launched.as_ref().map(|launched| launched.rank));
         let process = Self {
             budget: Budget::new(&options, &directory, first_reading),
+            phases: Phases::new(options.counting),
             screen,
             first_reading,
             rank: AtomicU32::new(rank.map_or(0, |rank| rank.wrapping_add(1))),

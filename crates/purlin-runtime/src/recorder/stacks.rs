@@ -326,6 +326,7 @@ impl Recorder {
         let timed = |top: Link| top.outwards().filter(|frame| frame.timed.get());
         timed(old).for_each(|frame| frame.words.get().stop(now.max(frame.entered.get())));
         timed(top).for_each(|frame| frame.words.get().resume(now));
+        self.switch_counted(old, top);
 
         let tree = &mut self.tree;
         let key = |top: Link| top.outwards().last().map(|outermost| outermost.end());

@@ -4,6 +4,7 @@ use super::clock::Clock;
 use super::control;
 use super::lock_sites::LockSites;
 use super::metrics::Metrics;
+use super::phases::Marker;
 use super::process::{Birth, Process};
 use super::sites::Sites;
 use super::stream::Stream;
@@ -64,6 +65,7 @@ pub struct Recorder {
     pub(super) screens_sites: bool,
     pub(super) site_is_hidden: bool,
     pub(super) lock_sites: Option<Box<LockSites>>,
+    pub(super) marker: Option<Box<Marker>>,
 }
 
 impl Recorder {
@@ -101,6 +103,7 @@ impl Recorder {
             screens_sites: process.screens() || process.options.window.is_some(),
             site_is_hidden: false,
             lock_sites: None,
+            marker: None,
         })
     }
 

@@ -87,6 +87,8 @@ pub(super) struct Frame {
     pub hidden: Cell<bool>,
     /// It is outside the tree, and serves another call once it is left.
     pub spare: Cell<bool>,
+    /// It is the outermost call of a user's region, for which work is being counted.
+    pub counted: Cell<bool>,
 }
 
 impl Frame {
@@ -187,6 +189,7 @@ fn new_root(usage: &'static Usage, words: CallWords) -> Rc<Frame> {
         level: Cell::new(0),
         hidden: Cell::new(false),
         spare: Cell::new(false),
+        counted: Cell::new(false),
     })
 }
 

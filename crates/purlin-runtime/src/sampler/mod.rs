@@ -25,17 +25,19 @@ use crate::arch::threads::locals;
 use crate::guest::lock::Lock;
 use crate::guest::message::describe;
 use crate::guest::{BlockSignals, KeepErrno};
-use crate::recorder::{Process, Remark, SIDE_EVENTS_ENDED, SideStream};
+use crate::recorder::{Lane, Process, Remark, SIDE_EVENTS_ENDED, SideStream};
 use crate::thread;
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicU64, compiler_fence};
 use memory::Stacks;
 use places::Places;
 use purlin_format::caches::CacheSim;
+use purlin_format::phases::PhaseId;
 use purlin_format::records::ThreadId;
 use purlin_format::samples::{Sample, UNSAMPLED};
 use source::{Kind, Source};
@@ -71,6 +73,7 @@ struct Gear {
 struct Sampler {
     process: &'static Process,
     thread: ThreadId,
+    lane: Option<Arc<Lane>>,
     kind: Kind,
     source: core::cell::Cell<Option<Source>>,
     /// `None` if its signals only start the cache model's bursts.
@@ -152,8 +155,19 @@ fn begin(process: &'static Process, thread: ThreadId) -> Result<(), String> {
         return Ok(());
     }
     let (source, places, before_burst, is_in_burst) = Default::default();
-    let sampler =
-        Sampler { process, thread, kind, source, usage, before_burst, is_in_burst, places, gear };
+    let lane = process.lane(thread);
+    let sampler = Sampler {
+        process,
+        thread,
+        lane,
+        kind,
+        source,
+        usage,
+        before_burst,
+        is_in_burst,
+        places,
+        gear,
+    };
     LIVING.fetch_add(1, Relaxed);
     set_current(Box::into_raw(Box::new(sampler)));
     let source = Source::start(kind)?;
@@ -290,8 +304,11 @@ impl Sampler {
             cpu_ns += core::mem::take(&mut self.before_burst);
         }
         self.places.count_cpu(process, self.thread, cpu_ns);
+        // Without the translator, phases no longer change.
+        let lane = self.lane.as_ref().filter(|_| purlin_translate::is_active());
+        let phase = lane.map_or(PhaseId::NONE, |lane| lane.phase());
         if let Some(stack) = self.gear.unwinder.stack(process, at, &seen)
-            && let Some(place) = self.places.count(process, self.thread, &stack, cpu_ns)
+            && let Some(place) = self.places.count(process, self.thread, phase, &stack, cpu_ns)
             && !seen.recorder.events_ended
         {
             self.gear.events.push(process, self.thread, &Sample { place, cpu_ns });

@@ -10,6 +10,7 @@ use crate::recorder::{Process, Remark};
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU32, AtomicUsize};
 use purlin_format::codec::Encoder;
+use purlin_format::phases::PhaseId;
 use purlin_format::records::{NodeId, Record, ThreadId};
 use purlin_format::samples::*;
 use purlin_format::write::Cell;
@@ -125,13 +126,15 @@ impl Places {
         &mut self,
         process: &Process,
         thread: ThreadId,
+        phase: PhaseId,
         stack: &Stack,
         cpu_ns: u64,
     ) -> Option<PlaceId> {
         let &Stack { activity, node, frames, is_whole } = stack;
         let instruction = frames.first().copied().unwrap_or_default();
         let frames = frames.get(1..).unwrap_or_default();
-        let line = SampledPlace { thread, activity, node, instruction, ..Default::default() };
+        let line =
+            SampledPlace { thread, activity, node, instruction, phase, ..Default::default() };
         let line_key = hash_of((SampledPlace::TAG, &line));
         let callers_key = hash_of((Callers::TAG, frames, is_whole));
         let append = |place: SampledPlace| {

@@ -5,6 +5,7 @@
 
 mod access;
 pub mod compound;
+pub mod flushing;
 
 pub use access::{Access, AccessKind, Consumer, Simulation};
 

@@ -77,7 +77,7 @@ impl Host for Watcher {
         // SAFETY: the translator has reserved them for this.
         unsafe { rustix::mm::mprotect(pages.start as _, pages.len(), access) }.ok()
     }
-    fn begin_tally(&mut self, _: u32, _: Option<u32>) -> Option<()> {
+    fn begin_tally(&mut self, _: u32, _: usize, _: Option<u32>) -> Option<()> {
         Some(())
     }
     fn simulation(&self) -> Simulation {

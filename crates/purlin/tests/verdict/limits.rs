@@ -32,7 +32,7 @@ pub fn cache_with_all_roofs() -> TempDir {
 }
 
 /// The sizes of this machine's caches, from L1 on.
-fn cache_bytes() -> Vec<u64> {
+pub fn cache_bytes() -> Vec<u64> {
     let read = |index, name| {
         fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index{index}/{name}"))
     };
@@ -82,7 +82,8 @@ fn triad(options: &[&str], bytes: u64, rounds: &str) -> Judged {
     Judged::of(options, words![compile(STREAMS, &["-O2"]), "triad", bytes.to_string(), rounds])
 }
 
-fn assert_near(found: f64, expected: f64, tolerance: f64) {
+#[track_caller]
+pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
     assert!((found / expected - 1.0).abs() <= tolerance, "{found} is not {expected}");
 }
 
@@ -147,11 +148,16 @@ fn other_caches_and_the_full_model_judge_by_traffic_alone() {
     run.shows(&["chosen caches"]);
 }
 
+/// The flags that link the OpenBLAS which has threads of its own.
+pub fn openblas() -> [String; 2] {
+    let folder = require_file("/usr/lib/x86_64-linux-gnu/openblas-pthread", "libopenblas0-pthread");
+    ["{}/libopenblas.so.0", "-Wl,-rpath,{}"]
+        .map(|flag| flag.replace("{}", folder.to_str().unwrap()))
+}
+
 #[test]
 fn dgemm_is_compute_bound() {
-    let folder = require_file("/usr/lib/x86_64-linux-gnu/openblas-pthread", "libopenblas0-pthread");
-    let [library, path] = ["{}/libopenblas.so.0", "-Wl,-rpath,{}"]
-        .map(|flag| flag.replace("{}", folder.to_str().unwrap()));
+    let [library, path] = openblas();
     let run = Judged::of(&SAMPLED, words![compile("verdict/dgemm.c", &[&library, &path]), "2000"]);
     let (program, kernel) = (&run.rows[0], &run.rows.with("scope", "function")[0]);
     assert_near(program.int("flops") as f64, 2.0 * 2000_f64.powi(3), 0.01);

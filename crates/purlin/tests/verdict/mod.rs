@@ -2,6 +2,7 @@
 
 mod limits;
 mod names;
+mod regions;
 mod reports;
 mod roofs;
 

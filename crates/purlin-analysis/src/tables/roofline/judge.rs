@@ -27,6 +27,16 @@ impl<'a> Figures<'a> {
         let cpu_s = measure.time.as_ref().map(|time| range(time.cpu_s));
         Figures { amount, traffic, cpu_s, crew, time_s: None, is_partial }
     }
+
+    /// For code that may have serial phases, with which the threads' mean would be far below the
+    /// time that it takes.
+    pub fn inclusive(amount: &'a Amount, measure: &Measure, crew: Crew, is_partial: bool) -> Self {
+        let time_s = measure.time.as_ref().map(|time| {
+            let mean_s = time.cpu_s.value / crew.lanes as f64;
+            time.threads.iter().map(|thread| thread.seconds).fold(mean_s, f64::max)
+        });
+        Figures { time_s, ..Figures::of(amount, measure, crew, is_partial) }
+    }
 }
 
 /// What is the same for all rows.

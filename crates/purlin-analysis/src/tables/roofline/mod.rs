@@ -9,7 +9,7 @@ mod row;
 pub use basis::{Basis, Ceiling, Simulation, basis};
 pub use groups::{ThreadGroup, grouped};
 pub use kernels::{kernels, weight};
-pub use row::{BY_CORE, BY_TIME, BY_TRAFFIC, FUNCTION, LOOP, PROGRAM, RooflineRow, THREAD};
+pub use row::{BY_CORE, BY_TIME, BY_TRAFFIC, FUNCTION, LOOP, PROGRAM, REGION, RooflineRow, THREAD};
 
 use crate::Analysis;
 use crate::job::{command_of, rank_of};
@@ -21,7 +21,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// The program, its threads in order, its functions with most FLOPs first, then their loops.
+/// The program, its threads in order, its functions with most FLOPs first, their loops, then the
+/// user's regions.
 pub fn rows(analysis: &Analysis) -> Vec<RooflineRow> {
     measured_rows(analysis).into_iter().map(|(row, _)| row).collect()
 }
@@ -49,12 +50,7 @@ pub(crate) fn measured_rows(analysis: &Analysis) -> Vec<(RooflineRow, &Measure)>
             ..judged(scope, name, Figures::of(amount, measure, crew, partial))
         };
 
-    let mut figures = Figures::of(&total, &measures.program, crews.program, partial);
-    // With a serial phase, the threads' mean would be far below the time of the run.
-    figures.time_s = measures.program.time.as_ref().map(|time| {
-        let mean_s = time.cpu_s.value / crews.program.lanes as f64;
-        time.threads.iter().map(|thread| thread.seconds).fold(mean_s, f64::max)
-    });
+    let figures = Figures::inclusive(&total, &measures.program, crews.program, partial);
     sources.push(&measures.program);
     rows.push(RooflineRow {
         mpi_instructions: Some(work.threads.iter().map(|one| one.mpi_instructions).sum()),
@@ -113,6 +109,17 @@ pub(crate) fn measured_rows(analysis: &Analysis) -> Vec<(RooflineRow, &Measure)>
         });
     }
     kernels::mark(&mut rows, &parents);
+
+    for ((region, measure), &crew) in work.regions.iter().zip(&measures.regions).zip(&crews.regions)
+    {
+        let figures = Figures::inclusive(&region.total, measure, crew, partial);
+        sources.push(measure);
+        rows.push(RooflineRow {
+            file: region.file.clone(),
+            line: region.line,
+            ..judged(REGION, region.name.clone(), figures)
+        });
+    }
     rows.into_iter().zip(sources).collect()
 }
 

@@ -13,6 +13,8 @@ pub const THREAD: &str = "thread";
 pub const FUNCTION: &str = "function";
 /// The scope of one loop with those in it, over all threads.
 pub const LOOP: &str = "loop";
+/// The scope of one of the user's regions with its callees, over all threads.
+pub const REGION: &str = "region";
 
 /// The verdict rests on the traffic at each level and on the time.
 pub const BY_TIME: &str = "time";
@@ -25,11 +27,11 @@ row! {
     /// The program's own work in one scope, and what limits it.
     #[derive(Default)]
     pub struct RooflineRow {
-        /// [`PROGRAM`], [`THREAD`], [`FUNCTION`] or [`LOOP`].
+        /// [`PROGRAM`], [`THREAD`], [`FUNCTION`], [`LOOP`] or [`REGION`].
         pub scope: &'static str,
-        /// The command, the thread, the symbol, or a loop's place.
+        /// The command, the thread, the symbol, a loop's place, or the region.
         pub name: Arc<str>,
-        /// The source file of a function or loop.
+        /// The source file of a function, loop or region.
         pub file: Option<Arc<str>>,
         /// Its first line.
         pub line: Option<u32>,
@@ -43,7 +45,8 @@ row! {
         pub intensity: Option<f64>,
         /// FLOPs per byte of `dram_bytes`.
         pub dram_intensity: Option<f64>,
-        /// The mean time of the threads that ran it at once; the program's is its busiest thread's.
+        /// The mean time of the threads that ran it at once; the program's and a region's are
+        /// their busiest thread's.
         pub time_s: Option<f64>,
         /// Its FLOPs over that time.
         pub gflops: Option<f64>,

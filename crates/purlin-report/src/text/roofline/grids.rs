@@ -5,6 +5,7 @@ use crate::text::location;
 use crate::text::page::{Fit, Ink, Page};
 use purlin_analysis::roofs::roof_name;
 use purlin_analysis::tables::roofline::{BY_CORE, Basis, LOOP, RooflineRow, ThreadGroup};
+use purlin_analysis::text::printable;
 use purlin_analysis::units::{MISSING, counted, duration, large_bytes, quantity, ratio};
 
 /// One line of a grid.
@@ -28,6 +29,11 @@ impl<'a> Line<'a> {
         let place = location(Some(&name), row.file.as_deref(), row.line, short_module(row));
         let place = if row.scope == LOOP { format!("loop {place}") } else { place };
         Line { place, ..Line::of(name, row) }
+    }
+
+    pub fn of_region(row: &'a RooflineRow) -> Self {
+        let place = location(None, row.file.as_deref(), row.line, None);
+        Line { place, ..Line::of(format!("region {}", printable(&row.name)), row) }
     }
 
     pub fn of_group(group: &'a ThreadGroup) -> Self {

@@ -17,6 +17,8 @@ use purlin_analysis::text::printable;
 
 /// The summary leaves out code with less than this of the run.
 const NEGLIGIBLE: f64 = 0.005;
+/// It has room for no more of the user's regions.
+const SUMMARY_REGIONS: usize = 4;
 
 fn of_scope<'a>(tables: &'a Tables, scope: &str) -> Vec<&'a RooflineRow> {
     tables.roofline.iter().filter(|row| row.scope == scope).collect()
@@ -65,7 +67,10 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
     let kernels = roofline::kernels(&tables.roofline);
     let notable = kernels.iter().filter(|(_, weight)| *weight >= NEGLIGIBLE).take(limit);
     let notable = Vec::from_iter(notable.map(|&(row, _)| Line::of_code(row)));
+    let regions = of_scope(tables, roofline::REGION);
+    let marked = heaviest(&regions, program, limit, Line::of_region);
     if length == Length::Summary {
+        lines.extend(marked.iter().take(room.rows.min(SUMMARY_REGIONS)).cloned());
         lines.extend(notable.iter().cloned());
     }
     grids::verdicts(page, &lines, basis);
@@ -78,7 +83,8 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
         page.paragraph(Ink::Plain, "", &notes::roofs(basis, program, &functions, length));
     }
     let mut traffic = notes::traffic(basis, room.is_terse).to_owned();
-    let is_open = lines.iter().chain(&notable).any(|line| line.row.verdict.is_none());
+    let is_open =
+        lines.iter().chain(&marked).chain(&notable).any(|line| line.row.verdict.is_none());
     if is_open && basis.simulation.is_on && missing_roofs(basis).is_none() {
         traffic += " A verdict is left out where the figures allow two.";
     }
@@ -90,8 +96,10 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
     plot::section(page, tables);
     let loops = of_scope(tables, roofline::LOOP);
     let telling = notable.iter().filter(|line| line.row.scope == roofline::LOOP);
+    let longest = heaviest(&functions, program, limit, Line::of_code);
     for (title, remark, all, lines) in [
-        ("Work by function", "without callees", &functions, heaviest(&functions, program, limit)),
+        ("Work by region", "with callees", &regions, marked.clone()),
+        ("Work by function", "without callees", &functions, longest),
         ("Work by loop", "the innermost that matter", &loops, telling.cloned().collect()),
     ] {
         if !lines.is_empty() {
@@ -100,15 +108,20 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
             omitted(page, all.len(), lines.len(), "roofline");
         }
     }
-    if notable.iter().any(|line| line.row.dram_bytes.is_some()) {
+    if marked.iter().chain(&notable).any(|line| line.row.dram_bytes.is_some()) {
         page.heading(Ink::Strong, "Traffic", "bytes that each level gives and takes back");
-        grids::traffic(page, &[&lines[..1], &notable].concat());
+        grids::traffic(page, &[&lines[..1], &marked, &notable].concat());
     }
 }
 
-fn heaviest<'a>(rows: &[&'a RooflineRow], program: &RooflineRow, limit: usize) -> Vec<Line<'a>> {
+fn heaviest<'a>(
+    rows: &[&'a RooflineRow],
+    program: &RooflineRow,
+    limit: usize,
+    line: fn(&'a RooflineRow) -> Line<'a>,
+) -> Vec<Line<'a>> {
     let mut rows = rows.to_vec();
     rows.sort_by_key(|row| std::cmp::Reverse(row.flops.saturating_add(row.instructions)));
     rows.sort_by(|a, b| roofline::weight(b, program).total_cmp(&roofline::weight(a, program)));
-    rows.into_iter().take(limit).map(Line::of_code).collect()
+    rows.into_iter().take(limit).map(line).collect()
 }

@@ -1,6 +1,7 @@
 //! Gives each thread's accesses to the cache model, and keeps what that measures in the live file.
 
 mod shared;
+mod shelf;
 
 use crate::guest::allocator;
 use crate::guest::lock::Once;
@@ -11,11 +12,13 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::sync::atomic::AtomicU64;
 use purlin_caches::{Core, LastLevel, Machine, SYSFS, Tally, Turn, count_runs};
-use purlin_format::caches::{CacheModel, CacheSim, GROUPS, INEXACT, Measured, word};
+use purlin_format::caches::{CacheModel, CacheSim, INEXACT, Measured, word};
+use purlin_format::phases::PhaseId;
 use purlin_format::records::ThreadId;
 use purlin_format::system;
 use purlin_translate::{Access, Consumer, Simulation};
 use shared::Shared;
+use shelf::{Shelf, Tallies};
 
 /// Under `full`, a thread looks which CPU it is on once in so many drains.
 const DRAINS_PER_LOOK: u32 = 256;
@@ -76,7 +79,8 @@ impl Model {
 
     pub fn consumer(self, thread: ThreadId) -> Box<dyn Consumer> {
         let (core, turn, tallies, drains, has_samples) = Default::default();
-        Box::new(Simulator { model: self, thread, core, turn, tallies, drains, has_samples })
+        let shelf = Shelf::new(self.process.lane(thread));
+        Box::new(Simulator { model: self, thread, core, turn, tallies, shelf, drains, has_samples })
     }
 
     fn is_sampled(&self) -> bool {
@@ -96,8 +100,8 @@ struct Simulator {
     /// Made at its first accesses: most short threads meet no burst.
     core: Option<Core<'static>>,
     turn: Turn,
-    /// By group, and by counter.
-    tallies: [Vec<Option<&'static Tally>>; GROUPS],
+    tallies: Tallies,
+    shelf: Shelf,
     drains: u32,
     has_samples: bool,
 }
@@ -107,6 +111,7 @@ fn new_tally(
     process: &Process,
     record: Measured,
     tallies: &mut Vec<Option<&'static Tally>>,
+    shelf: &mut Shelf,
 ) -> Option<&'static Tally> {
     if process.is_locked_here() || allocator::is_running_out() {
         return None;
@@ -117,6 +122,7 @@ fn new_tally(
         tallies.resize(counter + 1, None);
     }
     tallies[counter] = Some(tally);
+    shelf.keep(&record, tally);
     Some(tally)
 }
 
@@ -134,6 +140,7 @@ impl Consumer for Simulator {
     }
 
     fn begin_burst(&mut self) {
+        self.shelf.drained();
         if self.model.is_sampled() {
             let (schedule, now) = (self.model.shared.schedule, system::monotonic());
             schedule.start_if_due(now);
@@ -159,16 +166,17 @@ impl Consumer for Simulator {
                 core.run(accesses, burst, |_| &unkept)
             }
             Some(group) => {
-                let tallies = &mut self.tallies[group];
+                let phase = self.shelf.turn(&mut self.tallies);
+                let (tallies, shelf) = (&mut self.tallies[group], &mut self.shelf);
                 let mut tally_of = |counter: u32| match tallies.get(counter as usize) {
                     Some(&Some(tally)) => tally,
                     _ => {
-                        let record = Measured { thread, counter, group: group as u32 };
-                        new_tally(model.process, record, tallies).unwrap_or(&DISCARDED)
+                        let record = Measured { thread, counter, group: group as u32, phase };
+                        new_tally(model.process, record, tallies, shelf).unwrap_or(&DISCARDED)
                     }
                 };
-                // Under `full` the counts say as much.
-                if burst.is_some() {
+                // Under `full` the counts say as much, but not which runs a phase has had measured.
+                if burst.is_some() || phase != PhaseId::NONE {
                     count_runs(accesses, &mut tally_of);
                 }
                 core.run(accesses, burst, tally_of)
@@ -180,6 +188,7 @@ impl Consumer for Simulator {
     }
 
     fn goes_on(&mut self) -> bool {
+        self.shelf.drained();
         if self.model.is_sampled() {
             return self.turn.goes_on(self.model.shared.schedule, system::monotonic());
         }
