@@ -91,6 +91,7 @@ impl Proposal {
         };
         let mut wanted = Vec::from_iter(costs.keys().copied());
         wanted.retain(|&index| is_small(index) && costs[&index].calls >= limits.calls);
+        wanted.retain(|&index| !regions[index].is_found_loop());
 
         let (mut proposal, mut taken) = (Proposal::default(), HashSet::new());
         for index in wanted {

@@ -24,6 +24,7 @@ pub mod imported;
 pub mod io;
 pub mod job;
 pub mod live;
+pub mod loops;
 pub mod mpip_flags;
 pub mod options;
 pub mod phases;

@@ -574,6 +574,7 @@ tags! {
     crate::annotations::Counter<'_> = 20,
     GroupFile<'_> = 21,
     crate::functions::Glob<'_> = 48,
+    crate::loops::LoopOutline<'_> = 49,
     crate::threads::Worker = 28,
     crate::threads::LockSite<'_> = 29,
     crate::heap::HeapPeak = 32,

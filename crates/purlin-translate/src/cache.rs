@@ -3,6 +3,7 @@
 
 use crate::Map;
 use crate::host::Mode;
+use crate::loops::Approach;
 use crate::points::{self, Point, PointKind, Points};
 use crate::stream::{Held, Simulation};
 use crate::x86_64::glue;
@@ -30,6 +31,7 @@ pub struct Place {
     call_site: bool,
     past_entry: bool,
     simulating: bool,
+    approach: Approach,
 }
 
 impl Place {
@@ -53,6 +55,15 @@ impl Place {
 
     pub fn is_past_entry(self) -> bool {
         self.past_entry
+    }
+
+    /// The name of the translation for branches that say this about its loop.
+    pub fn approached(self, approach: Approach) -> Self {
+        Self { approach, ..self }
+    }
+
+    pub fn approach(self) -> Approach {
+        self.approach
     }
 
     /// The name of its translation that stores addresses, which only the program has, or the plain one.

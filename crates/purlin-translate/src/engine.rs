@@ -238,7 +238,7 @@ pub extern "C" fn on_exit(thread: &mut Thread) {
     thread.serving = 0;
     let had_signal = signals::end_deferral(thread);
     if let Some(number) = thread.exit.checked_sub(HOOK_EXITS) {
-        return hooks::run(thread, [Hook::Entered, Hook::Returned, Hook::Moved][number as usize]);
+        return hooks::run(thread, Hook::ALL[number as usize]);
     }
     let next = match thread.exit {
         FULL_EXIT => stream::on_full(thread),

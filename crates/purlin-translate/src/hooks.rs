@@ -1,8 +1,9 @@
-//! Telling the host of calls and returns.
+//! Telling the host of calls, returns and loops.
 //!
 //! A function that ends with a jump returns by another's `ret`, which may lie anywhere. So a call
 //! marks the stack slot of its return address, and every `ret` looks for a mark.
 
+use crate::loops::Crossing;
 use crate::threads;
 use crate::x86_64::glue;
 use crate::x86_64::state::{Thread, register::*};
@@ -21,6 +22,8 @@ pub struct Hooks {
     pub jumped: fn(usize),
     /// After the stack pointer has been loaded in any other way, as for a coroutine.
     pub switched: fn(),
+    /// Where a function may have entered or left loops, with the stack pointer, RBP and RBX.
+    pub crossed: fn(&'static Crossing, usize, [usize; 2]),
 }
 
 static HOOKS: AtomicPtr<Hooks> = AtomicPtr::new(core::ptr::null_mut());
@@ -42,6 +45,13 @@ pub enum Hook {
     Returned,
     /// Its argument is 1 before a jump.
     Moved,
+    /// Its argument is the address of a [`Crossing`].
+    Crossed,
+}
+
+impl Hook {
+    /// By their numbers.
+    pub const ALL: [Self; 4] = [Self::Entered, Self::Returned, Self::Moved, Self::Crossed];
 }
 
 /// Whether a thread is in a hook, and how much of the program's registers is safe.
@@ -134,6 +144,22 @@ pub unsafe extern "C" fn on_moved(thread: *mut Thread, stack: usize, _: usize, j
     }
 }
 
+/// # Safety
+/// As for [`on_entered`], and `crossing` must be the address of one that is never freed.
+pub unsafe extern "C" fn on_crossed(
+    thread: *mut Thread,
+    stack: usize,
+    rbp: usize,
+    crossing: usize,
+    rbx: usize,
+) {
+    // SAFETY: the caller vouches for it.
+    if let Some(hooks) = installed().filter(|_| unsafe { !(*thread).borrows_storage }) {
+        // SAFETY: as above.
+        (hooks.crossed)(unsafe { &*(crossing as *const Crossing) }, stack, [rbp, rbx]);
+    }
+}
+
 /// Runs a hook from within the translator, which has saved all registers.
 pub fn run(thread: &mut Thread, hook: Hook) {
     let registers = thread.registers.general;
@@ -147,6 +173,9 @@ pub fn run(thread: &mut Thread, hook: Hook) {
             }
             Hook::Returned => on_returned(thread, stack),
             Hook::Moved => on_moved(thread, stack, 0, registers[RCX]),
+            Hook::Crossed => {
+                on_crossed(thread, stack, registers[RBP], registers[RCX], registers[RBX])
+            }
         }
     }
     thread.saved = Saved::NotInHook;

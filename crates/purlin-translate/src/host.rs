@@ -2,6 +2,7 @@
 
 use crate::{Consumer, Functions, Simulation};
 use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::ops::Range;
 use purlin_format::work::Counter;
 
@@ -33,6 +34,14 @@ pub struct Region {
     pub functions: Functions,
 }
 
+/// Calls whose exceptions are caught, or cleaned up after, in their own function.
+pub struct CallSite {
+    /// Their addresses.
+    pub range: Range<usize>,
+    /// Where the function then goes on.
+    pub landing_pad: usize,
+}
+
 /// What lies at an address that the program jumps to.
 pub enum Code {
     /// Code to translate. It must be readable.
@@ -59,6 +68,19 @@ pub trait Host: Send {
 
     /// Whether one of the host's functions starts at an address that [`Self::code_at`] has just placed.
     fn starts_function(&mut self, address: usize) -> bool;
+
+    /// Those of the function, or the cold part of one, that begins at `start`.
+    fn call_sites(&mut self, _start: usize) -> Vec<CallSite> {
+        Vec::new()
+    }
+
+    /// Whether the function that the module of `caller` imports through `slot` never returns.
+    fn never_returns(&mut self, _caller: usize, _slot: usize) -> bool {
+        false
+    }
+
+    /// Says that a function's loops cannot be found, and so do not go to the [`crate::Hooks`].
+    fn unknown_loops(&mut self) {}
 
     /// Records new counters, of code in one region. Their addresses are those in the process.
     fn describe(&mut self, first: u32, counters: &mut [Counter]) -> Option<()>;

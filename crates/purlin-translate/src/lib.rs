@@ -4,7 +4,8 @@
 //! The program runs from a code cache, in which each block of its instructions adds to a counter.
 //! The translator knows nothing of files or MPI: a [`Host`] finds code and keeps the counters.
 //! The host's own code is never translated. It runs natively when the program calls it, and calls
-//! the program's functions [`through`] the translator. Its [`Hooks`] hear of chosen functions' calls.
+//! the program's functions [`through`] the translator. Its [`Hooks`] hear of chosen functions' calls
+//! and loops.
 #![no_std]
 
 extern crate alloc;
@@ -17,6 +18,7 @@ mod engine;
 mod functions;
 mod hooks;
 mod host;
+mod loops;
 mod points;
 mod samples;
 mod signals;
@@ -27,7 +29,8 @@ mod x86_64;
 
 pub use functions::{Function, Functions, Piece};
 pub use hooks::{Hooks, save_all_registers};
-pub use host::{Code, Host, Mode, Region};
+pub use host::{CallSite, Code, Host, Mode, Region};
+pub use loops::{Crossing, Loop};
 pub use samples::{Relayed, Sampled, reserve_signal, sample};
 pub use stream::flushing::{flush_accesses, has_accesses};
 pub use stream::{Access, AccessKind, Consumer, Simulation, join_burst_at};

@@ -3,6 +3,7 @@
 use crate::append_only::AppendOnly;
 use crate::cache::{ARENA_BYTES, Place};
 use crate::host::Mode;
+use crate::loops::Approach;
 use crate::stream::Held;
 use alloc::boxed::Box;
 use core::sync::atomic::Ordering::{Acquire, Release};
@@ -43,7 +44,7 @@ pub struct Point {
     address: usize,
     /// From the start of its arena.
     pub offset: u32,
-    /// The place's mode, and whether it is past an entry and simulating: a bit for each.
+    /// The place's mode, and whether it is past an entry and simulating: a bit for each. Then its approach.
     variant: u8,
     /// The numbers of the [`Held`] registers, a nibble each; 0 for none, since RAX is never held.
     held: u8,
@@ -58,14 +59,17 @@ impl Point {
     pub fn new(offset: u32, place: Place, kind: PointKind, held: Option<Held>) -> Self {
         let variant = place.mode() as u8
             | u8::from(place.is_past_entry()) << 1
-            | u8::from(place.is_simulating()) << 2;
+            | u8::from(place.is_simulating()) << 2
+            | (place.approach() as u8) << 3;
         let held = held.map_or(0, |held| held.cursor << 4 | held.scratch);
         Self { address: place.address, offset, variant, held, kind, spilled: Self::NO_SPILL }
     }
 
     pub fn place(&self) -> Place {
         let mode = if self.variant & 1 == 0 { Mode::Program } else { Mode::Apart };
-        let place = Place::new(self.address, mode);
+        let approaches = [Approach::Unknown, Approach::Within, Approach::Across];
+        let place =
+            Place::new(self.address, mode).approached(approaches[usize::from(self.variant >> 3)]);
         place.past_entry(self.variant & 2 != 0).simulating(self.variant & 4 != 0)
     }
 

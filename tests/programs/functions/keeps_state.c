@@ -1,5 +1,5 @@
 /* A call keeps every register, the flags, the red zone and errno, as -fipa-ra may rely on: when it
- * is the first on its path, and later. */
+ * is the first on its path, and later. So do the ways into and out of its loop. */
 #include "../translator/registers.h"
 
 struct state {
@@ -26,7 +26,7 @@ __asm__(".macro save name; mov %\\name, after + 8 * (value - 0x100)(%rip); .endm
         ".macro copy_red_zone from, to\n"
         "  cld; lea \\from, %rsi; lea \\to, %rdi; mov $15, %ecx; rep movsq\n"
         ".endm\n"
-        ".text; .type callee, @function; callee: ret; .size callee, 1\n"
+        ".text; .type callee, @function; callee: jmp 1f; 1: jrcxz 1b; ret; .size callee, . - callee\n"
         "begin check_call\n"
         "  vectors load\n"
         "  ldmxcsr before + 248(%rip); fildq before + 256(%rip)\n"

@@ -132,6 +132,7 @@ fn options(analysis: &Analysis, items: &Items) -> BTreeSet<&'static str> {
     let options = [
         ("`purlin roofline`", any(|process| process.image.counting)),
         ("--functions", is_chosen),
+        ("--loops", any(|process| !process.loops.is_empty())),
         ("--heap", any(|process| process.heap.is_some())),
         ("--io", has_regions(Paradigm::Io)),
         ("--trace", any(|process| process.image.trace)),

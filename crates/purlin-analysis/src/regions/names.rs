@@ -5,6 +5,7 @@ use crate::symbols::{Definition, DefinitionCache, ModuleId, Trouble};
 use crate::{Progress, text};
 use purlin_format::demangle::without_clone_suffix;
 use purlin_format::filter::Groups;
+use purlin_format::loops::LoopCode;
 use purlin_format::read::Run;
 use purlin_format::records::{self, Paradigm, RegionId, Role};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -41,6 +42,11 @@ impl Region {
         self.role == Role::Condition
     }
 
+    /// Whether it is a loop of `--loops`. Filters know it only by its function's name.
+    pub fn is_found_loop(&self) -> bool {
+        (self.role, self.paradigm) == (Role::Loop, Paradigm::Compiler) && self.module.is_some()
+    }
+
     /// What the patterns of filter and group files are matched against.
     pub fn names(&self) -> [&[u8]; 2] {
         [self.name.as_bytes(), self.spelling.as_deref().unwrap_or(self.name.as_bytes())]
@@ -50,7 +56,7 @@ impl Region {
     /// copy one function to several addresses.
     fn identity(&self, module: Option<usize>, address: u64) -> impl Hash + Eq + use<> {
         let name = match self.paradigm {
-            Paradigm::Compiler if address > 0 => {
+            Paradigm::Compiler if address > 0 && self.role != Role::Loop => {
                 without_clone_suffix(&text::from_bytes(self.names()[1])).to_owned()
             }
             _ => self.name.to_string(),
@@ -82,6 +88,9 @@ struct Module {
     path: Arc<str>,
     addresses: BTreeSet<u64>,
     definitions: BTreeMap<u64, Definition>,
+    /// By their headers.
+    loops: BTreeMap<u64, LoopCode>,
+    loop_lines: BTreeMap<u64, Definition>,
 }
 
 impl Regions {
@@ -94,6 +103,7 @@ impl Regions {
             let addresses = Vec::from_iter(module.addresses.iter().copied());
             let (definitions, trouble) = cache.resolve(&module.id, &addresses);
             module.definitions = definitions.clone();
+            module.loop_lines = cache.loop_lines(&module.id, module.loops.values().collect());
             troubles.extend(trouble.map(|trouble| (module.path.clone(), trouble)));
         }
         progress("naming regions", count, count);
@@ -162,12 +172,16 @@ fn modules_of(run: &Run) -> (Vec<Module>, Vec<HashMap<records::ModuleId, usize>>
                 let id = identity(module);
                 *known.entry(without_path(&id)).or_insert_with(|| {
                     let path = text::from_path(&id.path).into();
-                    let (addresses, definitions) = Default::default();
-                    modules.push(Module { id, path, addresses, definitions });
+                    let (addresses, definitions, loops, loop_lines) = Default::default();
+                    modules.push(Module { id, path, addresses, definitions, loops, loop_lines });
                     modules.len() - 1
                 })
             });
             modules[index].addresses.insert(region.address);
+            if let Some(outline) = process.loops.get(&region.id) {
+                let code = || outline.code(region.address);
+                modules[index].loops.entry(region.address).or_insert_with(code);
+            }
         }
         own
     });
@@ -203,9 +217,23 @@ fn named(record: &records::Region, module: Option<&Module>, groups: &Groups) -> 
         region.name = (given + &name).into();
         region.spelling = symbol.map(|symbol| [&record.name, symbol.as_bytes()].concat());
         (region.file, region.line) = (file.map(Arc::from), line);
+        if region.is_found_loop() {
+            name_loop(&mut region, address, module.and_then(|it| it.loop_lines.get(&address)));
+        }
     }
     if let Some(group) = groups.group_of(&region.names()) {
         region.group = text::from_bytes(group).into();
     }
     region
+}
+
+/// Turns the region of the function around `header` into that of the loop.
+fn name_loop(region: &mut Region, header: u64, place: Option<&Definition>) {
+    let Definition { file, line, .. } = place.cloned().unwrap_or_default();
+    let place = match file.as_deref().zip(line) {
+        Some((file, line)) => format!("{}:{line}", text::base_name(file)),
+        None => format!("{header:#x}"),
+    };
+    region.name = format!("{}: loop at {place}", region.name).into();
+    (region.file, region.line) = (file.map(Arc::from), line);
 }

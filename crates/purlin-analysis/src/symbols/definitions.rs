@@ -3,10 +3,12 @@
 
 use super::cache::{Store, key};
 use super::declarations::declarations;
+use super::loops::sources_of;
 use super::module::{files_of, line_loader};
 use super::{ModuleId, Trouble, dwarf};
 use crate::text;
 use purlin_format::demangle::{demangle, demangle_fortran, without_clone_suffix};
+use purlin_format::loops::LoopCode;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io;
@@ -69,6 +71,26 @@ impl DefinitionCache {
             _ => {}
         }
         (stored, trouble)
+    }
+
+    /// The file and line of each loop, by its header. The headers must ascend.
+    pub fn loop_lines(
+        &mut self,
+        module: &ModuleId,
+        mut loops: Vec<&LoopCode>,
+    ) -> BTreeMap<u64, Definition> {
+        if loops.is_empty() {
+            return BTreeMap::new();
+        }
+        // A function may start with a loop, so they are kept apart.
+        let stored = self.0.entries.entry(key(module) + " loops").or_default();
+        loops.retain(|code| !stored.contains_key(&code.header));
+        for (code, source) in loops.iter().zip(sources_of(module, &loops).unwrap_or_default()) {
+            let (file, line) = source.map(|source| (source.file, source.line)).unzip();
+            stored.insert(code.header, Definition { file, line, ..Definition::default() });
+            self.0.changed = true;
+        }
+        stored.clone()
     }
 
     /// Replaces the file atomically, if anything new was learnt.

@@ -5,27 +5,13 @@ use super::module::{files_of, line_loader};
 use super::{IndirectJump, ModuleId, dwarf, jump_tables};
 use addr2line::Loader;
 use addr2line::gimli::ReaderOffset;
+use purlin_format::loops::LoopCode;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io;
-use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
-
-/// A loop's addresses.
-pub struct LoopCode {
-    /// Where each round begins.
-    pub header: u64,
-    /// All its code.
-    pub ranges: Vec<Range<u64>>,
-    /// In the instructions that lead back to the header.
-    pub latches: Vec<u64>,
-    /// In those that decide whether there is another round.
-    pub tests: Vec<u64>,
-    /// In the branches that leave it.
-    pub exits: Vec<u64>,
-}
 
 /// Where the source has a loop.
 #[derive(Clone, Serialize, Deserialize)]
@@ -84,18 +70,8 @@ impl LoopCache {
             |code: &&LoopCode| stored.get(&code.header).is_none_or(|old| old.0 != size(code));
         let mut open: Vec<&LoopCode> = loops.iter().filter(is_open).collect();
         open.sort_unstable_by_key(|code| code.header);
-        if !open.is_empty()
-            && let Ok(files) = files_of(module, &[])
-            && let Some(loader) = line_loader(&files)
-        {
-            let headers: Vec<u64> = open.iter().map(|code| code.header).collect();
-            let symbols: Vec<_> =
-                files.iter().map(|file| file.covering_symbols(&headers)).collect();
-            let mut lines = Lines { loader: &loader, known: FxHashMap::default() };
-            for (index, code) in open.into_iter().enumerate() {
-                let symbol = symbols.iter().find_map(|of_file| of_file[index].as_ref());
-                let is_described = dwarf::describes(&loader, code.header, symbol);
-                let source = is_described.then(|| lines.source(code)).flatten();
+        if let Some(sources) = sources_of(module, &open) {
+            for (code, source) in open.into_iter().zip(sources) {
                 stored.insert(code.header, (size(code), source));
             }
             self.0.changed = true;
@@ -107,6 +83,24 @@ impl LoopCache {
     pub fn store(&mut self) -> io::Result<()> {
         self.0.store()
     }
+}
+
+/// The places of loops with ascending headers. None if there are none, or the module has no lines.
+pub(super) fn sources_of(
+    module: &ModuleId,
+    loops: &[&LoopCode],
+) -> Option<Vec<Option<LoopSource>>> {
+    loops.first()?;
+    let files = files_of(module, &[]).ok()?;
+    let loader = line_loader(&files)?;
+    let headers: Vec<u64> = loops.iter().map(|code| code.header).collect();
+    let symbols: Vec<_> = files.iter().map(|file| file.covering_symbols(&headers)).collect();
+    let mut lines = Lines { loader: &loader, known: FxHashMap::default() };
+    let sources = loops.iter().enumerate().map(|(index, code)| {
+        let symbol = symbols.iter().find_map(|of_file| of_file[index].as_ref());
+        dwarf::describes(&loader, code.header, symbol).then(|| lines.source(code))?
+    });
+    Some(sources.collect())
 }
 
 /// An instruction's place in one of the functions that are inlined into each other there.

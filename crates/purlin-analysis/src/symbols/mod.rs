@@ -21,7 +21,7 @@ pub use self::definitions::{Definition, DefinitionCache};
 pub(crate) use self::functions::STUBS;
 pub use self::functions::{Function, FunctionCache};
 pub use self::jump_tables::IndirectJump;
-pub use self::loops::{LoopCache, LoopCode, LoopSource};
+pub use self::loops::{LoopCache, LoopSource};
 pub use self::module::{ModuleId, Resolved, Trouble, locate, resolve};
 pub use self::sampled::SampleCache;
 

@@ -43,6 +43,10 @@ pub const HEAP: &str = "PURLIN_HEAP";
 pub const IO: &str = "PURLIN_IO";
 /// Globs of the functions to record through the translator, joined by `;`.
 pub const FUNCTIONS: &str = "PURLIN_FUNCTIONS";
+/// Whether to record those functions' loops too.
+pub const LOOPS: &str = "PURLIN_LOOPS";
+/// The depth of the innermost loops to record. It implies [`LOOPS`].
+pub const LOOP_DEPTH: &str = "PURLIN_LOOP_DEPTH";
 /// A filter file.
 pub const FILTER: &str = "PURLIN_FILTER";
 /// A group file.
@@ -115,6 +119,8 @@ pub struct Options {
     pub annotations: bool,
     /// Globs of the functions to record through the translator.
     pub functions: Vec<Vec<u8>>,
+    /// The depth to which their loops are recorded; 0 for none.
+    pub loop_depth: u32,
     /// The filter file's absolute path.
     pub filter: Option<Vec<u8>>,
     /// The group file's absolute path.
@@ -185,6 +191,7 @@ impl Options {
         let verbosity = reader.count("VT_VERBOSE");
         let counting = reader.switch(&[ROOFLINE]).unwrap_or(false);
         let cache_sim = reader.value(&[CACHE_SIM], CacheSim::WANTED, CacheSim::parse);
+        let functions = reader.list(FUNCTIONS, b";");
         let options = Self {
             trace,
             counting,
@@ -214,7 +221,8 @@ impl Options {
             mpi_regions: reader.switch(&["VT_MPITRACE"]).unwrap_or(true),
             openmp_regions: reader.switch(&["VT_OMPTRACE"]).unwrap_or(true),
             annotations: trace || mode.is_none_or(|mode| mode.trace),
-            functions: reader.list(FUNCTIONS, b";"),
+            loop_depth: loop_depth(&mut reader, !functions.is_empty()),
+            functions,
             filter: reader.path(FILTER, "VT_FILTER_SPEC"),
             groups: reader.path(GROUPS, "VT_GROUPS_SPEC"),
             max_size: reader.value(&[MAX_SIZE], values::SIZE, values::size),
@@ -246,4 +254,17 @@ impl Options {
             .into_iter()
             .filter_map(|(name, path)| Some((name, path.as_deref()?)))
     }
+}
+
+fn loop_depth(reader: &mut Reader<impl Environment>, has_functions: bool) -> u32 {
+    let depth = reader.value(&[LOOP_DEPTH], "a number from 1", |text| {
+        text.parse().ok().filter(|&depth| depth > 0)
+    });
+    let is_wanted = reader.switch(&[LOOPS]).unwrap_or(depth.is_some());
+    if is_wanted && !has_functions {
+        let complaint = "--loops (PURLIN_LOOPS) needs --functions (PURLIN_FUNCTIONS) to say whose \
+                         loops to record, such as '*'";
+        reader.complaints.push(complaint.into());
+    }
+    if is_wanted && has_functions { depth.unwrap_or(u32::MAX) } else { 0 }
 }

@@ -12,6 +12,7 @@ use crate::imported::{Imported, NamedFrame};
 use crate::io::{File, FileTotals, SystemIo};
 use crate::live::{Ending, Endpoint, Framing, cell_words, check, checked_value, extend_check};
 use crate::live::{header, thread, words_of};
+use crate::loops::LoopOutline;
 use crate::records::*;
 use crate::threads::{LockSite, Worker};
 use crate::user::{TimeSync, UserComm};
@@ -126,6 +127,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         caches: None,
         phases: Default::default(),
         globs: Default::default(),
+        loops: Default::default(),
         heap: None,
         samples: Default::default(),
         user_comms: Default::default(),
@@ -241,6 +243,10 @@ fn add(process: &mut Process, record: &Located, cells: &mut Cells) -> Option<()>
         Glob::TAG => {
             let glob: Glob = record.decode()?;
             process.globs.insert(glob.text.into(), glob.matched);
+        }
+        LoopOutline::TAG => {
+            let outline: LoopOutline = record.decode()?;
+            process.loops.insert(outline.region, outline);
         }
         Mark::TAG => process.marks.push(record.decode()?),
         Note::TAG => process.notes.push(record.decode()?),

@@ -80,6 +80,8 @@ pub struct Process {
     pub phases: super::Phases,
     /// The globs of `--functions`, each with whether it matched here.
     pub globs: BTreeMap<Vec<u8>, bool>,
+    /// The code of the regions of `--loops`.
+    pub loops: BTreeMap<RegionId, crate::loops::LoopOutline<'static>>,
     /// Its allocations, if they were watched.
     pub heap: Option<super::Heap>,
     /// Its CPU samples.

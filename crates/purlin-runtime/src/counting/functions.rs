@@ -94,7 +94,8 @@ impl Selection {
         let Some((object, path)) = (!self.globs.is_empty()).then(module).flatten() else {
             return Functions::default();
         };
-        let functions = Functions::new(self.choose(process, &object, path));
+        let functions =
+            Functions::new(self.choose(process, &object, path), process.options.loop_depth);
         self.modules.push((object.span(), functions.clone()));
         functions
     }

@@ -1,11 +1,12 @@
-//! What the translator calls at the start and end of a function that `--functions` has chosen.
+//! What the translator calls at the start and end of a function that `--functions` has chosen,
+//! and of its loops.
 
 use crate::arch::Registers;
 use crate::guest::loader;
 use crate::guest::lock::Once;
 use crate::thread;
 use core::ops::Range;
-use purlin_translate::Hooks;
+use purlin_translate::{Crossing, Hooks};
 
 /// Set beside the address in the token of a function that this library has a wrapper for,
 pub const WRAPPED: usize = 1 << 63;
@@ -17,7 +18,7 @@ static OWN_CODE: Once<Range<usize>> = Once::new();
 pub fn prepare() -> &'static Hooks {
     let own = loader::with_object_at(loader::own_address(), |object| object.span());
     OWN_CODE.set(own.unwrap_or_default());
-    &Hooks { entered, returned, jumped, switched }
+    &Hooks { entered, returned, jumped, switched, crossed }
 }
 
 fn entered(token: usize, slot: usize, bases: [usize; 2]) {
@@ -53,6 +54,12 @@ fn returned(slot: usize) {
 
 fn jumped(stack: usize) {
     thread::before_jump(stack, |recorder| recorder.unwound_to(stack));
+}
+
+fn crossed(crossing: &'static Crossing, stack: usize, bases: [usize; 2]) {
+    // The unwinder looks at the byte before a return address.
+    let at = Registers { return_address: crossing.address + 1, stack, bases };
+    thread::with(|state| state.recorder.cross(crossing.into, at));
 }
 
 fn switched() {

@@ -3,6 +3,7 @@
 
 mod caches;
 mod code;
+mod departures;
 mod exec;
 mod functions;
 mod hooks;
@@ -23,7 +24,7 @@ use purlin_format::functions::MISSED;
 use purlin_format::records::ThreadId;
 use purlin_format::system;
 use purlin_format::work::{Count, Counter, CounterPages, Counters, PARTIAL, Tally, TallyEnd};
-use purlin_translate::{Code, Consumer, Host, Simulation};
+use purlin_translate::{CallSite, Code, Consumer, Host, Simulation};
 
 const NO_MEMORY: &str = "there is no memory for the translator";
 
@@ -99,6 +100,21 @@ impl Host for Counting {
 
     fn starts_function(&mut self, address: usize) -> bool {
         self.code.starts_function(address)
+    }
+
+    fn call_sites(&mut self, start: usize) -> Vec<CallSite> {
+        let file = self.code.file(start);
+        file.and_then(|(object, _)| departures::call_sites(&object, start)).unwrap_or_default()
+    }
+
+    fn never_returns(&mut self, caller: usize, slot: usize) -> bool {
+        self.code.file(caller).is_some_and(|(object, _)| departures::never_returns(&object, slot))
+    }
+
+    fn unknown_loops(&mut self) {
+        let text =
+            "the jumps of some functions cannot be followed: --loops records none of their loops";
+        self.process.note(purlin_format::loops::MISSED, text);
     }
 
     fn describe(&mut self, first: u32, counters: &mut [Counter]) -> Option<()> {

@@ -67,6 +67,7 @@ impl Recorder {
         self.tree.usages_by_key.get(&key).copied().or_else(|| match subject {
             Subject::Region(region) => self.learn_usage(key, region),
             Subject::Function(address) => self.learn_usage(key, &Region::function(address)),
+            Subject::Loop(found) => self.learn_usage(key, &Region::of_loop(&found.code)),
         })
     }
 

@@ -250,11 +250,16 @@ impl Recorder {
             self.close_within(frame, now);
         }
         while let Some(top) = Some(self.tree.top.get()).filter(|&top| returns(top)) {
-            match top.effort.get() {
-                Effort::Count => self.tree.pop(top),
-                Effort::Time => self.finish_leaving(Pending(top)),
-                Effort::Care => self.close(self.now()),
-            }
+            self.leave_top(top);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn leave_top(&mut self, top: Link) {
+        match top.effort.get() {
+            Effort::Count => self.tree.pop(top),
+            Effort::Time => self.finish_leaving(Pending(top)),
+            Effort::Care => self.close(self.now()),
         }
     }
 
@@ -262,30 +267,39 @@ impl Recorder {
     #[inline]
     pub fn begin_region(&mut self, region: &'static Region, at: Registers) -> u64 {
         self.settle(|| at);
-        let subject = Subject::Region(region);
-        let known = self.tree.known_child(subject.key());
-        let frame = known.filter(|frame| frame.tie.get() == Tie::Loose).or_else(|| {
-            let (frame, is_lasting) = self.admit(subject)?;
-            frame.tie.set(Tie::Loose);
-            frame.drop.set(UNCHECKED);
-            if is_lasting {
-                self.tree.remember(frame);
-            }
-            Some(frame)
-        });
-        let time = frame.and_then(|frame| {
-            self.open(frame, |this| {
-                let parent = this.tree.top.get();
-                frame.stack.set(parent.stack.get());
-                frame.size.set(parent.size.get());
-                frame.returns_to.set(parent.returns_to.get());
-                this.tree.top.set(frame);
-            })
-        });
+        let parent = self.tree.top.get();
+        let time = self.begin_within(Subject::Region(region), Tie::Loose);
         if self.process.options.counting && region.paradigm == Paradigm::User {
-            frame.into_iter().for_each(|frame| self.begin_counted(frame));
+            let frame = self.tree.top.get();
+            // A region that was not admitted has opened no frame.
+            if !core::ptr::eq(frame, parent) {
+                self.begin_counted(frame);
+            }
         }
         time.unwrap_or_else(|| self.now())
+    }
+
+    /// Opens a frame that shares the top one's place. Gives the time if it is timed.
+    #[inline(always)]
+    pub(super) fn begin_within(&mut self, subject: Subject, tie: Tie) -> Option<u64> {
+        let known = self.tree.known_child(subject.key());
+        let frame =
+            known.filter(|frame| frame.tie.get() == tie || frame.is_loop()).or_else(|| {
+                let (frame, is_lasting) = self.admit(subject)?;
+                frame.drop.set(UNCHECKED);
+                if is_lasting {
+                    self.tree.remember(frame);
+                }
+                Some(frame)
+            })?;
+        frame.tie.set(tie);
+        self.open(frame, |this| {
+            let parent = this.tree.top.get();
+            frame.stack.set(parent.stack.get());
+            frame.size.set(parent.size.get());
+            frame.returns_to.set(parent.returns_to.get());
+            this.tree.top.set(frame);
+        })
     }
 
     /// Ends a region that was begun; without one, the innermost that was marked by hand.
@@ -316,9 +330,13 @@ impl Recorder {
             due.inspect(|due| due.set(due.get() - 1));
             return if due.is_some() { Ended::Nested } else { Ended::Stray };
         };
+        // A compiler may move a region's end into a loop, which is no mistake of the program's.
+        let is_nested =
+            top.outwards().find(|it| !it.is_loop()).is_some_and(|it| ptr::eq(it, frame));
         self.close_within(frame, now);
         self.close(now);
-        if ptr::eq(top, frame) { Ended::Nested } else { Ended::ClosedOthers }
+        self.close_left_loops();
+        if is_nested { Ended::Nested } else { Ended::ClosedOthers }
     }
 
     /// Whether the innermost frame is neither filtered nor switched off.

@@ -10,6 +10,7 @@ mod facts;
 mod gpu;
 mod interrupting;
 mod lock_sites;
+mod loops;
 pub mod metrics;
 mod missed;
 mod modules;

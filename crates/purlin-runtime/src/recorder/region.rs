@@ -4,7 +4,9 @@ use super::control;
 use super::process::Process;
 use super::registry::{Registry, keep};
 use crate::guest::hash::hash_of;
+use purlin_format::loops::{LoopCode, LoopOutline};
 use purlin_format::records::{self, Paradigm, RegionId, Role};
+use purlin_translate::Loop;
 
 static REGIONS: Registry<Region> = Registry::new();
 
@@ -18,6 +20,7 @@ pub struct Region {
     pub paradigm: Paradigm,
     /// The code that names it, or 0.
     pub(super) code: usize,
+    loop_code: Option<&'static LoopCode>,
     handle: u32,
 }
 
@@ -29,12 +32,28 @@ impl Region {
         paradigm: Paradigm,
     ) -> Self {
         let (name, group) = (name.as_bytes(), group.as_bytes());
-        Self { name, group, file: b"", line: 0, role, paradigm, code: 0, handle: 0 }
+        Self {
+            name,
+            group,
+            file: b"",
+            line: 0,
+            role,
+            paradigm,
+            code: 0,
+            loop_code: None,
+            handle: 0,
+        }
     }
 
     /// A function, which is named offline.
     pub(super) const fn function(code: usize) -> Self {
         Self { code, ..Self::new("", "Application", Role::Function, Paradigm::Compiler) }
+    }
+
+    /// A loop, which is named offline too.
+    pub(super) const fn of_loop(code: &'static LoopCode) -> Self {
+        let nameless = Self::new("", "LOOP", Role::Loop, Paradigm::Compiler);
+        Self { code: code.header as usize, loop_code: Some(code), ..nameless }
     }
 
     /// The one region with this name, group and paradigm. The first file and line hold.
@@ -49,7 +68,7 @@ impl Region {
     ) -> Option<&'static Self> {
         let make = |handle| {
             let [name, group, file] = [name, group, file].map(keep);
-            Self { name, group, file, line, role, paradigm, code: 0, handle }
+            Self { name, group, file, line, role, paradigm, code: 0, loop_code: None, handle }
         };
         REGIONS.intern(hash_of(name), |known| known.is(name, group, paradigm), make)
     }
@@ -105,6 +124,7 @@ pub enum Subject {
     Region(&'static Region),
     /// A function, by its address.
     Function(usize),
+    Loop(&'static Loop),
 }
 
 impl Subject {
@@ -114,6 +134,7 @@ impl Subject {
         match self {
             Self::Region(region) => &raw const *region as usize,
             Self::Function(address) => address,
+            Self::Loop(found) => &raw const *found as usize,
         }
     }
 }
@@ -135,6 +156,9 @@ impl Process {
             let [name, group, file] = [name, group, file].map(Into::into);
             let record =
                 records::Region { id, name, group, role, paradigm, file, line, module, address };
+            if let Some(code) = region.loop_code {
+                shared.live.append(&LoopOutline::new(id, code), 0)?;
+            }
             shared.live.append(&record, 0)?;
             shared.regions.insert(key, id);
             Ok(id)

@@ -83,7 +83,9 @@ impl Recorder {
         let is_plain = match top.stack.get() {
             0 => self.tree.suspended.is_empty(),
             // The translator reports every way out of a frame.
-            above if top.tie.get() == Tie::Call => !self.tree.switches && stack < above,
+            above if top.tie.get() == Tie::Call || top.is_loop() => {
+                !self.tree.switches && stack < above
+            }
             above => top.size.get() == 0 && stack < above,
         };
         let is_within = at_home && is_plain || self.tree.is_checked(stack);

@@ -53,6 +53,10 @@ pub(super) enum Tie {
     Wrapper,
     /// Not at all: it shares its parent's place.
     Loose,
+    /// To its parent's place, as a loop of that function.
+    Loop,
+    /// The same once the program has left the loop. It waits for a region that began within it.
+    LeftLoop,
     /// It is the root of a stack.
     Root,
 }
@@ -99,6 +103,10 @@ impl Frame {
 
     pub fn is_root(&self) -> bool {
         self.tie.get() == Tie::Root
+    }
+
+    pub fn is_loop(&self) -> bool {
+        matches!(self.tie.get(), Tie::Loop | Tie::LeftLoop)
     }
 
     /// It and its callers, without the root.

@@ -103,6 +103,12 @@ pub fn starts_function(object: &loader::Object, address: usize) -> bool {
     entry_for(object, address).is_some_and(|(entry, ..)| entry.initial_address() == address as u64)
 }
 
+/// The start of the code around `address`, and the address of its table for exceptions.
+pub fn exception_table(object: &loader::Object, address: usize) -> Option<(usize, usize)> {
+    let (entry, ..) = entry_for(object, address)?;
+    Some((entry.initial_address() as usize, entry.lsda()?.direct().ok()? as usize))
+}
+
 /// Whether a call that returns to `address` is made near the start of `function`'s own code, and
 /// not by a copy of it that was inlined.
 pub fn is_in_prologue(address: usize, function: usize) -> bool {

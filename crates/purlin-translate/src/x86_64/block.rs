@@ -3,6 +3,7 @@
 use crate::Functions;
 use crate::cost::{self, Cost};
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use iced_x86::{
     Code, Decoder, DecoderError, DecoderOptions, FlowControl, Instruction, InstructionInfoFactory,
@@ -121,14 +122,22 @@ pub struct Source<'a> {
     pub bytes: &'a [u8],
     /// Any store may change it, so a block ends after each, and the next one is checked.
     pub volatile: bool,
-    /// A block ends where one of them starts.
+    /// A block ends where one of them starts, and where their innermost loop changes.
     pub functions: &'a Functions,
 }
 
 impl Source<'_> {
-    fn decoder(&self, address: usize) -> Decoder<'_> {
+    pub fn decoder(&self, address: usize) -> Decoder<'_> {
         let bytes = self.bytes.get(address.wrapping_sub(self.start)..).unwrap_or_default();
         Decoder::with_ip(64, bytes, address as u64, DecoderOptions::NONE)
+    }
+
+    /// All that lie at these addresses, if they are known and cannot change.
+    pub fn instructions(&self, range: &Range<usize>) -> Option<Vec<Instruction>> {
+        let bytes = self.bytes.get(range.start.checked_sub(self.start)?..)?.get(..range.len())?;
+        let decoder = Decoder::with_ip(64, bytes, range.start as u64, DecoderOptions::NONE);
+        let known = decoder.into_iter().map(|one| (!one.is_invalid()).then_some(one));
+        (!self.volatile).then(|| known.collect())?
     }
 
     /// Decodes the block at `address` into `block`.
@@ -140,8 +149,8 @@ impl Source<'_> {
     ) -> Result<(), Obstacle> {
         block.clear();
         let (mut decoder, mut end) = (self.decoder(address), address);
-        let next_function = self.functions.next_start(address);
-        while block.len() < MAX_INSTRUCTIONS && Some(end) != next_function {
+        let border = self.functions.next_border(address);
+        while block.len() < MAX_INSTRUCTIONS && Some(end) != border {
             let instruction = decoder.decode();
             match obstacle(&instruction, decoder.last_error()) {
                 Some(obstacle) if block.is_empty() => return Err(obstacle),

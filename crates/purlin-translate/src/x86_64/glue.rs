@@ -174,6 +174,7 @@ global_asm!(
     "light_gate 0, {on_entered}",
     "light_gate 1, {on_returned}",
     "light_gate 2, {on_moved}",
+    "light_gate 3, {on_crossed}",
 
     ".macro native_glue mode, returns",
     // Calls the host's function natively, and then returns for it. Flags are dead on both sides.
@@ -290,6 +291,7 @@ global_asm!(
     on_entered = sym hooks::on_entered,
     on_returned = sym hooks::on_returned,
     on_moved = sym hooks::on_moved,
+    on_crossed = sym hooks::on_crossed,
     detached = const offset_of!(Thread, detached),
     extended = const REGISTERS + offset_of!(Registers, extended),
     general = const REGISTERS + offset_of!(Registers, general),
@@ -351,7 +353,7 @@ pub fn call_host(mode: Mode) -> usize {
 }
 
 pub fn hook(hook: Hook) -> usize {
-    [address!("hook_0"), address!("hook_1"), address!("hook_2")][hook as usize]
+    [address!("hook_0"), address!("hook_1"), address!("hook_2"), address!("hook_3")][hook as usize]
 }
 
 /// Saves what the light gate has not.

@@ -9,4 +9,5 @@ pub mod keys;
 mod operands;
 mod probes;
 pub mod state;
+mod survey;
 pub mod trace;

@@ -21,7 +21,7 @@ pub const TABLES_BYTES: usize = Table::COUNT as usize * 8 * TABLE_ENTRIES;
 pub const COUNTS: usize = TABLES + TABLES_BYTES;
 pub const MAX_COUNTERS: usize = 8 << 20;
 /// [`Thread::exit`] is this plus a hook's number if the translator is entered to run that.
-pub const HOOK_EXITS: u32 = u32::MAX - 2;
+pub const HOOK_EXITS: u32 = u32::MAX - 3;
 /// And this if the buffer of accesses is full.
 pub const FULL_EXIT: u32 = HOOK_EXITS - 1;
 

@@ -71,6 +71,12 @@ pub struct Args {
     /// [env: PURLIN_FUNCTIONS, joined by ;]
     #[arg(long, value_name = "GLOB", value_parser = NonEmptyStringValueParser::new())]
     pub functions: Vec<String>,
+    /// Record the loops of those functions too [env: PURLIN_LOOPS]
+    #[arg(long)]
+    pub loops: bool,
+    /// The same, but only to this depth; 1 is the outermost [env: PURLIN_LOOP_DEPTH]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub loop_depth: Option<u32>,
     /// A VampirTrace filter file: which regions to record [env: PURLIN_FILTER]
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub filter: Option<PathBuf>,
@@ -151,6 +157,8 @@ impl Args {
             (options::HEAP, switch(self.heap)),
             (options::IO, switch(self.io)),
             (options::FUNCTIONS, text(&functions)),
+            (options::LOOPS, switch(self.loops || self.loop_depth.is_some())),
+            (options::LOOP_DEPTH, self.loop_depth.map(|depth| depth.to_string().into())),
             (options::FILTER, self.filter.clone().map(OsString::from)),
             (options::GROUPS, self.groups.clone().map(OsString::from)),
             (options::MAX_SIZE, text(&self.max_size)),

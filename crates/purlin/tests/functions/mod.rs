@@ -1,6 +1,7 @@
 //! `--functions`: calls of a binary that was not instrumented.
 
 mod choice;
+mod loops;
 mod trees;
 mod unnoticed;
 
@@ -9,6 +10,7 @@ use std::collections::BTreeMap;
 use crate::support::{Run, Table};
 
 const ALL: &[&str] = &["--functions", "*"];
+const LOOPS: &[&str] = &["--functions", "*", "--loops"];
 
 /// The calls of each path, over all of the table's threads.
 fn paths(tree: &Table) -> BTreeMap<String, u64> {

@@ -2,12 +2,12 @@
 
 use std::fs;
 
-use super::{ALL, calls};
+use super::{ALL, LOOPS, calls};
 use crate::support::{Run, Scratch, compile};
 
 #[track_caller]
-fn check(scratch: &Scratch, file: &str, flags: &[&str]) -> Run {
-    let run = scratch.measure(ALL, [compile(file, &[&["-pthread"], flags].concat())]);
+fn check(scratch: &Scratch, file: &str, flags: &[&str], options: &[&str]) -> Run {
+    let run = scratch.measure(options, [compile(file, &[&["-pthread"], flags].concat())]);
     assert!(run.output.stdout.ends_with("ok\n") && run.output.stderr.is_empty(), "{}", run.output);
     let ticks = u64::from_le_bytes(fs::read(scratch.join("ticks")).unwrap().try_into().unwrap());
     assert_eq!([calls(&run, "tick"), calls(&run, "ran_last")], [ticks, 1]);
@@ -18,7 +18,10 @@ macro_rules! counted_exactly {
     ($($name:ident $($flag:literal)*,)*) => {$(
         #[test]
         fn $name() {
-            check(&Scratch::new(), concat!("translator/", stringify!($name), ".c"), &[$($flag),*]);
+            let file = concat!("translator/", stringify!($name), ".c");
+            for options in [ALL, LOOPS] {
+                check(&Scratch::new(), file, &[$($flag),*], options);
+            }
         }
     )*};
 }
@@ -38,7 +41,15 @@ counted_exactly! {
 #[test]
 fn a_call_keeps_all_registers() {
     let scratch = Scratch::new();
-    assert_eq!(calls(&check(&scratch, "functions/keeps_state.c", &[]), "callee"), 2000);
+    assert_eq!(calls(&check(&scratch, "functions/keeps_state.c", &[], ALL), "callee"), 2000);
+}
+
+#[test]
+fn a_loop_keeps_all_registers() {
+    let scratch = Scratch::new();
+    let regions = check(&scratch, "functions/keeps_state.c", &[], LOOPS).table("regions");
+    let own = regions.filter(|row| row.text("region").starts_with("callee: loop at "));
+    assert_eq!(own.sum("calls"), 2000);
 }
 
 #[test]

@@ -2,14 +2,14 @@
 
 use super::Loop;
 use super::flow::{Flow, Node, Sum};
-use super::nest::{self, Natural};
+use super::nest;
 use super::pieces::{Piece, Pieces};
-use crate::symbols::{IndirectJump, LoopCache, LoopCode, ModuleId, STUBS};
+use crate::symbols::{IndirectJump, LoopCache, ModuleId, STUBS};
 use crate::work::Function;
+use purlin_format::loops::{self, LoopCode, Natural};
 use purlin_format::work::BlockEnd;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::Arc;
 
 /// Appends the loops of `pieces`, with the jump tables and lines of `file`.
@@ -172,84 +172,29 @@ fn describe(natural: &Natural, flow: &Flow, pieces: &[Piece]) -> Option<(Loop, L
         return None;
     }
 
-    let last_byte = |node: usize| piece_of(node).end() - 1;
-    let top = test_at_top(natural, flow, pieces);
-    let iterations = top.and_then(|(test, first)| {
+    let node = |at: usize| loops::Node {
+        range: piece_of(at).start()..piece_of(at).end(),
+        instructions: piece_of(at).cost.instructions,
+        has_flops: !piece_of(at).cost.flops.is_empty(),
+        branches: flow.nodes[at].end == BlockEnd::Branch,
+        is_exit: flow.nodes[at].is_exit,
+        successors: &flow.nodes[at].successors,
+        predecessors: &flow.nodes[at].predecessors,
+    };
+    let iterations = natural.test_at_top(&node).and_then(|(test, first)| {
         let mut others = flow.nodes[first].predecessors.clone();
         others.retain(|&from| from != test);
         flow.arrivals_but_from(first, &others)
     });
-    let tests = match top {
-        Some((test, _)) => vec![last_byte(test), piece_of(natural.header).start()],
-        None => {
-            let tests = natural.latches.iter().filter_map(|&at| test_before(at, natural, flow));
-            tests.map(last_byte).collect()
-        }
-    };
-    let mut ranges: Vec<Range<u64>> = Vec::new();
-    for piece in natural.body.iter().map(|&node| piece_of(node)) {
-        match ranges.last_mut() {
-            Some(last) if last.end >= piece.start() => last.end = last.end.max(piece.end()),
-            _ => ranges.push(piece.start()..piece.end()),
-        }
-    }
-    let exits = natural.body.iter().copied().filter(|&node| leaves(node, natural, flow));
-    let exits = exits.filter(|&node| flow.nodes[node].end == BlockEnd::Branch);
-    let code = LoopCode {
-        exits: exits.map(last_byte).collect(),
-        header: piece_of(natural.header).start(),
-        ranges: ranges.clone(),
-        latches: natural.latches.iter().copied().map(last_byte).collect(),
-        tests,
-    };
+    let code = natural.code(&node);
     let found = Loop {
         function: piece_of(natural.header).function,
         header: code.header,
-        ranges,
+        ranges: code.ranges.clone(),
         entries,
         iterations: iterations.unwrap_or_else(|| Sum::runs_of(header)),
         header_piece: header.piece,
         ..Loop::default()
     };
     Some((found, code))
-}
-
-fn leaves(node: usize, natural: &Natural, flow: &Flow) -> bool {
-    let node = &flow.nodes[node];
-    node.is_exit || node.successors.iter().any(|&next| !natural.holds(next))
-}
-
-/// The test with which an unoptimised loop begins, and the body's first node. The test runs once
-/// more than the body, and that run is no round.
-fn test_at_top(natural: &Natural, flow: &Flow, pieces: &[Piece]) -> Option<(usize, usize)> {
-    let cost = |node: usize| &pieces[flow.nodes[node].piece].cost;
-    let (mut test, mut before) = (natural.header, vec![natural.header]);
-    while let [next] = flow.nodes[test].successors[..]
-        && next != natural.header
-        && flow.nodes[next].predecessors.len() == 1
-    {
-        test = next;
-        before.push(next);
-    }
-    let first = flow.nodes[test].successors.iter().copied().find(|&next| natural.holds(next))?;
-    let size = |nodes: &[usize]| -> u64 {
-        nodes.iter().map(|&node| u64::from(cost(node).instructions)).sum()
-    };
-    // An optimised loop may do its work before the test, and only a few moves after it.
-    let is_at_top = flow.nodes[test].end == BlockEnd::Branch
-        && leaves(test, natural, flow)
-        && !natural.latches.iter().any(|&latch| leaves(latch, natural, flow))
-        && before.iter().all(|&node| cost(node).flops.is_empty())
-        && 2 * size(&before) <= size(&natural.body);
-    is_at_top.then_some((test, first))
-}
-
-/// The branch that decides whether `latch` starts another round.
-fn test_before(latch: usize, natural: &Natural, flow: &Flow) -> Option<usize> {
-    let mut node = latch;
-    while flow.nodes[node].end != BlockEnd::Branch && node != natural.header {
-        let [only] = flow.nodes[node].predecessors[..] else { return None };
-        node = only;
-    }
-    Some(node).filter(|&node| leaves(node, natural, flow))
 }

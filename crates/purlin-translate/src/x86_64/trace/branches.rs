@@ -59,6 +59,13 @@ impl Builder<'_> {
                 self.work.code.put(&[0xb8, 0, 0, 0, 0]);
                 self.jump(from, target);
             }
+            _ if instruction.is_jcc_short_or_near() && self.left_behind(from, target).is_some() => {
+                let opposite = (instruction.condition_code() as u8 - 1) ^ 1;
+                let not_taken = self.work.code.forward(0x70 | opposite);
+                self.jump(from, target);
+                self.work.code.land(not_taken);
+                return Ok(true);
+            }
             _ if instruction.is_jcc_short_or_near() => {
                 let condition = instruction.condition_code() as u8 - 1;
                 self.exit(
@@ -177,11 +184,12 @@ impl Builder<'_> {
         code.put(&[0x0f, 0xb6, 0xc8, 0x65, 0x0f, 0xb6, 0x89]);
         code.put32(FILTER);
         let harmless = code.forward(JRCXZ);
-        self.exit(&[0xe9], ExitKind::Syscall(self.place(next)));
+        let after = self.place(next).approached(self.functions.approach(address, next));
+        self.exit(&[0xe9], ExitKind::Syscall(after));
         self.work.code.land(harmless);
         self.point(address);
         self.work.code.put(&[0x0f, 0x05]);
-        self.mark(next, PointKind::AfterSyscall);
+        self.cache.add_point(self.work.code.here(), after, PointKind::AfterSyscall, self.held);
         self.work.code.constant(RCX, next);
     }
 }

@@ -4,6 +4,7 @@ use super::Builder;
 use crate::cache::{ExitKind, Place};
 use crate::hooks::{self, Hook};
 use crate::host::Mode;
+use crate::loops::Approach;
 use crate::points::PointKind;
 use crate::x86_64::assembler::JRCXZ;
 use crate::x86_64::block::Decoded;
@@ -20,7 +21,8 @@ impl Builder<'_> {
 
     /// Where a branch of the instruction at `from` leads.
     pub(super) fn destination(&self, from: usize, to: usize, is_call: bool) -> Place {
-        self.place(to).past_entry(self.functions.continues(from, to, is_call))
+        let approach = if is_call { Approach::Unknown } else { self.functions.approach(from, to) };
+        self.place(to).past_entry(self.functions.continues(from, to, is_call)).approached(approach)
     }
 
     /// RAX and RCX must have been spilled.
@@ -33,6 +35,14 @@ impl Builder<'_> {
         code.aim(end, code.here());
     }
 
+    /// Calls a hook, and keeps all registers.
+    pub(super) fn report(&mut self, hook: Hook, argument: usize) {
+        self.work.code.spill_both();
+        self.work.code.constant(RCX, argument);
+        self.hook(hook);
+        self.work.code.restore_both();
+    }
+
     /// Starts a trace. No point lies before the hook, so a signal cannot make it run twice.
     pub(super) fn report_entry(&mut self, place: Place) {
         let Some(token) = self.functions.entered_at(place.address).map(|found| found.token) else {
@@ -41,10 +51,7 @@ impl Builder<'_> {
         self.entered = Some(place.address);
         if !place.is_past_entry() {
             self.mark(place.address, PointKind::Overhead);
-            self.work.code.spill_both();
-            self.work.code.constant(RCX, token);
-            self.hook(Hook::Entered);
-            self.work.code.restore_both();
+            self.report(Hook::Entered, token);
         }
     }
 
@@ -81,10 +88,7 @@ impl Builder<'_> {
         };
         if self.reports_calls() && instructions().any(|one| loads_stack(one) && leaves(one)) {
             self.mark(next, PointKind::Overhead);
-            self.work.code.spill_both();
-            self.work.code.constant(RCX, jumps.into());
-            self.hook(Hook::Moved);
-            self.work.code.restore_both();
+            self.report(Hook::Moved, jumps.into());
             self.mark(next, PointKind::Serving);
         }
     }

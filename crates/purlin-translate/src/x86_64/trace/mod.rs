@@ -3,6 +3,7 @@
 mod branches;
 mod calls;
 mod counting;
+mod loops;
 mod simulating;
 
 use super::assembler::{Assembler, JMP_SHORT};
@@ -10,6 +11,7 @@ pub use super::block::Obstacle;
 use super::block::{Decoded, Source};
 use super::state::register::RAX;
 use super::state::{CALLER, EXIT, NATIVE, NEXT, Table};
+use super::survey::survey;
 use super::{glue, keys};
 use crate::Functions;
 use crate::cache::{Cache, Entry, ExitKind, Place};
@@ -144,7 +146,9 @@ impl<'a> Builder<'a> {
 
     fn place(&self, address: usize) -> Place {
         let place = Place::new(address, self.mode).simulating(self.simulates());
-        place.past_entry(self.entered == Some(address))
+        place
+            .past_entry(self.entered == Some(address))
+            .approached(self.functions.approach(address, address))
     }
 
     fn jumps(&self) -> Table {
@@ -179,6 +183,9 @@ impl<'a> Builder<'a> {
 
     /// Stands for a jump of the instruction at `from`.
     fn jump(&mut self, from: usize, to: usize) {
+        if let Some(outside) = self.left_behind(from, to) {
+            self.report_crossing(from, outside);
+        }
         self.exit(&[0xe9], ExitKind::Branch(self.destination(from, to, false), false));
     }
 
@@ -248,6 +255,7 @@ impl<'a> Builder<'a> {
         let (address, functions) = (place.address, &self.functions.clone());
         let source =
             Source { start: region.range.start, bytes, volatile: region.volatile, functions };
+        survey(host, &source, address);
         // Nothing may be left behind by a failure that the program survives.
         source.block(address, &mut self.work.factory, &mut self.work.block)?;
         if is_loop {
@@ -255,11 +263,15 @@ impl<'a> Builder<'a> {
         }
         let start = self.work.code.here();
         self.report_entry(place);
+        if self.report_arrival(place) {
+            return Ok(self.finish(start, address..address + 1));
+        }
         let (mut block, mut end) = (core::mem::take(&mut self.work.block), address);
         for index in 0.. {
             let known = !is_loop && self.cache.translation(self.place(end)).is_some();
             let long = known
                 || functions.entered_at(end).is_some()
+                || self.changes_loop_at(end)
                 || index == (if is_loop { MAX_BLOCKS_IN_LOOP } else { MAX_BLOCKS })
                 || (end - address).max(self.work.code.code.len()) > SOFT_LIMIT;
             let follows = index == 0
