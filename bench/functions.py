@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures what `--functions` adds to a call, beside `uftrace record -P`, and compares it with the target.
+"""Measures what `--functions` adds to a call and a loop, beside `uftrace record -P`, and compares it with the target.
 
 Exits 1 if a target is missed. docs/performance.md describes the method.
 """
@@ -41,6 +41,26 @@ def calls(bench: Bench, turns: int) -> Iterator[Figure]:
     yield compare("added per muted call", muted, "ns", "uftrace -P", theirs, 0.25)
 
 
+def loops(bench: Bench, turns: int) -> Iterator[Figure]:
+    binary = bench.compile("loop_entries.c", with_mpi=False)
+
+    def per_entry(entries: int, rounds: int, tools: list[Tool]) -> list[float]:
+        def run(tool: Tool) -> Outcome:
+            outcome = bench.run_without_mpi(tool, 1, [binary, str(entries), str(rounds)])
+            if tool is not NATIVE and max(row["calls"] for row in bench.table("regions")) != entries:
+                sys.exit("Purlin did not record every entry")
+            return outcome
+
+        return [min(outcome.result for outcome in each) for each in in_turn(turns, tools, run)]
+
+    muting, timing = (purlin(bench, "nest", "--loops", "--trace", *more) for more in ([], ["--no-throttle"]))
+    native, traced, muted = per_entry(CALLS, 4, [NATIVE, timing, muting])
+    for kind, ours in (("traced", traced), ("muted", muted)):
+        yield Figure(f"added per {kind} entry of a loop", ours - native, "ns", "native", native, ours / native, None)
+    native, recorded = per_entry(100, CALLS, [NATIVE, timing])
+    yield compare("a round of a recorded loop", recorded / CALLS, "ns", "native", native / CALLS, 1.05)
+
+
 def python(bench: Bench, turns: int) -> Iterator[Figure]:
     program = [require("/usr/bin/python3", "python3"), str(HERE / "call_heavy.py")]
     tools = [NATIVE, purlin(bench, "Py_BytesMain"), purlin(bench, "*")]
@@ -68,4 +88,4 @@ def exports(bench: Bench, turns: int) -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    sys.exit(main(__doc__, [calls, python, exports], full=7, quick=2))
+    sys.exit(main(__doc__, [calls, loops, python, exports], full=7, quick=2))

@@ -79,8 +79,8 @@ pub trait Host: Send {
         false
     }
 
-    /// Says that a function's loops cannot be found, and so do not go to the [`crate::Hooks`].
-    fn unknown_loops(&mut self) {}
+    /// Says that the loops of the function at `start` cannot be found.
+    fn unknown_loops(&mut self, _start: usize) {}
 
     /// Records new counters, of code in one region. Their addresses are those in the process.
     fn describe(&mut self, first: u32, counters: &mut [Counter]) -> Option<()>;

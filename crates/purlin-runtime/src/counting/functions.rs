@@ -4,13 +4,15 @@ use super::hooks::{IN_EXECUTABLE, WRAPPED};
 use crate::arch::{Constant, constants_in};
 use crate::guest::hash::{Map, hash_of};
 use crate::guest::loader::{self, Object};
+use crate::guest::message::printable;
 use crate::guest::symbols;
 use crate::heap;
 use crate::recorder::{Loaded, Process, modules_changed};
+use alloc::format;
 use alloc::vec::Vec;
 use core::ops::Range;
 use purlin_format::functions::Glob;
-use purlin_format::system;
+use purlin_format::{loops, system};
 use purlin_translate::{Function, Functions, Piece};
 
 /// The C library and the compilers' own, by their names up to a dot or a dash.
@@ -55,6 +57,9 @@ const SCAFFOLDING: [&str; 11] = [
 ];
 const THUNKS: [&str; 3] = ["__x86_indirect_thunk", "__x86_return_thunk", "__llvm_retpoline"];
 
+/// A process names this many functions whose loops are unknown: each name takes reading a file.
+const MOST_NAMED: u32 = 3;
+
 /// The globs, and what they have matched in each module whose code has run.
 #[derive(Default)]
 pub struct Selection {
@@ -62,6 +67,8 @@ pub struct Selection {
     modules: Vec<(Range<usize>, Functions)>,
     /// The hashes of the symbols that a wrapper may stand in front of.
     wrapped_symbols: Map<u64, ()>,
+    /// The functions whose loops are unknown.
+    without_loops: u32,
 }
 
 impl Selection {
@@ -108,6 +115,27 @@ impl Selection {
         if self.modules.len() < before {
             modules_changed();
         }
+    }
+
+    /// Says that the loops of the function at `start` cannot be found.
+    pub fn warn_of_loops(
+        &mut self,
+        process: &Process,
+        start: usize,
+        file: Option<(Object, &[u8])>,
+    ) {
+        self.without_loops = self.without_loops.saturating_add(1);
+        let mut name = None;
+        if let Some((object, path)) = file.filter(|_| self.without_loops <= MOST_NAMED) {
+            symbols::each_function(&Loaded::new(&object, path), b"", |address, _, names| {
+                if address == start {
+                    name = Some(printable(names.name()));
+                }
+            });
+        }
+        let name = name.as_deref().unwrap_or("further functions");
+        let text = format!("--loops records no loops of {name}, whose jumps cannot be followed");
+        process.note(loops::MISSED, &text);
     }
 
     fn choose(&mut self, process: &Process, object: &Object, path: &[u8]) -> Vec<Function> {

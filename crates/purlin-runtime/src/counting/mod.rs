@@ -111,10 +111,8 @@ impl Host for Counting {
         self.code.file(caller).is_some_and(|(object, _)| departures::never_returns(&object, slot))
     }
 
-    fn unknown_loops(&mut self) {
-        let text =
-            "the jumps of some functions cannot be followed: --loops records none of their loops";
-        self.process.note(purlin_format::loops::MISSED, text);
+    fn unknown_loops(&mut self, start: usize) {
+        self.selection.warn_of_loops(self.process, start, self.code.file(start));
     }
 
     fn describe(&mut self, first: u32, counters: &mut [Counter]) -> Option<()> {

@@ -165,7 +165,8 @@ fn odd_edges_and_a_graph_that_cannot_be_known() {
         main;divided;@;@ 2
         main;divided;@;@;leaf 6";
     assert_tree(&run.table("calltree"), FILE, expected, "");
-    run.table("warnings").with("kind", "missed-loops").only();
+    let warning = run.table("warnings").with("kind", "missed-loops").only();
+    assert!(warning.text("text").contains(" of computed,"), "{warning:?}");
 }
 
 #[test]

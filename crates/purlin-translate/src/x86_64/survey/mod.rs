@@ -23,7 +23,7 @@ pub fn survey(host: &mut dyn Host, source: &Source, address: usize) {
     let Some(function) = source.functions.begin_survey(address) else { return };
     let unit = Unit::decode(host, source, function);
     let Some(flow) = unit.as_ref().and_then(|unit| Flow::of(host, source, unit)) else {
-        return host.unknown_loops();
+        return host.unknown_loops(function.range.start);
     };
     if let Some(nest) = flow.nest(source, function) {
         source.functions.set_nest(&flow.unit.parts, Box::leak(Box::new(nest)));
