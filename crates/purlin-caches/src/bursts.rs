@@ -3,6 +3,7 @@
 
 use crate::last::LastLevel;
 use crate::sets::scatter;
+use core::cell::Cell;
 use core::ops::Range;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU32, AtomicU64};
@@ -11,12 +12,16 @@ use purlin_format::caches::GROUPS;
 const MILLISECOND: u64 = 1_000_000;
 /// A burst warms until the others have had a tick, and so have joined it.
 const LEAST_WARMING: u64 = 5 * MILLISECOND;
-/// It warms for at most a sixteenth of the run so far, within these bounds.
+/// It warms for at most a sixteenth of the run so far, within these bounds. For the first of
+/// them it also waits for the threads that it expects.
 const WARMING_LIMITS: [u64; 2] = [30 * MILLISECOND, 2000 * MILLISECOND];
 /// It measures for half as long as it has warmed, or for this long.
 const LEAST_MEASURING: u64 = 5 * MILLISECOND;
-/// The pause after a burst, in sixteenths of its length. So bursts take 2/7 of the time.
-const PAUSES: Range<u64> = 24..57;
+/// The pause after a burst, in sixteenths of its length. So bursts take a fifth of the time,
+const PAUSES: Range<u64> = 40..89;
+/// but 2/7 at first: a short run has little time to meet all its code.
+const EARLY_PAUSES: Range<u64> = 24..57;
+const EARLY: u64 = 1000 * MILLISECOND;
 
 /// The accesses after which a warming thread takes stock.
 const WINDOW: u32 = 1 << 16;
@@ -35,6 +40,10 @@ pub struct Schedule {
     end: AtomicU64,
     /// From 1.
     number: AtomicU32,
+    /// For even and odd bursts: the threads that are running, and have yet to join.
+    expected: [AtomicU32; 2],
+    /// How often a thread has joined any burst.
+    joins: AtomicU32,
 }
 
 impl Schedule {
@@ -44,7 +53,9 @@ impl Schedule {
         let length = end.saturating_sub(self.start.load(Relaxed)).min(2 * WARMING_LIMITS[1]);
         // Irregular, so as not to keep step with the program's own rounds.
         let chance = scatter(scatter(end) >> 29) >> 32;
-        let sixteenths = PAUSES.start + chance % (PAUSES.end - PAUSES.start);
+        let is_early = end.saturating_sub(self.origin.load(Relaxed)) < EARLY;
+        let pauses = if is_early { EARLY_PAUSES } else { PAUSES };
+        let sixteenths = pauses.start + chance % (pauses.end - pauses.start);
         now < end || now - end >= length / 16 * sixteenths
     }
 
@@ -59,8 +70,14 @@ impl Schedule {
                 self.origin.store(now, Relaxed);
             }
             self.start.store(now, Relaxed);
+            // Those that the last burst expected in vain are forgotten.
+            self.expected(self.number.load(Relaxed)).store(0, Relaxed);
             self.number.fetch_add(1, Release);
         }
+    }
+
+    fn expected(&self, burst: u32) -> &AtomicU32 {
+        &self.expected[burst as usize % 2]
     }
 
     /// How long the burst has warmed, and how long it may.
@@ -84,6 +101,10 @@ impl Schedule {
 #[derive(Default)]
 pub struct Turn {
     burst: u32,
+    /// The burst that expects it.
+    promised: Cell<u32>,
+    /// The schedule's, when it last looked.
+    joins: u32,
     is_measuring: bool,
     /// Since it last asked whether to go on.
     drained: usize,
@@ -107,13 +128,23 @@ impl Turn {
         self.is_measuring.then_some(self.burst as usize % GROUPS)
     }
 
+    /// Says that the thread is running, so that the burst which is on, or else the next one,
+    /// measures nothing before it has joined.
+    pub fn promise(&self, schedule: &Schedule, now: u64) {
+        let is_over = now >= schedule.end.load(Acquire);
+        let burst = schedule.number.load(Acquire).wrapping_add(is_over.into());
+        if burst != self.burst && self.promised.replace(burst) != burst {
+            schedule.expected(burst).fetch_add(1, Relaxed);
+        }
+    }
+
     /// Takes note of simulated accesses, and of the lines that they brought to the last level.
     pub fn advance(&mut self, last: &LastLevel, accesses: usize, arrivals: u32) {
         self.drained += accesses;
         self.accesses += accesses as u32;
         self.arrivals += arrivals;
         if self.accesses >= WINDOW {
-            self.has_turned_over = last.add_arrivals(self.arrivals, self.burst);
+            self.has_turned_over = last.add_arrivals(self.arrivals, self.joins);
             let is_calm = self.arrivals < CALM_ARRIVALS;
             self.calm_windows = if is_calm { self.calm_windows + 1 } else { 0 };
             (self.accesses, self.arrivals, self.has_begun) = (0, 0, true);
@@ -124,7 +155,17 @@ impl Turn {
     pub fn goes_on(&mut self, schedule: &Schedule, now: u64) -> bool {
         let burst = schedule.number.load(Acquire);
         if burst != self.burst {
+            schedule.joins.fetch_add(1, Relaxed);
+            if self.promised.get() == burst {
+                _ = schedule.expected(burst).try_update(Release, Relaxed, |it| it.checked_sub(1));
+            }
             *self = Self { burst, ..Self::default() };
+        }
+        let is_complete = schedule.expected(burst).load(Acquire) == 0;
+        // What was warm without a newcomer is not with it.
+        let joins = schedule.joins.load(Relaxed);
+        if joins != self.joins {
+            (self.joins, self.has_turned_over, self.calm_windows) = (joins, false, 0);
         }
         let (warmed, limit) = schedule.warming(now);
         // One string instruction may outlast the burst. It is still to be measured, and paid for.
@@ -139,8 +180,8 @@ impl Turn {
         }
         if !self.is_measuring {
             let is_warm = self.has_turned_over || self.calm_windows >= CALM_WINDOWS;
-            self.is_measuring =
-                is_warm && warmed >= LEAST_WARMING || self.has_begun && warmed >= limit;
+            let least = if is_complete { LEAST_WARMING } else { WARMING_LIMITS[0] };
+            self.is_measuring = is_warm && warmed >= least || self.has_begun && warmed >= limit;
             schedule.prolong(warmed.min(limit));
         }
         true

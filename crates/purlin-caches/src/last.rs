@@ -5,20 +5,22 @@
 //! the guesses.
 
 use crate::sets::{Found, Set, Shape};
+use crate::vector::{LANES, prefetch};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 use purlin_format::caches::Geometry;
 
 /// The words of one of the real machine's lines, to which the parts are aligned.
 const ALIGNMENT: usize = 16;
-/// Indices in the head: a burst, and how many lines it has brought in or confirmed.
-const BURST: usize = 0;
+/// Indices in the head: how often threads had joined bursts, and how many lines they have
+/// brought in or confirmed since.
+const JOINS: usize = 0;
 const ARRIVALS: usize = 1;
 
 /// One process's view of one last level.
 #[derive(Clone, Copy)]
 pub struct LastLevel<'a> {
-    shape: Shape,
+    pub(crate) shape: Shape,
     /// Added to each line, to keep the processes' addresses apart.
     space: u64,
     head: &'a [AtomicU32],
@@ -42,7 +44,7 @@ impl<'a> LastLevel<'a> {
     /// The words that one takes.
     pub fn words(geometry: &Geometry) -> usize {
         let shape = Shape::new(geometry.last(), geometry.line);
-        [1, shape.sets, shape.lines()].map(|words| words.next_multiple_of(ALIGNMENT)).iter().sum()
+        [1, shape.sets, shape.words()].map(|words| words.next_multiple_of(ALIGNMENT)).iter().sum()
     }
 
     /// Zeros are an empty cache. Each process needs a `space` that is far from the others'.
@@ -50,12 +52,18 @@ impl<'a> LastLevel<'a> {
         let shape = Shape::new(geometry.last(), geometry.line);
         let (head, rest) = words.split_at_checked(ALIGNMENT)?;
         let (known, rest) = rest.split_at_checked(shape.sets.next_multiple_of(ALIGNMENT))?;
-        Some(Self { shape, space, head, known, tags: rest.get(..shape.lines())? })
+        Some(Self { shape, space, head, known, tags: rest.get(..shape.words())? })
     }
 
     #[inline(always)]
-    pub(crate) fn set(&self, line: u64) -> Set<'a> {
-        Set::of(line.wrapping_add(self.space), self.shape, self.tags)
+    pub(crate) fn set(&self, line: u64, vectors: usize) -> Set<'a> {
+        Set::of(line.wrapping_add(self.space), self.shape, vectors, self.tags)
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, line: u64) {
+        let set = self.shape.set_of(line.wrapping_add(self.space));
+        prefetch(self.tags.as_ptr().wrapping_add(set * self.shape.vectors() * LANES));
     }
 
     #[inline(always)]
@@ -80,7 +88,7 @@ impl<'a> LastLevel<'a> {
     }
 
     pub(crate) fn remove(&self, line: u64, burst: Option<u32>) {
-        if let (Some(age), Some(burst)) = (self.set(line).remove(), burst)
+        if let (Some(age), Some(burst)) = (self.set(line, self.shape.vectors()).remove(), burst)
             && let (word, count) = self.known(line, burst)
             && age < count
         {
@@ -88,12 +96,12 @@ impl<'a> LastLevel<'a> {
         }
     }
 
-    /// Adds to the lines that have arrived in a burst, and says whether all sharers together have
-    /// turned the cache over.
-    pub(crate) fn add_arrivals(&self, count: u32, burst: u32) -> bool {
-        let (current, arrivals) = (&self.head[BURST], &self.head[ARRIVALS]);
+    /// Adds to the lines that have arrived since the latest of so many joins, and says whether all
+    /// sharers together have turned the cache over.
+    pub(crate) fn add_arrivals(&self, count: u32, joins: u32) -> bool {
+        let (current, arrivals) = (&self.head[JOINS], &self.head[ARRIVALS]);
         // A thread that has slept through the end of its burst must not reset the next one's.
-        if current.fetch_max(burst, Relaxed) < burst {
+        if current.fetch_max(joins, Relaxed) < joins {
             arrivals.store(0, Relaxed);
         }
         // Somewhat more than all, since they do not fall evenly on the sets.

@@ -4,7 +4,6 @@
 //! Each thread has a [`Core`] with its private levels. The [`LastLevel`] and the [`Schedule`] of
 //! bursts are plain atomic words, which the runtime puts into shared memory.
 #![no_std]
-#![forbid(unsafe_code)]
 
 extern crate alloc;
 
@@ -12,10 +11,13 @@ mod bursts;
 mod first;
 mod last;
 mod machine;
+mod outer;
 mod private;
 mod sets;
+mod vector;
 
 pub use bursts::{Schedule, Turn};
 pub use last::LastLevel;
 pub use machine::{Machine, SYSFS};
-pub use private::{Core, Tally, count_runs};
+pub use outer::{Tally, count_runs};
+pub use private::Core;

@@ -3,6 +3,7 @@
 //! The words are atomic so that threads and processes can share them. Two that change a set at
 //! once may lose or double a line of it, and nothing worse.
 
+use crate::vector::{LANES, Vector};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 use purlin_format::caches::Level;
@@ -37,6 +38,17 @@ impl Shape {
         self.sets * self.ways
     }
 
+    /// The vectors that a set takes. Lanes beyond its ways hold lines that it has lost.
+    #[inline(always)]
+    pub fn vectors(self) -> usize {
+        self.ways.div_ceil(LANES)
+    }
+
+    /// The words that all sets take.
+    pub fn words(self) -> usize {
+        self.sets * self.vectors() * LANES
+    }
+
     #[inline(always)]
     pub fn set_of(self, line: u64) -> usize {
         self.mask.map_or_else(|| line as u32 % self.sets as u32, |mask| line as u32 & mask) as usize
@@ -54,50 +66,58 @@ pub struct Found {
 
 /// One line's set.
 pub struct Set<'a> {
-    ways: &'a [AtomicU32],
+    tags: &'a [AtomicU32],
+    ways: usize,
     /// 30 bits that stand for the line, with [`USED`] and [`DIRTY`].
     key: u32,
 }
 
 impl<'a> Set<'a> {
+    /// `vectors` is the shape's. Where it is a constant, the set's loops are unrolled.
     #[inline(always)]
-    pub fn of(line: u64, shape: Shape, tags: &'a [AtomicU32]) -> Self {
-        let ways = &tags[shape.set_of(line) * shape.ways..][..shape.ways];
-        Self { ways, key: (scatter(line) >> 33) as u32 | USED | DIRTY }
+    pub fn of(line: u64, shape: Shape, vectors: usize, tags: &'a [AtomicU32]) -> Self {
+        let start = shape.set_of(line) * vectors * LANES;
+        let tags = &tags[start..start + vectors * LANES];
+        Self { tags, ways: shape.ways, key: (scatter(line) >> 33) as u32 | USED | DIRTY }
+    }
+
+    /// Where its vectors start, the last first.
+    #[inline(always)]
+    fn starts(&self) -> impl Iterator<Item = usize> + use<> {
+        (0..self.tags.len() / LANES).rev().map(|vector| vector * LANES)
+    }
+
+    #[inline(always)]
+    fn age(&self) -> Option<usize> {
+        let (key, dirty) = (Vector::splat(self.key), Vector::splat(DIRTY));
+        let matches = |start| Vector::load(&self.tags[start..]).matches(key, dirty);
+        let all = self.starts().fold(0, |all, start| all << LANES | matches(start));
+        Some(all.trailing_zeros() as usize).filter(|&age| age < self.ways)
+    }
+
+    /// A vector as it is once `newest` has been put before all tags.
+    #[inline(always)]
+    fn shifted(&self, start: usize, newest: u32) -> Vector {
+        match start {
+            0 => Vector::load(self.tags).after(newest),
+            _ => Vector::load(&self.tags[start - 1..]),
+        }
     }
 
     /// Makes the line the newest, at the cost of the oldest if it was absent.
     #[inline(always)]
     pub fn touch(&self, soils: bool) -> Found {
-        // The usual numbers of ways get unrolled loops.
-        match self.ways.len() {
-            8 => self.touch_among(8, soils),
-            16 => self.touch_among(16, soils),
-            ways => self.touch_among(ways, soils),
+        let newest = self.key & !DIRTY | u32::from(soils);
+        let Some(age) = self.age() else {
+            self.starts().for_each(|start| self.shifted(start, newest).store(&self.tags[start..]));
+            return Found { age: self.ways, is_hit: false, was_dirty: false };
+        };
+        let (dirty, limit) = (self.tags[age].load(Relaxed) & DIRTY, Vector::splat(age as u32));
+        for start in self.starts() {
+            let tags = &self.tags[start..];
+            self.shifted(start, newest | dirty).up_to(start, limit, Vector::load(tags)).store(tags);
         }
-    }
-
-    #[inline(always)]
-    fn touch_among(&self, ways: usize, soils: bool) -> Found {
-        let mut newer = if soils { self.key } else { self.key & !DIRTY };
-        for (age, way) in self.ways[..ways].iter().enumerate() {
-            let tag = way.load(Relaxed);
-            way.store(newer, Relaxed);
-            if tag | DIRTY == self.key {
-                let was_dirty = tag == self.key;
-                if was_dirty {
-                    self.ways[0].store(tag, Relaxed);
-                }
-                return Found { age, is_hit: true, was_dirty };
-            }
-            newer = tag;
-        }
-        Found { age: self.ways.len(), is_hit: false, was_dirty: false }
-    }
-
-    #[inline(always)]
-    fn age(&self) -> Option<usize> {
-        self.ways.iter().position(|way| way.load(Relaxed) | DIRTY == self.key)
+        Found { age, is_hit: true, was_dirty: dirty != 0 }
     }
 
     /// Marks the line as dirty where it is. The level above has it, so it counts as a hit, and
@@ -106,17 +126,18 @@ impl<'a> Set<'a> {
     pub fn soil(&self) -> Found {
         let mut found = Found { age: 0, is_hit: true, was_dirty: false };
         if let Some(age) = self.age() {
-            (found.age, found.was_dirty) = (age, self.ways[age].load(Relaxed) == self.key);
-            self.ways[age].store(self.key, Relaxed);
+            (found.age, found.was_dirty) = (age, self.tags[age].load(Relaxed) == self.key);
+            self.tags[age].store(self.key, Relaxed);
         }
         found
     }
 
     /// Drops the line, and gives the age that it had.
+    #[inline(always)]
     pub fn remove(&self) -> Option<usize> {
         let age = self.age()?;
         let mut older = 0;
-        for way in self.ways[age..].iter().rev() {
+        for way in self.tags[age..self.ways].iter().rev() {
             let tag = way.load(Relaxed);
             way.store(older, Relaxed);
             older = tag;

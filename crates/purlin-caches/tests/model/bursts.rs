@@ -43,19 +43,42 @@ fn a_string_that_outlasts_the_burst_is_measured_the_next_time() {
 }
 
 #[test]
-fn bursts_take_two_sevenths_of_the_time_at_irregular_intervals() {
+fn bursts_take_a_fifth_of_the_time_and_more_at_first_at_irregular_intervals() {
     let (schedule, chip) = (Schedule::default(), Chip::new("L1=1K:2,L2=4K:4"));
-    let (mut now, mut simulated, mut pauses) = (BOOT, 0, Vec::new());
-    for _ in 0..300 {
-        simulated += burst(&schedule, &chip, &mut now, 0).iter().sum::<u64>();
+    let (mut now, mut pauses) = (BOOT, Vec::new());
+    for _ in 0..330 {
+        assert_eq!(burst(&schedule, &chip, &mut now, 0), [5, 5]);
         let pause = (0..).find(|pause| schedule.is_due(now + pause * MILLISECOND)).unwrap();
         now += pause * MILLISECOND;
         pauses.push(pause);
     }
-    let share = (simulated * MILLISECOND) as f64 / (now - BOOT) as f64;
-    assert!((share - 2.0 / 7.0).abs() < 0.02, "{share}");
-    pauses.sort_unstable();
-    assert!(pauses[30] < 19 && pauses[270] > 31, "{pauses:?}");
+    let share = |pauses: &[u64]| {
+        let simulated = 10 * pauses.len() as u64;
+        simulated as f64 / (simulated + pauses.iter().sum::<u64>()) as f64
+    };
+    let (early, late) = (share(&pauses[..25]), share(&pauses[30..]));
+    assert!((early - 2.0 / 7.0).abs() < 0.03 && (late - 0.2).abs() < 0.01, "{early} {late}");
+    pauses[30..].sort_unstable();
+    assert!(pauses[60] < 31 && pauses[300] > 49, "{pauses:?}");
+}
+
+#[test]
+fn a_burst_waits_for_a_running_thread_and_warms_again_with_it() {
+    // The millisecond in which a thread starts to measure, if another joins in this one.
+    let measures_at = |joins_at: u64| {
+        let (schedule, chip) = (Schedule::default(), Chip::new(CACHES));
+        let [mut early, mut late] = [Turn::default(), Turn::default()];
+        [&early, &late, &late].into_iter().for_each(|turn| turn.promise(&schedule, BOOT));
+        schedule.start_if_due(BOOT);
+        (0..).find(|&millisecond| {
+            let now = BOOT + millisecond * MILLISECOND;
+            assert!(millisecond < joins_at || late.goes_on(&schedule, now));
+            assert!(early.goes_on(&schedule, now));
+            early.advance(chip.core(0).last_level(), 1 << 16, 0);
+            early.group().is_some()
+        })
+    };
+    assert_eq!([0, 12, u64::MAX].map(measures_at), [5, 16, 30].map(Some));
 }
 
 #[test]

@@ -15,24 +15,26 @@ pub enum Simulation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AccessKind {
     /// A load.
-    Read = 0,
+    Read,
     /// A store.
-    Write = 1,
+    Write,
     /// Both, of the same bytes.
-    Modify = 2,
+    Modify,
     /// A store that goes past the caches.
-    NonTemporal = 3,
+    NonTemporal,
 }
 
 /// At most 64 adjacent bytes, which may lie in two lines. Longer operands and `rep` strings come
 /// in pieces, and masked moves, gathers and scatters by their active lanes.
 ///
-/// Translated code stores these as they are, so that no table is needed to read them.
+/// Translated code stores these as they are, so that no table is needed to read them: 8 bytes of
+/// address, and then the [`Self::tag`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C, packed(4))]
 pub struct Access {
     pub(crate) address: usize,
-    /// From the lowest bit: 7 for the bytes, 1 for the start of a run, 2 for the kind, 22 for the counter.
+    /// From the lowest bit: 6 for [`Self::LAST_BYTE`], 1 for the start of a run, 3 for the kind,
+    /// and 22 for the counter.
     pub(crate) tag: u32,
 }
 
@@ -41,9 +43,20 @@ impl Access {
     pub const MAX_BYTES: usize = 64;
     /// Every [`Self::counter`] is below this.
     pub const COUNTERS: usize = 1 << 22;
-    pub(crate) const BYTES: u32 = 0x7f;
-    pub(crate) const STARTS_RUN: u32 = 0x80;
-    pub(crate) const KIND: u32 = 0x300;
+
+    /// In [`Self::tag`]: the distance from the first byte to the last.
+    pub const LAST_BYTE: u32 = 0x3f;
+    /// In [`Self::tag`]: it stores. This bit and the next are worth at least a line of 256 bytes.
+    pub const STORES: u32 = 0x100;
+    /// In [`Self::tag`]: it is non-temporal, or has no bytes.
+    pub const IS_UNUSUAL: u32 = 0x200;
+    const STARTS_RUN: u32 = 0x40;
+    const KIND: u32 = 0x380;
+    const MODIFY: u32 = Self::STORES | 0x80;
+    const NON_TEMPORAL: u32 = Self::IS_UNUSUAL | Self::STORES;
+    const EMPTY: u32 = Self::IS_UNUSUAL;
+    /// The head of a compound, which has its kind in place of its last byte.
+    const COMPOUND: u32 = Self::IS_UNUSUAL | 0x80;
 
     /// The arguments must be within the limits above.
     pub const fn new(
@@ -53,8 +66,27 @@ impl Access {
         counter: u32,
         starts_run: bool,
     ) -> Self {
-        let tag = counter << 10 | (kind as u32) << 8 | (starts_run as u32) << 7 | bytes as u32;
-        Self { address, tag }
+        let kind = match kind {
+            AccessKind::Read => 0,
+            AccessKind::Write => Self::STORES,
+            AccessKind::Modify => Self::MODIFY,
+            AccessKind::NonTemporal => Self::NON_TEMPORAL,
+        };
+        let what = if bytes == 0 { Self::EMPTY } else { kind | (bytes as u32 - 1) };
+        Self { address, tag: counter << 10 | if starts_run { Self::STARTS_RUN } else { 0 } | what }
+    }
+
+    /// The first entry of a compound whose pieces are like this access.
+    pub(crate) fn into_compound(self) -> Self {
+        let rest = self.tag & !(Self::KIND | Self::LAST_BYTE);
+        Self { tag: rest | Self::COMPOUND | (self.tag & Self::KIND) >> 7, ..self }
+    }
+
+    /// Undoes [`Self::into_compound`], but for the bytes.
+    pub(crate) fn as_compound(self) -> Option<Self> {
+        let rest = self.tag & !(Self::KIND | Self::LAST_BYTE);
+        let tag = rest | self.tag << 7 & Self::KIND;
+        (self.tag & Self::KIND == Self::COMPOUND).then_some(Self { tag, ..self })
     }
 
     /// Of its first byte. It may be any number: an instruction that faults has its access too.
@@ -63,26 +95,29 @@ impl Access {
         self.address
     }
 
+    /// All but the address, for a loop that has no time to take it apart.
+    #[inline(always)]
+    pub fn tag(self) -> u32 {
+        self.tag
+    }
+
     /// 0 if it only [starts a run](Self::starts_run), and touches nothing.
     #[inline(always)]
     pub fn bytes(self) -> usize {
-        (self.tag & Self::BYTES) as usize
-    }
-
-    /// The number of its [`Self::kind`], for a loop in which that `match` would become a jump.
-    #[inline(always)]
-    pub fn kind_number(self) -> u64 {
-        (self.tag >> 8 & 3).into()
+        match self.tag & Self::KIND {
+            Self::EMPTY => 0,
+            _ => (self.tag & Self::LAST_BYTE) as usize + 1,
+        }
     }
 
     /// What it does.
     #[inline(always)]
     pub fn kind(self) -> AccessKind {
-        match (self.tag & Self::KIND) >> 8 {
-            0 => AccessKind::Read,
-            1 => AccessKind::Write,
-            2 => AccessKind::Modify,
-            _ => AccessKind::NonTemporal,
+        match self.tag & Self::KIND {
+            Self::STORES => AccessKind::Write,
+            Self::MODIFY => AccessKind::Modify,
+            Self::NON_TEMPORAL => AccessKind::NonTemporal,
+            _ => AccessKind::Read,
         }
     }
 
@@ -108,7 +143,7 @@ impl Access {
 /// floating-point numbers: the program may have unmasked their exceptions.
 pub trait Consumer: Send {
     /// Whether a burst should begin now. It is asked in the sampler's handler, and again at a
-    /// branch soon after that or another thread's sample. It must change nothing, and not allocate.
+    /// branch soon after that or another thread's sample. It must neither wait nor allocate.
     fn wants_burst(&self) -> bool;
 
     /// The thread enters the simulating translations.

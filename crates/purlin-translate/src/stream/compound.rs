@@ -1,10 +1,8 @@
 //! Operands that are no single [`Access`]. Translated code stores what they depend on, in several
 //! entries of the buffer, and they are taken apart at the drain.
 
-use super::Access;
+use super::{Access, AccessKind};
 
-/// Stands for the bytes in a compound's first entry.
-pub const MARK: usize = Access::BYTES as usize;
 /// A string of more bytes has ended in a fault, long before its count.
 const LONGEST_STRING: usize = 1 << 40;
 
@@ -87,8 +85,10 @@ struct Batch<'a> {
     accesses: [Access; 512],
     length: usize,
     consume: &'a mut dyn FnMut(&[Access]),
-    /// That of the compound's next piece, without its bytes.
-    tag: u32,
+    /// Of the compound's next piece.
+    kind: AccessKind,
+    counter: u32,
+    starts_run: bool,
 }
 
 impl Batch<'_> {
@@ -102,8 +102,8 @@ impl Batch<'_> {
     }
 
     fn piece(&mut self, address: usize, bytes: usize) {
-        self.push(Access { address, tag: self.tag | bytes as u32 });
-        self.tag &= !Access::STARTS_RUN;
+        let starts_run = core::mem::take(&mut self.starts_run);
+        self.push(Access::new(address, bytes, self.kind, self.counter, starts_run));
     }
 
     fn range(&mut self, address: usize, bytes: usize) {
@@ -123,7 +123,8 @@ impl Batch<'_> {
         let (shape, bits) = (Shape::decode(half(offset::SHAPE)?)?, word(offset::BITS)?);
         let (address, element) = (head.address, usize::from(shape.element_bytes));
         let mut active = bits & usize::MAX.unbounded_shr(64u32.checked_sub(shape.lanes.into())?);
-        self.tag = head.tag & !Access::BYTES;
+        (self.kind, self.counter, self.starts_run) =
+            (head.kind(), head.counter(), head.starts_run());
         match shape.form {
             Form::Long => self.range(address, bits),
             Form::Packed => self.range(address, active.count_ones() as usize * element),
@@ -154,7 +155,7 @@ impl Batch<'_> {
                 self.strings(source, address, bytes.unwrap_or(0), downwards.then_some(element));
             }
         }
-        if self.tag & Access::STARTS_RUN != 0 {
+        if self.starts_run {
             self.piece(address, 0);
         }
         Some(shape.form.entries())
@@ -168,14 +169,14 @@ impl Batch<'_> {
         bytes: usize,
         downwards: Option<usize>,
     ) {
-        let kind = self.tag & Access::KIND;
+        let kind = self.kind;
         for done in (0..bytes).step_by(Access::MAX_BYTES) {
             let length = (bytes - done).min(Access::MAX_BYTES);
             let distance = downwards.map_or(done, |element| element.wrapping_sub(done + length));
             if let Some(source) = source {
-                self.tag &= !Access::KIND;
+                self.kind = AccessKind::Read;
                 self.piece(source.wrapping_add(distance), length);
-                self.tag |= kind;
+                self.kind = kind;
             }
             self.piece(target.wrapping_add(distance), length);
         }
@@ -184,9 +185,10 @@ impl Batch<'_> {
 
 /// Hands on a buffer's entries, with the compounds among them in pieces.
 pub fn expand(mut entries: &[Access], consume: &mut dyn FnMut(&[Access])) {
-    let mut batch = Batch { accesses: [Access::default(); _], length: 0, consume, tag: 0 };
+    let (accesses, kind) = ([Access::default(); _], AccessKind::Read);
+    let mut batch = Batch { accesses, length: 0, consume, kind, counter: 0, starts_run: false };
     while let Some(&head) = entries.first() {
-        let taken = if head.bytes() == MARK {
+        let taken = if let Some(head) = head.as_compound() {
             batch.compound(head, entries).unwrap_or(entries.len())
         } else {
             batch.push(head);

@@ -6,7 +6,7 @@ use super::glue;
 use super::state::register::{RAX, RCX, RSI};
 use super::state::{EXIT, FULL_EXIT, NEXT, SPILL_A, SPILL_C, Thread};
 use crate::cost::{Operand, Units, packs_lanes};
-use crate::stream::compound::{Form, MARK, Shape, offset};
+use crate::stream::compound::{Form, Shape, offset};
 use crate::stream::{Access, CURSOR_UNIT, Held};
 use core::mem::offset_of;
 use iced_x86::{Instruction, Register, UsedMemory};
@@ -25,6 +25,13 @@ pub struct Site {
     pub counter: u32,
     /// The next one is the first of its block's run.
     pub starts_run: bool,
+}
+
+impl Site {
+    /// Its next access, without the address.
+    fn next(&mut self, operand: &Operand, bytes: usize) -> Access {
+        Access::new(0, bytes, operand.kind, self.counter, core::mem::take(&mut self.starts_run))
+    }
 }
 
 impl Assembler {
@@ -144,11 +151,9 @@ impl Assembler {
         self.lea(held.cursor, Some(held.cursor), None, units as i32);
     }
 
-    fn head(&mut self, held: Held, site: &mut Site, operand: &Operand, bytes: usize) {
+    fn head(&mut self, held: Held, operand: &Operand, access: Access) {
         let register = self.address(held, &operand.memory);
         self.buffer_register(held, 0, register);
-        let starts_run = core::mem::take(&mut site.starts_run);
-        let access = Access::new(0, bytes, operand.kind, site.counter, starts_run);
         self.buffer_constant(held, TAG, access.tag, false);
     }
 
@@ -161,7 +166,7 @@ impl Assembler {
     }
 
     fn begin_compound(&mut self, held: Held, site: &mut Site, operand: &Operand, shape: Shape) {
-        self.head(held, site, operand, MARK);
+        self.head(held, operand, site.next(operand, 1).into_compound());
         self.buffer_constant(held, offset::SHAPE, shape.encode(), false);
     }
 
@@ -173,7 +178,7 @@ impl Assembler {
     /// For an operand of fixed size.
     pub fn record(&mut self, held: Held, site: &mut Site, operand: &Operand) {
         if operand.bytes as usize <= Access::MAX_BYTES {
-            self.head(held, site, operand, operand.bytes as usize);
+            self.head(held, operand, site.next(operand, operand.bytes as usize));
             return self.advance(held, 1);
         }
         self.begin_compound(held, site, operand, shape(Form::Long, operand, 0, 0));

@@ -136,7 +136,12 @@ impl Simulator {
 
 impl Consumer for Simulator {
     fn wants_burst(&self) -> bool {
-        !self.model.process.has_stopped() && self.model.shared.schedule.is_due(system::monotonic())
+        if self.model.process.has_stopped() {
+            return false;
+        }
+        let (schedule, now) = (self.model.shared.schedule, system::monotonic());
+        self.turn.promise(schedule, now);
+        schedule.is_due(now)
     }
 
     fn begin_burst(&mut self) {
