@@ -35,6 +35,8 @@ choices! {
         OpenMp = 2,
         /// Purlin itself.
         Purlin = 3,
+        /// What the translator adds to a call, a return or an indirect jump of the program's.
+        Branching = 4,
     }
 }
 
@@ -45,7 +47,7 @@ impl Activity {
             Self::Compute => "compute",
             Self::Mpi => "mpi",
             Self::OpenMp => "openmp",
-            Self::Purlin => "purlin",
+            Self::Purlin | Self::Branching => "purlin",
         }
     }
 }

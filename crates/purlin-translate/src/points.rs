@@ -5,6 +5,7 @@ use crate::cache::{ARENA_BYTES, Place};
 use crate::host::Mode;
 use crate::loops::Approach;
 use crate::stream::Held;
+use crate::x86_64::state::register;
 use alloc::boxed::Box;
 use core::sync::atomic::Ordering::{Acquire, Release};
 use core::sync::atomic::{AtomicPtr, AtomicUsize};
@@ -21,6 +22,8 @@ pub enum PointKind {
     AfterSyscall,
     /// Added code that serves the instruction, with the stack as it is before that.
     Serving,
+    /// The same, within a call or after an indirect branch.
+    Branching,
     /// The same, but a call has pushed a word.
     Pushed,
     /// A `ret` whose return address is in RAX, since the stack has one in the cache.
@@ -54,7 +57,7 @@ pub struct Point {
 }
 
 impl Point {
-    const NO_SPILL: u8 = crate::x86_64::state::register::RSP as u8;
+    const NO_SPILL: u8 = register::RSP as u8;
 
     pub fn new(offset: u32, place: Place, kind: PointKind, held: Option<Held>) -> Self {
         let variant = place.mode() as u8
@@ -79,6 +82,16 @@ impl Point {
 
     pub fn spilled(&self) -> Option<usize> {
         (self.spilled != Self::NO_SPILL).then_some(self.spilled.into())
+    }
+
+    /// Whether a sample there is the price of translating a branch. The time of an instruction
+    /// shows at the next, so where a branch has just landed it is that of the program's own.
+    pub fn is_branching(&self, is_at_start: bool) -> bool {
+        match self.kind {
+            PointKind::Branching | PointKind::Returning => true,
+            PointKind::Pushed | PointKind::Arriving => !is_at_start,
+            _ => !is_at_start && self.spilled() == Some(register::RAX),
+        }
     }
 
     pub fn set_spilled(&mut self, register: usize) {

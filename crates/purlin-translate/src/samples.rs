@@ -63,6 +63,8 @@ pub enum Sampled {
         stack: usize,
         /// RBP and RBX.
         bases: [usize; 2],
+        /// It was in the code that is added to a call, a return or an indirect jump.
+        is_branching: bool,
     },
     /// Work that it would not do natively: translating, simulating, handing a signal on, or
     /// reporting a call.
@@ -100,7 +102,7 @@ pub unsafe fn sample<T>(context: *mut c_void, record: impl FnOnce(Sampled) -> T)
     let (stack, rax) = (*context.register(RSP), *context.register(RAX));
     let (pc, bases) = (context.pc, [RBP, RBX].map(|base| *context.register(base)));
     let Some(thread) = reserved().and_then(|_| threads::current()) else {
-        return record(Sampled::At { pc, stack, bases });
+        return record(Sampled::At { pc, stack, bases, is_branching: false });
     };
 
     // SAFETY: the state is this thread's, and the code that is interrupted finds it as it left it.
@@ -110,8 +112,10 @@ pub unsafe fn sample<T>(context: *mut c_void, record: impl FnOnce(Sampled) -> T)
         let saved = replace(&mut (*thread).saved, Saved::All);
         (saved, take(&mut (*thread).owes_sample), (*thread).serving, (*thread).spill[0])
     };
-    let at = |pc, stack| Sampled::At { pc, stack, bases };
     let location = points::locate(pc, |_| true);
+    let is_branching =
+        matches!(location, Some(Location::Within(start, point)) if point.is_branching(pc == start));
+    let at = |pc, stack| Sampled::At { pc, stack, bases, is_branching };
     let result = match location {
         _ if is_owed || saved != Saved::NotInHook => record(Sampled::Translator),
         None if pc == glue::unblocked() && serving != 0 => record(at(serving, stack)),
@@ -135,7 +139,7 @@ pub unsafe fn sample<T>(context: *mut c_void, record: impl FnOnce(Sampled) -> T)
                 result
             },
             (_, address) if point.spilled() == Some(RBX) && pc != start => {
-                record(Sampled::At { pc: address, stack, bases: [bases[0], spill] })
+                record(Sampled::At { pc: address, stack, bases: [bases[0], spill], is_branching })
             }
             (_, pc) => record(at(pc, stack)),
         },

@@ -74,6 +74,14 @@ KERNEL scatter(Arrays *arrays) {
   return count;
 }
 
+/* One instruction for the whole array: an update takes 8 bytes of fills and 8 of write-backs. */
+KERNEL string(Arrays *arrays) {
+  void *to = arrays->a;
+  size_t count = arrays->count;
+  __asm__ volatile("rep stosq" : "+D"(to), "+c"(count) : "a"(0L) : "memory");
+  return arrays->count;
+}
+
 /* The arrays lie alike in every cache under any tool, and start in different sets. */
 __attribute__((noipa)) double *set_up(size_t count, int number) {
   size_t alignment = 64 << 20, bytes = count * sizeof(double) + 2 * alignment;
@@ -122,7 +130,7 @@ int main(int count, char **words) {
     const char *name;
     size_t (*run)(Arrays *);
   } kernels[] = {{"triad", triad},         {"streaming_triad", streaming_triad}, {"jacobi", jacobi},
-                 {"transpose", transpose}, {"scatter", scatter}};
+                 {"transpose", transpose}, {"scatter", scatter},                 {"string", string}};
   early();
   for (size_t i = 0; count >= 4 && i < sizeof kernels / sizeof *kernels; i++) {
     if (strcmp(words[1], kernels[i].name) != 0)
@@ -138,6 +146,6 @@ int main(int count, char **words) {
 #endif
     return printf("updates %zu\n", updates) < 0;
   }
-  fputs("usage: kernels triad|streaming_triad|jacobi|transpose|scatter BYTES ROUNDS [ROW_BYTES]\n", stderr);
+  fputs("usage: kernels triad|streaming_triad|jacobi|transpose|scatter|string BYTES ROUNDS [ROW_BYTES]\n", stderr);
   return 2;
 }

@@ -137,7 +137,7 @@ impl<'a> Namer<'a> {
 
         let stand_in = match (recorded.activity, site) {
             (Activity::Mpi, Some(site)) => Some(site.call.clone()),
-            (Activity::Mpi | Activity::Purlin, _) => {
+            (Activity::Mpi | Activity::Purlin | Activity::Branching, _) => {
                 Some(format!("[{}]", recorded.activity.name()).into())
             }
             _ => None,
@@ -160,6 +160,10 @@ impl<'a> Namer<'a> {
         let caller = callers.fold(None, |caller, &line| Some(code.add_stack(caller, line)));
         let activity = match recorded.activity {
             Activity::Compute => activity_of(&owners),
+            Activity::Branching => match activity_of(&owners) {
+                Activity::Compute => Activity::Purlin,
+                runtime => runtime,
+            },
             other => other,
         };
         (code.add_stack(caller, innermost), activity)

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 
 /// A thread's samples speak for a region unless its recording was off for this part of their time.
 const MOST_PAUSED: f64 = 0.1;
+const WIDEST_OPERAND: f64 = 64.0;
 
 /// What is known of a piece of code besides its counts.
 #[derive(Clone, Debug, Default)]
@@ -60,7 +61,9 @@ struct Scaled {
 impl Scaled {
     fn new(thread: usize, block: &Block, traffic: traffic::Sum, is_sampled: bool) -> Self {
         let is_timed = is_sampled && time::is_timed(block);
-        Scaled { thread, traffic, instructions: block.instructions, is_timed }
+        // One string instruction takes as long as many others.
+        let instructions = block.instructions.max(block.all_bytes() / WIDEST_OPERAND);
+        Scaled { thread, traffic, instructions, is_timed }
     }
 }
 

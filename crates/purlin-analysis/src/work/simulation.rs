@@ -87,9 +87,9 @@ impl Stretch {
 /// The time of a thread's samples in plain code, and in Purlin, which includes simulated code.
 fn sampled_s(process: &Process, thread: &ThreadWork) -> [f64; 2] {
     let id = process.threads[thread.thread].record.id;
-    [Activity::Compute, Activity::Purlin].map(|activity| {
+    [&[Activity::Compute, Activity::Branching][..], &[Activity::Purlin]].map(|activities| {
         let stacks = process.samples.stacks.values();
-        let own = stacks.filter(|stack| stack.thread == id && stack.activity == activity);
+        let own = stacks.filter(|stack| stack.thread == id && activities.contains(&stack.activity));
         own.map(|stack| stack.cpu_ns as f64 / 1e9).sum()
     })
 }
@@ -111,6 +111,7 @@ pub(crate) fn restored_ns(
     let Ok(thread) = found.map(|index| &work.threads[index]) else { return HashMap::new() };
     let blocks = Blocks::of(&work.functions, process, thread);
     let lacking = time::samples(process, &blocks)
+        .filter(|it| !it.is_branching)
         .map(|it| (it.place, (it.seconds * 1e9 - stacks[&it.place].cpu_ns as f64).max(0.0)));
     let lacking = Vec::from_iter(lacking);
     let lacking_ns: f64 = lacking.iter().map(|(_, nanoseconds)| nanoseconds).sum();

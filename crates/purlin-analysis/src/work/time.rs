@@ -17,6 +17,8 @@ const LEAST_TIMED: f64 = 0.5;
 const LEAST_SAMPLED: f64 = 0.8;
 /// A thread with fewer instructions in some code, and no sample, has no part in that code's time.
 const FEWEST_INSTRUCTIONS: f64 = 1e6;
+/// The most of a time that is in doubt for the translation of its branches.
+const MOST_BLURRED: f64 = 0.5;
 
 /// The time that some code takes without the simulation.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,6 +44,8 @@ pub struct ThreadTime {
     instructions: f64,
     /// Those of them for which no sample could speak.
     untimed: f64,
+    /// The seconds in the translator's code for its branches, which are no part of `seconds`.
+    branching_s: f64,
 }
 
 /// The samples of one thread at one instruction.
@@ -53,6 +57,7 @@ pub(super) struct Sample {
     pub address: u64,
     /// With those of the instruction's simulated runs, had they been plain.
     pub seconds: f64,
+    pub is_branching: bool,
     samples: u64,
 }
 
@@ -74,8 +79,9 @@ pub(super) fn samples_among<'a>(
     blocks: &'a Blocks,
     stacks: impl Iterator<Item = (&'a PlaceId, &'a SampledStack)>,
 ) -> impl Iterator<Item = Sample> {
-    let own =
-        stacks.filter(|(_, it)| it.thread == blocks.thread && it.activity == Activity::Compute);
+    let own = stacks.filter(|(_, it)| {
+        it.thread == blocks.thread && matches!(it.activity, Activity::Compute | Activity::Branching)
+    });
     own.filter_map(|(&place, stack)| {
         let frame = stack.frames.first()?;
         let address = call_address(frame);
@@ -87,7 +93,8 @@ pub(super) fn samples_among<'a>(
             (runs + block.all_runs(), plain + block.plain_runs())
         });
         let seconds = stack.cpu_ns as f64 / 1e9 * runs / plain;
-        Some(Sample { place, function, module, address, seconds, samples: stack.samples })
+        let (is_branching, samples) = (stack.activity == Activity::Branching, stack.samples);
+        Some(Sample { place, function, module, address, seconds, is_branching, samples })
     })
 }
 
@@ -142,8 +149,12 @@ impl Sum {
 
     pub fn add_sample(&mut self, thread: usize, sample: &Sample) {
         let part = self.of_thread(thread);
-        part.seconds += sample.seconds;
-        part.samples = part.samples.saturating_add(sample.samples);
+        if sample.is_branching {
+            part.branching_s += sample.seconds;
+        } else {
+            part.seconds += sample.seconds;
+            part.samples = part.samples.saturating_add(sample.samples);
+        }
     }
 
     /// The CPU time, as a part of a run with so many samples. Instructions that were not timed are
@@ -155,6 +166,7 @@ impl Sum {
         };
         let (instructions, untimed) = (total(|it| it.instructions), total(|it| it.untimed));
         let (timed_s, samples) = (total(|it| it.seconds), total(|it| it.samples as f64));
+        let branching_s = total(|it| it.branching_s);
         let is_known = samples >= FEWEST_SAMPLES as f64
             && timed_s > 0.0
             && instructions - untimed >= LEAST_TIMED * instructions;
@@ -165,7 +177,9 @@ impl Sum {
         let elsewhere = (1.0 - samples / all_samples.max(1) as f64).max(0.0);
         let scatter = 2.0 * (samples * elsewhere + 1.0).sqrt() / samples;
         let value = timed_s + each_s * untimed;
-        let error = value * scatter.hypot(untimed / instructions.max(1.0));
+        // The processor overlaps the added code with the program's, so samples part them roughly.
+        let blurred = (branching_s / 2.0 / timed_s).min(MOST_BLURRED);
+        let error = value * scatter.hypot(untimed / instructions.max(1.0)).hypot(blurred);
         Some(Time {
             cpu_s: Estimate { value, error },
             samples: samples as u64,

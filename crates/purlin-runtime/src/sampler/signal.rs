@@ -123,9 +123,10 @@ unsafe fn sample(sampler: &mut super::Sampler, context: *mut c_void) {
     let record = |sampled| {
         let _errno = KeepErrno::new();
         sampler.sample(match sampled {
-            Sampled::At { pc, stack, bases } => Some(Interrupted {
+            Sampled::At { pc, stack, bases, is_branching } => Some(Interrupted {
                 at: Registers { return_address: pc.wrapping_add(1), stack, bases },
                 context: Some(context as usize),
+                is_branching,
             }),
             Sampled::Translator => None,
         });

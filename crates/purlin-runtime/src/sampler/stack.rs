@@ -20,6 +20,8 @@ pub struct Interrupted {
     pub at: Registers,
     /// The signal's context, if that holds the program's other registers.
     pub context: Option<usize>,
+    /// In the code that the translator adds to that instruction.
+    pub is_branching: bool,
 }
 
 pub struct Stack<'a> {
@@ -58,7 +60,7 @@ impl Unwinder {
         seen: &Seen,
     ) -> Option<Stack<'_>> {
         let mut node = seen.recorder.node;
-        let Some(Interrupted { at, context }) = interrupted else {
+        let Some(Interrupted { at, context, is_branching }) = interrupted else {
             return Some(Stack { activity: Activity::Purlin, node, frames: &[], is_whole: false });
         };
         let mut walk = Walk::new(at, context, self.own_stack.clone());
@@ -110,6 +112,9 @@ impl Unwinder {
         if is_within && end == End::Bottom {
             // A signal handler has jumped out of the recorder, which has not noticed yet.
             return self.stack(process, interrupted, &Seen { recording_at: None, ..*seen });
+        }
+        if is_branching && activity == Activity::Compute {
+            activity = Activity::Branching;
         }
         let frames = self.frames.get(..count)?;
         Some(Stack { activity, node, frames, is_whole: end == End::Bottom })

@@ -46,6 +46,9 @@ pub struct Stream {
     pub fs_base: usize,
     /// From the plain tables for jumps and returns to those that the host's code must use, in entries.
     pub table_shifts: [usize; 2],
+    /// Of the `rep` strings in the buffer. They take few entries however long they are, so its
+    /// upper bytes say that the buffer is full too.
+    pub repetitions: usize,
     pub has_compounds: bool,
     is_simulating: bool,
     /// A thread without samples may lack storage of its own, which the host needs for a burst.
@@ -134,6 +137,7 @@ impl Thread {
 
     /// Hands the buffer to the consumer, which may end the burst.
     pub fn drain(&mut self) {
+        self.stream.repetitions = 0;
         if self.stream.cursor == 0 {
             return;
         }

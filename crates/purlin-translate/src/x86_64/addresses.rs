@@ -14,6 +14,7 @@ use iced_x86::{Instruction, Register, UsedMemory};
 const CURSOR: usize = offset_of!(Thread, stream.cursor);
 const HELD: usize = offset_of!(Thread, stream.held);
 const FS_BASE: usize = offset_of!(Thread, stream.fs_base);
+const REPETITIONS: usize = offset_of!(Thread, stream.repetitions);
 const HAS_COMPOUNDS: usize = offset_of!(Thread, stream.has_compounds);
 const BUFFER: usize = offset_of!(Thread, stream.buffer);
 const TAG: usize = offset_of!(Access, tag);
@@ -36,12 +37,20 @@ impl Site {
 
 impl Assembler {
     /// Leads to a drain, and from there back to here, if the buffer is full.
-    pub fn check_room(&mut self) {
+    pub fn check_room(&mut self, has_strings: bool) {
         let top = self.here();
-        self.store(SPILL_C, RCX);
         // movzx ecx, byte ptr gs:[CURSOR + 2]
-        self.put(&[0x65, 0x0f, 0xb6, 0x0c, 0x25]);
-        self.put32(CURSOR + 2);
+        self.drain_unless_zero(top, &[0x65, 0x0f, 0xb6, 0x0c, 0x25], CURSOR + 2);
+        if has_strings {
+            // mov ecx, gs:[REPETITIONS + 2]
+            self.drain_unless_zero(top, &[0x65, 0x8b, 0x0c, 0x25], REPETITIONS + 2);
+        }
+    }
+
+    fn drain_unless_zero(&mut self, top: usize, load: &[u8], field: usize) {
+        self.store(SPILL_C, RCX);
+        self.put(load);
+        self.put32(field);
         let has_room = self.forward(JRCXZ);
         // lea rcx, [top]
         self.put(&[0x48, LEA, 0x0d, 0, 0, 0, 0]);
@@ -223,8 +232,11 @@ impl Assembler {
             let register = self.address(held, &source.memory);
             self.buffer_register(held, offset::SOURCE, register);
         }
-        // Reading the direction flag takes a stack, but a string instruction shows it too.
         self.store(SPILL_A, RAX);
+        self.load(RAX, REPETITIONS);
+        self.lea(RAX as u8, Some(RAX as u8), Some((RCX as u8, 1)), 0);
+        self.store(REPETITIONS, RAX);
+        // Reading the direction flag takes a stack, but a string instruction shows it too.
         self.store(SPILL_C, RSI);
         // mov esi, 0; lodsb al, gs:[rsi]
         self.put(&[0xbe, 0, 0, 0, 0, 0x65, 0xac]);

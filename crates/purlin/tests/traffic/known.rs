@@ -39,6 +39,15 @@ fn non_temporal_stores_fill_nothing() {
 }
 
 #[test]
+fn bursts_end_among_long_string_instructions() {
+    // In rounds, since reading the clock would drain the buffer.
+    let run = Simulated::new("sampled", kernel("string", 32 * small().l3.bytes, "300"));
+    let row = run.function("string");
+    run.assert_bytes(&row, "dram_bytes", 16.0, 0.1);
+    assert!(row.real("time_s") > 0.0, "{row:?}");
+}
+
+#[test]
 fn a_triad_within_l2_hardly_reaches_memory() {
     for (mode, length) in [("full", "500"), ("sampled", "0.3s")] {
         let run = Simulated::new(mode, kernel("triad", small().l2.bytes / 6, length));

@@ -23,6 +23,16 @@ fn a_functions_time_is_within_15_percent_of_its_native_time() {
     }
 }
 
+#[test]
+fn the_translation_of_calls_is_left_out_of_a_time_and_adds_to_its_error() {
+    let (program, scratch) = (compile("traffic/calls.c", &["-O2"]), Scratch::new());
+    let job = roofline(&scratch, &["--cache-sim", "off"], words![program]);
+    let translated_s = printed(&job.succeed().stdout, "cpu");
+    let row = scratch.table(RUN, "roofline").with("scope", "program").only();
+    assert!(row.real("time_s") < 0.85 * translated_s, "{translated_s} {row:?}");
+    assert!(row.real("time_error_s") > 0.1 * row.real("time_s"), "{row:?}");
+}
+
 /// The functions blamed for imbalance, and whether there are efficiencies and a warning of stretched
 /// times, for two ranks of which the first has this share of the second's work.
 fn of_ranks(mode: &str, share: &str) -> (Vec<String>, bool, bool) {

@@ -157,7 +157,7 @@ impl Builder<'_> {
         } else if target.is_some() {
             // lea rsp, [rsp + 8]; push the word above
             code.put(&[0x48, 0x8d, 0x64, 0x24, 0x08]);
-            self.mark(address, PointKind::Serving);
+            self.mark(address, PointKind::Branching);
             self.work.code.put(&[0xff, 0x35]);
             self.work.code.put32(19usize.wrapping_neg());
             self.mark(address, PointKind::Pushed);

@@ -67,7 +67,7 @@ impl Builder<'_> {
             // mov rax, [rsp]
             self.work.code.put(&[0x48, 0x8b, 0x04, 0x24]);
             self.work.code.land(unmarked);
-            self.mark(from, PointKind::Serving);
+            self.mark(from, PointKind::Branching);
         }
     }
 

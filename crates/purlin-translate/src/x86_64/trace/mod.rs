@@ -207,7 +207,7 @@ impl<'a> Builder<'a> {
         let (matches, switch) = code.if_rax_is(address);
         code.jump(next_in_chain);
         code.land(matches);
-        self.mark(address, PointKind::Serving);
+        self.mark(address, PointKind::Branching);
         self.work.code.restore_both();
         self.entries.push(Entry { table, address, start, switch });
     }

@@ -75,7 +75,10 @@ impl Builder<'_> {
             .then_some(Recording { site, uses, is_marked });
         if let (Some(_), Some(first)) = (&self.recording, block.first()) {
             self.point(first.address());
-            self.work.code.check_room();
+            let repeats = |one: &Decoded| {
+                matches!(cost::unit(&one.instruction), Some((Units::Repetitions, _)))
+            };
+            self.work.code.check_room(block.iter().any(repeats));
         }
     }
 
