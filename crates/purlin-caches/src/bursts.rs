@@ -15,6 +15,9 @@ const LEAST_WARMING: u64 = 5 * MILLISECOND;
 /// It warms for at most a sixteenth of the run so far, within these bounds. For the first of
 /// them it also waits for the threads that it expects.
 const WARMING_LIMITS: [u64; 2] = [30 * MILLISECOND, 2000 * MILLISECOND];
+/// A large last level takes longer to turn over. A burst in which a line arrives in every so many
+/// nanoseconds goes on until it has.
+const STREAMING_PACE: u64 = 200;
 /// It measures for half as long as it has warmed, or for this long.
 const LEAST_MEASURING: u64 = 5 * MILLISECOND;
 /// The pause after a burst, in sixteenths of its length. So bursts take a fifth of the time,
@@ -47,6 +50,11 @@ pub struct Schedule {
 }
 
 impl Schedule {
+    /// Whether a burst is on.
+    pub fn is_on(&self, now: u64) -> bool {
+        now < self.end.load(Acquire)
+    }
+
     /// Whether a burst is on, or should be.
     pub fn is_due(&self, now: u64) -> bool {
         let end = self.end.load(Acquire);
@@ -114,6 +122,8 @@ pub struct Turn {
     /// It has simulated a whole window, which has warmed its private levels.
     has_begun: bool,
     has_turned_over: bool,
+    /// The lines that all sharers have brought to the last level, up to a turnover.
+    streamed: u32,
     calm_windows: u32,
 }
 
@@ -144,7 +154,9 @@ impl Turn {
         self.accesses += accesses as u32;
         self.arrivals += arrivals;
         if self.accesses >= WINDOW {
-            self.has_turned_over = last.add_arrivals(self.arrivals, self.joins);
+            let arrived = last.add_arrivals(self.arrivals, self.joins);
+            self.has_turned_over = arrived >= last.turnover();
+            self.streamed = arrived.min(last.turnover());
             let is_calm = self.arrivals < CALM_ARRIVALS;
             self.calm_windows = if is_calm { self.calm_windows + 1 } else { 0 };
             (self.accesses, self.arrivals, self.has_begun) = (0, 0, true);
@@ -168,6 +180,7 @@ impl Turn {
             (self.joins, self.has_turned_over, self.calm_windows) = (joins, false, 0);
         }
         let (warmed, limit) = schedule.warming(now);
+        let limit = limit.max(u64::from(self.streamed) * STREAMING_PACE).min(WARMING_LIMITS[1]);
         // One string instruction may outlast the burst. It is still to be measured, and paid for.
         if core::mem::take(&mut self.drained) > WINDOW as usize {
             match self.is_measuring {

@@ -96,17 +96,23 @@ impl<'a> LastLevel<'a> {
         }
     }
 
-    /// Adds to the lines that have arrived since the latest of so many joins, and says whether all
-    /// sharers together have turned the cache over.
-    pub(crate) fn add_arrivals(&self, count: u32, joins: u32) -> bool {
+    /// The arrivals that turn it over: somewhat more than its lines, since they do not fall evenly
+    /// on the sets.
+    pub(crate) fn turnover(&self) -> u32 {
+        (self.shape.lines() + self.shape.lines() / 8) as u32
+    }
+
+    /// Adds to the lines that have arrived since the latest of so many joins, and gives those of
+    /// all sharers together, up to a turnover.
+    pub(crate) fn add_arrivals(&self, count: u32, joins: u32) -> u32 {
         let (current, arrivals) = (&self.head[JOINS], &self.head[ARRIVALS]);
         // A thread that has slept through the end of its burst must not reset the next one's.
         if current.fetch_max(joins, Relaxed) < joins {
             arrivals.store(0, Relaxed);
         }
-        // Somewhat more than all, since they do not fall evenly on the sets.
-        let enough = (self.shape.lines() + self.shape.lines() / 8) as u32;
-        arrivals.load(Relaxed) >= enough
-            || arrivals.fetch_add(count, Relaxed).saturating_add(count) >= enough
+        match arrivals.load(Relaxed) {
+            all if all >= self.turnover() => all,
+            _ => arrivals.fetch_add(count, Relaxed).saturating_add(count),
+        }
     }
 }

@@ -263,7 +263,9 @@ fn follow_exit(thread: &mut Thread, had_signal: bool) -> Next {
                 ExitKind::Branch(place, backwards) => {
                     let arrival = if backwards { Arrival::Loop } else { Arrival::Direct };
                     // It stays diverted, for the other threads that run the same loop.
-                    if exit.is_diverted && thread.stream.wants_simulating() {
+                    let stream = &thread.stream;
+                    let is_new_to_burst = place.mode() == Mode::Program && stream.can_join();
+                    if exit.is_diverted && stream.wants_simulating() || is_new_to_burst {
                         drop(engine);
                         thread.begin_burst();
                         return lock().go_to(thread, place, arrival);

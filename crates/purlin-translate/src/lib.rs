@@ -33,7 +33,7 @@ pub use host::{CallSite, Code, Host, Mode, Region};
 pub use loops::{Crossing, Loop};
 pub use samples::{Relayed, Sampled, reserve_signal, sample};
 pub use stream::flushing::{flush_accesses, has_accesses};
-pub use stream::{Access, AccessKind, Consumer, Simulation, join_burst_at};
+pub use stream::{Access, AccessKind, Consumer, Simulation, expect_samples, join_burst_at};
 pub use threads::start;
 pub use x86_64::glue::{is_active, resume, through};
 

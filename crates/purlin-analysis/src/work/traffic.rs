@@ -12,6 +12,10 @@ use std::ops::AddAssign;
 const ENOUGH_RUNS: f64 = 2000.0;
 /// A block with fewer in all threads counts as not reached.
 const FEWEST_RUNS: f64 = 100.0;
+/// A run with long strings counts once for so many bytes,
+const BYTES_PER_RUN: f64 = 512.0;
+/// up to this: their lengths may vary.
+const MOST_PER_RUN: f64 = 25.0;
 /// Any block has enough if this part of it was measured.
 const ENOUGH_SHARE: f64 = 0.5;
 /// Code gets no figure unless this part of its bytes lies in blocks that were reached.
@@ -61,7 +65,7 @@ impl Measured {
     pub fn add(&mut self, groups: &[Lines; GROUPS], each: f64, line: u32) {
         let bytes = |lines: u64| lines as f64 * f64::from(line);
         for ((core, levels), lines) in self.groups.iter_mut().zip(groups) {
-            self.runs += lines.runs as f64;
+            self.runs += lines.runs as f64 * (each / BYTES_PER_RUN).clamp(1.0, MOST_PER_RUN);
             *core += lines.runs as f64 * each;
             for (level, exchange) in [lines.l2, lines.l3, lines.dram].into_iter().enumerate() {
                 levels[level] += bytes(exchange.fills) + bytes(exchange.write_backs);

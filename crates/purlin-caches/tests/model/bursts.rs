@@ -27,6 +27,8 @@ fn warming_ends_when_the_data_is_there_or_the_cache_has_turned_over_or_time_is_u
     let chip = || Chip::new(CACHES);
     let first = |arrivals| burst(&Schedule::default(), &chip(), &mut { BOOT }, arrivals);
     assert_eq!([0, 1 << 15, 1000].map(first), [[5, 5], [18, 10], [30, 16]]);
+    // At this pace the cache turns over within 72 ms, which is worth the wait.
+    assert_eq!(first(1 << 13)[0], 72);
 }
 
 #[test]

@@ -90,6 +90,7 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *cons
         sampler::start(process);
         if process.options.translates() {
             counting::start(process);
+            sampler::admit_to_bursts();
         }
     }
 }

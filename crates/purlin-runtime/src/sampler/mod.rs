@@ -173,7 +173,15 @@ fn begin(process: &'static Process, thread: ThreadId) -> Result<(), String> {
     let source = Source::start(kind)?;
     // SAFETY: it has just been made, and the handler leaves this field alone.
     unsafe { (*current()).source.set(Some(source)) };
+    admit_to_bursts();
     Ok(())
+}
+
+/// Tells the translator, if that has started, that the calling thread is sampled.
+pub fn admit_to_bursts() {
+    if !current().is_null() && purlin_translate::is_active() {
+        purlin_translate::expect_samples();
+    }
 }
 
 impl Gear {

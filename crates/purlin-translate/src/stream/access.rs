@@ -146,6 +146,11 @@ pub trait Consumer: Send {
     /// branch soon after that or another thread's sample. It must neither wait nor allocate.
     fn wants_burst(&self) -> bool;
 
+    /// Whether others have begun a burst that is still on. It is asked where code is translated.
+    fn can_join(&self) -> bool {
+        false
+    }
+
     /// The thread enters the simulating translations.
     fn begin_burst(&mut self);
 

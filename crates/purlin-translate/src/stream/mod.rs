@@ -68,6 +68,13 @@ impl Stream {
             || self.has_samples && self.sink.as_ref().is_some_and(|sink| sink.0.wants_burst())
     }
 
+    /// Whether it should do so at a branch that no sample has led to the translator.
+    pub fn can_join(&self) -> bool {
+        !self.is_simulating
+            && self.has_samples
+            && self.sink.as_ref().is_some_and(|sink| sink.0.can_join())
+    }
+
     /// Empties the buffer. Code that a handler has interrupted may fill it after its burst.
     fn flush(&mut self) {
         let length = take(&mut self.cursor) * CURSOR_UNIT / size_of::<Access>();
@@ -175,6 +182,15 @@ pub fn on_sample(stream: &mut Stream, pc: usize, point: Point, stack: usize) {
         if let Some(entry) = engine.cache.entry(Table::returns(Mode::Program), word) {
             engine.cache.divert(word, entry);
         }
+    }
+}
+
+/// Says that the calling thread is sampled. It can then follow others into a burst before its own
+/// first sample, which comes late if it mostly waits for them.
+pub fn expect_samples() {
+    if let Some(thread) = crate::threads::current() {
+        // SAFETY: the state is this thread's, and its handler only ever stores the same.
+        unsafe { (*thread).stream.has_samples = true };
     }
 }
 

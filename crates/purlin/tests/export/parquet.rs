@@ -38,7 +38,7 @@ fn every_table_reads_back_as_its_json() {
     let files = tables::ALL.iter().map(|listing| {
         let run = match listing.name {
             "counters" | "markers" | "heap" | "heap-totals" | "io" | "events" => &api,
-            "work" | "roofline" | "roofs" => &counted,
+            "work" | "loops" | "roofline" | "roofs" => &counted,
             "messages" => &ring,
             "findings" | "waits" | "critical-path" | "efficiency" => &late,
             name if name.starts_with("hotspot") => &late,

@@ -41,7 +41,7 @@ fn non_temporal_stores_fill_nothing() {
 #[test]
 fn bursts_end_among_long_string_instructions() {
     // In rounds, since reading the clock would drain the buffer.
-    let run = Simulated::new("sampled", kernel("string", 32 * small().l3.bytes, "300"));
+    let run = Simulated::new("sampled", kernel("string", 32 * small().l3.bytes, "1200"));
     let row = run.function("string");
     run.assert_bytes(&row, "dram_bytes", 16.0, 0.1);
     assert!(row.real("time_s") > 0.0, "{row:?}");

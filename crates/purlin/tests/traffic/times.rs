@@ -29,8 +29,11 @@ fn the_translation_of_calls_is_left_out_of_a_time_and_adds_to_its_error() {
     let job = roofline(&scratch, &["--cache-sim", "off"], words![program]);
     let translated_s = printed(&job.succeed().stdout, "cpu");
     let row = scratch.table(RUN, "roofline").with("scope", "program").only();
-    assert!(row.real("time_s") < 0.85 * translated_s, "{translated_s} {row:?}");
-    assert!(row.real("time_error_s") > 0.1 * row.real("time_s"), "{row:?}");
+    let added = scratch.table(RUN, "hotspots").with("activity", "purlin");
+    let added_s: f64 = added.iter().map(|row| row.real("time_s")).sum();
+    assert!(added_s > 0.05 * translated_s, "{translated_s} {added:?}");
+    assert!(row.real("time_s") + added_s < 1.03 * translated_s, "{translated_s} {row:?}");
+    assert!(row.real("time_error_s") > 0.3 * added_s, "{added_s} {row:?}");
 }
 
 /// The functions blamed for imbalance, and whether there are efficiencies and a warning of stretched

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use purlin_analysis::Analysis;
-use purlin_analysis::samples::ThreadSamples;
+use purlin_format::samples::Activity;
 use purlin_format::work::PARTIAL;
 
 use super::{LIMIT, build, flops, whole_work};
@@ -32,11 +32,22 @@ fn seconds(rows: &Table) -> f64 {
 
 /// The CPU seconds of each stack of the program's own work, outermost function first.
 fn stacks(run: &Run) -> BTreeMap<String, f64> {
+    stacks_in(run, &[Activity::Compute])
+}
+
+/// The same, with the time of the code that the translator adds to the functions.
+fn translated_stacks(run: &Run) -> BTreeMap<String, f64> {
+    stacks_in(run, &[Activity::Compute, Activity::Purlin])
+}
+
+fn stacks_in(run: &Run, activities: &[Activity]) -> BTreeMap<String, f64> {
     let run = purlin_format::read::Run::open(&run.directory).unwrap();
     let analysis = Analysis::new(run, Box::new(|_, _, _| {}));
     let (samples, mut stacks) = (analysis.samples(), BTreeMap::new());
-    for sampled in samples.threads.iter().flat_map(ThreadSamples::compute) {
-        *stacks.entry(samples.code.joined(sampled.stack)).or_default() += sampled.amount.seconds();
+    let all = samples.threads.iter().flat_map(|thread| &thread.stacks);
+    for sampled in all.filter(|sampled| activities.contains(&sampled.activity)) {
+        let stack = samples.code.joined(sampled.stack).replace(";[purlin]", "");
+        *stacks.entry(stack).or_default() += sampled.amount.seconds();
     }
     stacks
 }
@@ -82,7 +93,7 @@ fn samples_in_added_code_have_the_programs_stack() {
     // Calls from low addresses have another thunk.
     for (mode, flags) in [(ROOFLINE, &[][..]), (ROOFLINE, &["-no-pie"]), (BOTH, &[])] {
         let scratch = Scratch::new();
-        let stacks = stacks(&measure(&scratch, mode, &build("sampled_calls.c", flags)));
+        let stacks = translated_stacks(&measure(&scratch, mode, &build("sampled_calls.c", flags)));
         for stack in stacks.keys() {
             let innermost = stack.rsplit(';').next().unwrap();
             assert_ne!(innermost, "?", "{mode:?}: {stacks:#?}");
@@ -122,7 +133,7 @@ fn samples_among_signals_threads_and_children_lose_no_count() {
         }
         assert!(threads.values().filter(|&&time| time > 0.05).count() >= 9, "{threads:?}");
         if mode == ROOFLINE {
-            let stacks = stacks(&run);
+            let stacks = translated_stacks(&run);
             for calls in ["body;work", "main;in_forked_child;work", "main;after_exec;work"] {
                 assert!(below(&stacks, calls) > 0.05, "{calls}: {stacks:#?}");
             }
@@ -135,7 +146,7 @@ fn sampling_goes_on_when_the_translator_gives_up() {
     let scratch = Scratch::new();
     let run = measure(&scratch, ROOFLINE, &build("sampled_giving_up.c", &[]));
     assert!(run.table("warnings").with("kind", PARTIAL).only().text("text").contains("GS"));
-    let stacks = stacks(&run);
+    let stacks = translated_stacks(&run);
     for calls in ["main;translated;spin", "main;native;spin"] {
         assert!((0.17..0.23).contains(&below(&stacks, calls)), "{calls}: {stacks:#?}");
     }

@@ -68,7 +68,7 @@ fn roof(row: &RooflineRow) -> Option<String> {
         Some(..0.01) => format!(" <1% {name}"),
         Some(share) => format!("{:3.0}% {name}", share * 100.0),
         None if row.judged_by == Some(BY_CORE) => return None,
-        None => format!("{MISSING:>4} {name}"),
+        None => format!("{:>4} {name}", ""),
     })
 }
 

@@ -78,7 +78,10 @@ impl Model {
     }
 
     pub fn consumer(self, thread: ThreadId) -> Box<dyn Consumer> {
-        let (core, turn, tallies, drains, has_samples) = Default::default();
+        let (core, tallies, drains, has_samples) = Default::default();
+        // A burst that begins before its first sample waits for it too.
+        let turn = Turn::default();
+        turn.promise(self.shared.schedule, system::monotonic());
         let shelf = Shelf::new(self.process.lane(thread));
         Box::new(Simulator { model: self, thread, core, turn, tallies, shelf, drains, has_samples })
     }
@@ -142,6 +145,10 @@ impl Consumer for Simulator {
         let (schedule, now) = (self.model.shared.schedule, system::monotonic());
         self.turn.promise(schedule, now);
         schedule.is_due(now)
+    }
+
+    fn can_join(&self) -> bool {
+        !self.model.process.has_stopped() && self.model.shared.schedule.is_on(system::monotonic())
     }
 
     fn begin_burst(&mut self) {
