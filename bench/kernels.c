@@ -7,6 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Divides the rounds, for tools that are hundreds of times slower. */
+#ifndef SHORTER
+#define SHORTER 1
+#endif
+
 static uint32_t next(uint64_t *state) {
   *state = *state * 6364136223846793005 + 1442695040888963407;
   return *state >> 32;
@@ -32,7 +37,7 @@ static double dense(void) {
   enum { N = 960, BLOCK = 96, ROUNDS = 10 };
   double *restrict a = random_numbers(N * N), *restrict b = random_numbers(N * N);
   double *restrict c = random_numbers(N * N);
-  for (int round = 0; round < ROUNDS; round++)
+  for (int round = 0; round < ROUNDS / SHORTER; round++)
 #pragma omp parallel for
     for (int rows = 0; rows < N; rows += BLOCK)
       for (int inner = 0; inner < N; inner += BLOCK)
@@ -54,7 +59,7 @@ static double sparse(void) {
     for (int entry = starts[i]; entry < starts[i + 1]; entry++)
       columns[entry] = (i + next(&state) % BAND) % N;
   }
-  for (int round = 0; round < ROUNDS; round++) {
+  for (int round = 0; round < ROUNDS / SHORTER; round++) {
 #pragma omp parallel for
     for (int i = 0; i < N; i++) {
       double sum = 0;
@@ -72,7 +77,7 @@ static double sparse(void) {
 static double stencil(void) {
   enum { N = 96, ROUNDS = 3000 };
   double *from = random_numbers(N * N * N), *to = random_numbers(N * N * N);
-  for (int round = 0; round < ROUNDS; round++) {
+  for (int round = 0; round < ROUNDS / SHORTER; round++) {
 #pragma omp parallel for
     for (int i = 1; i < N - 1; i++)
       for (int j = 1; j < N - 1; j++)
@@ -117,7 +122,7 @@ static double fft(void) {
     roots[k] = cexp(-2 * M_PI * I * k / N);
 #pragma omp parallel for
   for (int signal = 0; signal < SIGNALS; signal++)
-    for (int round = 0; round < ROUNDS; round++)
+    for (int round = 0; round < ROUNDS / SHORTER; round++)
       transform((double complex *)signals + signal * N, N, roots);
   return total(signals, 2 * N * SIGNALS);
 }
@@ -142,7 +147,7 @@ static void quicksort(uint32_t *keys, long count) {
 }
 
 static double sort(void) {
-  enum { N = 1 << 20, LISTS = 24 };
+  enum { N = 1 << 20, LISTS = 24 / SHORTER };
   double medians[LISTS];
 #pragma omp parallel for
   for (int list = 0; list < LISTS; list++) {

@@ -77,7 +77,8 @@ def sampled(bench: Bench, turns: int) -> Iterator[Figure]:
 
 def full(bench: Bench, turns: int) -> Iterator[Figure]:
     # Valgrind cannot run AVX-512.
-    binary = bench.compile("kernels.c", "-O3", "-march=native", "-mno-avx512f", "-fopenmp", "-lm", with_mpi=False)
+    flags = ["-O3", "-march=native", "-mno-avx512f", "-DSHORTER=10", "-fopenmp", "-lm"]
+    binary = bench.compile("kernels.c", *flags, with_mpi=False)
     for name in KERNELS:
         ours, native = simulated(bench, min(turns, 3), 1, [binary, name], "full")
         figure = slowdown(f"{name}, full", ours, native, FULL_TARGET)

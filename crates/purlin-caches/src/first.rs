@@ -127,10 +127,23 @@ impl First {
     /// Any access to a line. Gives what it needs of the next level.
     #[inline(always)]
     pub fn touch(&mut self, line: u64, soils: bool, time: &mut Time, sizes: Sizes) -> Option<Need> {
-        let (base, start) = (line * sizes.line, self.shape.set_of(line) * sizes.ways * SLOT);
-        let set = &mut self.slots[start..start + sizes.ways * SLOT];
+        let base = line * sizes.line;
         let hint =
             &mut self.hints[(base.wrapping_mul(self.multiplier) >> (64 - HINT_BITS)) as usize];
+        time.0 += TIME_STEP;
+        // Vectors in memory from `malloc` straddle lines all the time, and mostly hit both.
+        if let Some(slot) = self.slots[usize::from(*hint)..].first_chunk_mut::<SLOT>()
+            && slot[BASE] == base
+        {
+            slot[STAMP] = time.0 + u64::from(*hint);
+            let becomes_dirty = soils && slot[STATE] == CLEAN;
+            if becomes_dirty {
+                slot[STATE] = DIRTY;
+            }
+            return becomes_dirty.then_some(Need::WriteBack);
+        }
+        let start = self.shape.set_of(line) * sizes.ways * SLOT;
+        let set = &mut self.slots[start..start + sizes.ways * SLOT];
         let ways = || (0..sizes.ways).map(|way| way * SLOT);
         let (at, need) = match ways().find(|at| set[at + BASE] == base) {
             Some(at) if soils && set[at + STATE] == CLEAN => {
@@ -145,7 +158,6 @@ impl First {
                 (at, Some(if soils { Need::FillToWrite } else { Need::Fill }))
             }
         };
-        time.0 += TIME_STEP;
         set[at + STAMP] = time.0 + (start + at) as u64;
         *hint = (start + at).try_into().unwrap_or(0);
         need

@@ -182,7 +182,8 @@ fn scalar_code_is_told_and_a_serial_phase_has_one_threads_roofs() {
     assert_eq!([serial.int("threads"), parallel.int("threads")], [1, 2]);
     assert!(parallel["verdict"] == "compute-bound" && parallel["roof"] == "fp64-scalar");
     assert_near(parallel.real("roof_share"), parallel.real("gflops") / 8.0, 1e-6);
-    let finding = run.finding("scalar-code");
+    let findings = run.scratch.table("run", "findings").with("kind", "scalar-code");
+    let finding = findings.with("function", "scalar").only();
     assert!(finding.text("text").contains("but scalar: vectors could give up to 8 ×"));
     assert_eq!(finding["line"], line_of(LIMITS, "/* computes */"));
 }
