@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the tests need, from Debian and PyPI, then runs every linter and every test.
+# Installs what the tests need, from Debian, PyPI and npm, then runs every linter and every test.
 #
 #   tests/run.sh         all of it
 #   tests/run.sh lint    the linters only
@@ -17,8 +17,12 @@ packages=(
   eztrace
   otf2-tools python3-otf2
   otf-trace
+  chromium fonts-liberation
   mypy pyflakes3 shellcheck
 )
+
+# Node.js from outside Debian brings an npm of its own, which conflicts with Debian's.
+command -v npm >/dev/null || packages+=(npm)
 
 install_packages() {
   if ! command -v apt-get >/dev/null; then
@@ -59,6 +63,11 @@ lint_rust() {
   done
 }
 
+lint_web() {
+  [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund
+  npm run --silent lint
+}
+
 lint_others() {
   local strict=(-fsyntax-only -Wall -Werror -fopenmp -Iinclude)
   for_each '*.sh' shellcheck
@@ -79,8 +88,10 @@ lint_others() {
 
 install_packages
 lint_rust
+lint_web
 lint_others
 if [[ ${1:-} != lint ]]; then
   sh tests/install-pypi.sh
   cargo test --locked --workspace --no-fail-fast
+  npm test
 fi

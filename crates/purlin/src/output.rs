@@ -32,7 +32,7 @@ pub fn refuse_terminal(file: Option<&Path>, format: &str) -> Result<()> {
                 && File::options().append(true).open(path).is_ok_and(|file| file.is_terminal())
         }
     };
-    ensure!(!is_terminal, "{format} is binary, and not for a terminal: name a file with -o");
+    ensure!(!is_terminal, "{format} is not for a terminal: name a file with -o");
     Ok(())
 }
 

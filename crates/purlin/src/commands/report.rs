@@ -13,8 +13,8 @@ use purlin_analysis::{Analysis, text};
 use purlin_export::mpip::{Form, Report};
 use purlin_format::mpip_flags::Flags;
 use purlin_format::options::MPIP;
-use purlin_report::Tables;
 use purlin_report::text::{Length, Style, render};
+use purlin_report::{Tables, html};
 
 use super::{analyze, arithint};
 use crate::failure::Failure;
@@ -28,20 +28,21 @@ const EXAMPLES: &str = "\
 Examples:
   purlin report                                        the newest run here
   purlin report app.purlin --format summary            the one screen that `purlin run` prints
+  purlin report app.purlin -o app.html                 one file for a browser, with a timeline
   purlin report app.purlin --format svg -o app.svg     the roofline as a plot
   purlin report app.purlin --format mpip -o app.mpiP   for scripts that read mpiP's report
   MPIP='-n -t 5' purlin report --format mpip           with mpiP's flags";
 
-/// Report on a run, as text, as a plot, or in mpiP's or ArithInt's format
+/// Report on a run, as text, as a web page, as a plot, or in mpiP's or ArithInt's format
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The run directory [default: the newest run in the current folder]
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     directory: Option<PathBuf>,
-    /// The kind of report
-    #[arg(long, default_value = "text")]
-    format: Format,
+    /// The kind of report [default: html or svg if FILE ends in that, else text]
+    #[arg(long)]
+    format: Option<Format>,
     /// Write to FILE, not to standard output
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
@@ -52,7 +53,23 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     snapshot: Option<u32>,
     #[command(flatten)]
+    page: PageArgs,
+    #[command(flatten)]
     peaks: PeakArgs,
+}
+
+/// The options of every command that makes a web page.
+#[derive(clap::Args)]
+pub struct PageArgs {
+    /// Leave the program's source text out of the web page
+    #[arg(long)]
+    no_source: bool,
+}
+
+impl PageArgs {
+    pub fn options(&self, analysis: &Analysis) -> html::Options {
+        html::Options { directory: word_for(analysis), has_source: !self.no_source }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -61,6 +78,8 @@ enum Format {
     Text,
     /// One screen
     Summary,
+    /// One web page that needs no other file
+    Html,
     /// The roofline as a plot, for a run of `purlin roofline`
     Svg,
     /// mpiP's verbose report
@@ -72,7 +91,13 @@ enum Format {
 }
 
 pub fn execute(args: Args) -> Result<()> {
-    match args.format {
+    let named = || match args.output.as_ref()?.extension()?.to_str()? {
+        "html" | "htm" => Some(Format::Html),
+        "svg" => Some(Format::Svg),
+        _ => None,
+    };
+    match args.format.or_else(named).unwrap_or(Format::Text) {
+        Format::Html => write_html(&args),
         Format::Text => write_text(&args, Length::Full),
         Format::Summary => write_text(&args, Length::Summary),
         Format::Svg => write_svg(&args),
@@ -113,6 +138,13 @@ fn write_arithint(args: &Args) -> Result<()> {
     arithint::write(&analysis, args.output.as_deref())
 }
 
+fn write_html(args: &Args) -> Result<()> {
+    output::refuse_terminal(args.output.as_deref(), "a web page")?;
+    let analysis = open_whole(args)?;
+    let page = html::Page::of(&analysis, &args.page.options(&analysis));
+    output::write(args.output.as_deref(), |out| Ok(page.write(out)?))
+}
+
 fn write_svg(args: &Args) -> Result<()> {
     let analysis = open_whole(args)?;
     let directory = analysis.run.path.display();
@@ -138,8 +170,12 @@ fn write_text(args: &Args, length: Length) -> Result<()> {
 }
 
 fn text_of(analysis: &Analysis, length: Length, style: Style) -> String {
-    let directory = text::from_path(runs::shortened(&analysis.run.path));
-    render(&Tables::of(analysis), &text::shell_word(&directory), length, style)
+    render(&Tables::of(analysis), &word_for(analysis), length, style)
+}
+
+/// The run's directory, as the user would type it.
+fn word_for(analysis: &Analysis) -> String {
+    text::shell_word(&text::from_path(runs::shortened(&analysis.run.path)))
 }
 
 pub fn style_of(stream: &(impl IsTerminal + AsFd)) -> Style {
