@@ -78,6 +78,8 @@ choices! {
         TooMany = 0,
         /// Its calls are so short and so many that counting them would slow the program.
         TooBrief = 1,
+        /// A call was ended early, as the recorded function that had begun it returned.
+        CutShort = 2,
     }
 }
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 #include <vt_user.h>
 #ifdef RANKS
@@ -163,6 +164,31 @@ static void blas(int n) {
   }
 }
 
+__attribute__((noipa)) static void start_timer(void) {
+  VT_USER_START("wrapped");
+  work(0);
+}
+
+static void coroutine(void) { work(7); }
+
+static void detours(void) {
+  static char stack[1 << 18];
+  static ucontext_t home, away;
+  start_timer();
+  work(10);
+  VT_USER_END("wrapped");
+  getcontext(&away);
+  away.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack}, away.uc_link = &home;
+  makecontext(&away, coroutine, 0);
+  REGION("switching", work(1); swapcontext(&home, &away); work(2));
+}
+
+/* Each call has fewer accesses than the cache model takes at a time. */
+static void steps(void) {
+  for (int step = 0; step < 40000; step++)
+    REGION("step", for (volatile double x = 2, i = 0; i < 1000; i++) x = 1 + 1 / (1 + 1 / x));
+}
+
 int main(int count, char **words) {
 #ifdef RANKS
   int rank;
@@ -181,6 +207,8 @@ int main(int count, char **words) {
   else if (!strcmp(what, "threads")) threads();
   else if (!strcmp(what, "killed")) killed();
   else if (!strcmp(what, "sizes")) sizes(atol(words[2]), atol(words[3]), atol(words[4]));
+  else if (!strcmp(what, "detours")) detours();
+  else if (!strcmp(what, "steps")) steps();
   else if (!strcmp(what, "tiny")) tiny();
   else if (!strcmp(what, "many")) many();
   else if (!strcmp(what, "blas")) blas(atoi(words[2]));

@@ -113,6 +113,10 @@ fn lacking(run: &Run) -> BTreeMap<Key<'_>, &'static str> {
                     "counting so many short calls would have slowed the program; mark the loop \
                      around them"
                 }
+                Excess::CutShort => {
+                    "the recorded function that started it returned before its end; leave that \
+                     function out with a filter"
+                }
                 Excess::TooMany => "the program has too many different regions",
             };
             add(id, why);

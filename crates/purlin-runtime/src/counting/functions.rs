@@ -181,11 +181,17 @@ impl Selection {
             }
         });
         if has_hooks {
+            let all = chosen.len();
             // An instrumented function hands the hooks its own address, or its original's.
             chosen.retain(|Function { range, family, .. }| {
                 !addresses_in(object, range)
                     .any(|address| families.contains_key(&(*family, address)))
             });
+            if process.options.loop_depth > 0 && chosen.len() < all {
+                let text =
+                    "--loops records no loops of functions built with -finstrument-functions";
+                process.note(loops::MISSED, text);
+            }
         }
         // SAFETY: it has no preconditions, and takes no lock.
         let is_executable = object.contains(unsafe { libc::getauxval(libc::AT_ENTRY) } as usize);

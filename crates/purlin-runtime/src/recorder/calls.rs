@@ -192,12 +192,18 @@ impl Recorder {
     fn leave_slowly(&mut self, key: Option<usize>, at: &Registers, now: u64) {
         // Without a frame, it was entered before a fork, or has been closed early.
         let Some(frame) = self.find_leaver(key, at, now) else { return };
+        self.close_for_return(frame, now);
+        self.close(now);
+    }
+
+    /// Closes the frames within that of a function which returns.
+    fn close_for_return(&mut self, frame: Link, now: u64) {
+        self.give_up_counted_within(frame);
         if self.close_within(frame, now) {
             let text = "a function returned while a region that it had started was open; \
                         the region was ended there";
             self.process.warn("bad-nesting", text);
         }
-        self.close(now);
     }
 
     /// Enters a region in the function whose registers these are. Gives the time.
@@ -247,7 +253,7 @@ impl Recorder {
             let Some((top, frame)) = self.search(stack, returns) else { return };
             let now = self.now();
             self.switch_to(top, now);
-            self.close_within(frame, now);
+            self.close_for_return(frame, now);
         }
         while let Some(top) = Some(self.tree.top.get()).filter(|&top| returns(top)) {
             self.leave_top(top);
@@ -272,7 +278,7 @@ impl Recorder {
         if self.process.options.counting && region.paradigm == Paradigm::User {
             let frame = self.tree.top.get();
             // A region that was not admitted has opened no frame.
-            if !core::ptr::eq(frame, parent) {
+            if !ptr::eq(frame, parent) {
                 self.begin_counted(frame);
             }
         }

@@ -6,7 +6,8 @@ use crate::threads;
 /// Whether the calling thread has accesses that its consumer has not seen.
 pub fn has_accesses() -> bool {
     // SAFETY: the state is this thread's.
-    threads::current().is_some_and(|thread| unsafe { (*thread).stream.cursor } != 0)
+    threads::current()
+        .is_some_and(|thread| unsafe { (*thread).stream.cursor != (*thread).stream.handed_over })
 }
 
 /// Gives them to the consumer, and says whether that could be done. As for a drain, signals must be
@@ -19,7 +20,7 @@ pub fn flush_accesses() -> bool {
     // A hook may interrupt a block, and has not saved every register.
     let is_free = thread.saved == Saved::NotInHook;
     if is_free {
-        thread.stream.flush();
+        thread.stream.hand_over();
     }
     is_free
 }

@@ -42,6 +42,8 @@ struct Sink(Box<dyn Consumer>);
 pub struct Stream {
     pub cursor: usize,
     pub held: [usize; 2],
+    /// The cursor up to which the consumer has had the buffer ahead of its time.
+    handed_over: usize,
     /// Not every kernel lets an instruction read it.
     pub fs_base: usize,
     /// From the plain tables for jumps and returns to those that the host's code must use, in entries.
@@ -75,11 +77,20 @@ impl Stream {
             && self.sink.as_ref().is_some_and(|sink| sink.0.can_join())
     }
 
-    /// Empties the buffer. Code that a handler has interrupted may fill it after its burst.
+    /// Empties the buffer.
     fn flush(&mut self) {
-        let length = take(&mut self.cursor) * CURSOR_UNIT / size_of::<Access>();
-        let (entries, has_compounds) = (&self.buffer[..length], take(&mut self.has_compounds));
-        match self.sink.as_mut().filter(|_| self.is_simulating && length > 0) {
+        self.hand_over();
+        (self.cursor, self.handed_over) = (0, 0);
+    }
+
+    /// Leaves the buffer as full as it is, since only a drain can end a burst. Code that a handler
+    /// has interrupted may fill it after its burst.
+    fn hand_over(&mut self) {
+        let cursors = [core::mem::replace(&mut self.handed_over, self.cursor), self.cursor];
+        let [start, end] = cursors.map(|cursor| cursor * CURSOR_UNIT / size_of::<Access>());
+        let entries = self.buffer.get(start..end).unwrap_or_default();
+        let has_compounds = take(&mut self.has_compounds);
+        match self.sink.as_mut().filter(|_| self.is_simulating && !entries.is_empty()) {
             Some(sink) if has_compounds => {
                 compound::expand(entries, &mut |all| sink.0.consume(all))
             }

@@ -63,6 +63,21 @@ impl Marked {
 }
 
 #[test]
+fn recording_functions_leaves_a_regions_counts_right_or_gives_it_no_row() {
+    Marked::of("off", program(&["detours"])).assert_units(&[("wrapped", 10), ("switching", 10)]);
+    let run = Marked::ending(None, &["--cache-sim=off", "--functions=*"], program(&["detours"]));
+    run.assert_units(&[("switching", 10)]);
+    assert!(run.warning().contains("returned before its end"), "{}", run.warning());
+}
+
+#[test]
+fn bursts_end_although_each_mark_takes_the_accesses() {
+    let run = Marked::of("sampled", program(&["steps"]));
+    let program = &run.rows[0];
+    assert!(program.real("time_s") > 0.1 && program.real("dram_bytes") < 1e7, "{program:?}");
+}
+
+#[test]
 fn a_region_has_its_outermost_calls_work_and_not_the_same_functions_set_up() {
     for mode in MODES {
         let run = Marked::of(mode, program(&["nested"]));

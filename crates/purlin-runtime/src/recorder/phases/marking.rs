@@ -7,6 +7,7 @@ use crate::recorder::tree::Link;
 use crate::recorder::{Process, Recorder};
 use alloc::boxed::Box;
 use alloc::sync::Arc;
+use core::ptr;
 use core::sync::atomic::Ordering::Relaxed;
 use purlin_format::phases::{Claim, Excess, Member, UncountedRegion};
 use purlin_format::records::{Paradigm, RegionId, ThreadId};
@@ -62,12 +63,28 @@ impl Recorder {
         }
     }
 
-    /// The thread moves between the stacks with these innermost frames.
+    /// The function of `frame` returns. The regions that it has left open would have gone on.
+    pub(in crate::recorder) fn give_up_counted_within(&mut self, frame: Link) {
+        let Some(marker) = &mut self.marker else { return };
+        let within = self.tree.top.get().outwards().take_while(|&it| !ptr::eq(it, frame));
+        for region in within.filter(|it| it.counted.get()).map(|it| it.usage.get().id) {
+            marker.accounts.entry(region).or_default().is_dropped = true;
+            self.process.append(&UncountedRegion { region, excess: Excess::CutShort });
+        }
+    }
+
+    /// The thread moves between the stacks with these innermost frames. The regions on its own
+    /// stack take in the work of handlers and coroutines.
     pub(in crate::recorder) fn switch_counted(&mut self, old: Link, new: Link) {
         if self.marker.is_some() {
             let counted = |top: Link| top.outwards().filter(|frame| frame.counted.get());
-            counted(old).for_each(|frame| self.end_counted(frame));
-            counted(new).for_each(|frame| self.begin_counted(frame));
+            let home = self.tree.home_top;
+            if home.is_some() {
+                counted(old).for_each(|frame| self.end_counted(frame));
+            }
+            if home.is_none_or(|home| !ptr::eq(home, new)) {
+                counted(new).for_each(|frame| self.begin_counted(frame));
+            }
         }
     }
 }
