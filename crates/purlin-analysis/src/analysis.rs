@@ -10,7 +10,7 @@ use crate::regions::{Regions, Totals, Tree};
 use crate::roofs::{Crews, Roofs};
 use crate::samples::Samples;
 use crate::stacks::Stacks;
-use crate::waits::Waits;
+use crate::waits::{Waits, Witness};
 use crate::work::{Measures, Work};
 use purlin_format::read::{Process, Run};
 use std::cell::OnceCell;
@@ -44,7 +44,8 @@ pub struct Analysis {
     profiles: OnceCell<Vec<Profile>>,
     region_totals: OnceCell<Totals>,
     scans: OnceCell<Vec<Scan>>,
-    pub(crate) progress: Progress,
+    /// Hears of long work.
+    pub progress: Progress,
 }
 
 impl Analysis {
@@ -119,7 +120,12 @@ impl Analysis {
 
     /// Who waits for whom. The first call reads every event.
     pub fn waits(&self) -> &Waits {
-        self.waits.get_or_init(|| Waits::of(self))
+        self.waits.get_or_init(|| Waits::of(self, None))
+    }
+
+    /// Reads every event, and tells `witness`. If it comes first, [`Self::waits`] needs no pass.
+    pub fn witness_waits(&self, witness: &mut dyn Witness) {
+        _ = self.waits.set(Waits::of(self, Some(witness)));
     }
 
     /// The counted work. The first call names its functions, and stores the names.

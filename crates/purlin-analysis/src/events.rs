@@ -44,7 +44,7 @@ pub(crate) fn read_all<T: Send>(
 }
 
 /// The outcome of `work` for each item, in order. Several are done at a time.
-pub(crate) fn spread<I: Sync, T: Send>(
+pub fn spread<I: Sync, T: Send>(
     task: &'static str,
     items: &[I],
     progress: &Progress,

@@ -30,4 +30,5 @@ pub mod waits;
 pub mod work;
 
 pub use analysis::{Analysis, Progress};
+pub use events::spread;
 pub use reading::Reading;

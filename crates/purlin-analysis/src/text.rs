@@ -61,6 +61,13 @@ pub fn signal_name(signal: u8) -> &'static str {
     }
 }
 
+/// At most so many characters of a text, and then `…` if it has more.
+pub fn abridged(text: &str, most: usize) -> String {
+    text.char_indices()
+        .nth(most)
+        .map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+}
+
 /// The last component of a path.
 pub fn base_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)

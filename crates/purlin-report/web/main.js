@@ -2,6 +2,7 @@
 
 import { changes } from "purlin/changes/section.js";
 import { code } from "purlin/code/section.js";
+import { openSources } from "purlin/code/source.js";
 import { readPage } from "purlin/core/data.js";
 import { element } from "purlin/core/dom.js";
 import { header } from "purlin/core/header.js";
@@ -35,6 +36,7 @@ function addSection(section, page, main) {
 }
 
 const page = await readPage();
+openSources(page);
 const ofRun = [overview, timeline, mpi, code, roofline, memory];
 const sections = page.changes ? [changes, ...ofRun] : ofRun;
 const main = element("main");

@@ -25,6 +25,7 @@ Examples:
   srun -n 512 purlin run -- ./app         the same on several hosts
   purlin roofline -- ./app                count FLOPs and bytes: memory-bound or compute-bound?
   purlin report                           more about the newest run here
+  purlin view                             the same in a browser, with a timeline
   purlin table app.purlin mpi-sites       every call site, as CSV
   purlin vtcc -DVTRACE app.c              VampirTrace's commands: vtcc, vtfort, vtrun, vtunify";
 

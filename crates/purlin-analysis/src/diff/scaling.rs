@@ -105,7 +105,8 @@ impl Scaling {
         Some((strong, strong * self.workers[1] as f64 / self.workers[0] as f64))
     }
 
-    pub(super) fn rows(&self) -> Vec<DiffRow> {
+    /// Its figures.
+    pub fn rows(&self) -> Vec<DiffRow> {
         let reals = |values: [f64; 2]| values.map(Number::Real);
         let mut figures = vec![
             (Metric::Workers, self.workers.map(whole)),

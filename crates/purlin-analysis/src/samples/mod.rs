@@ -4,12 +4,14 @@ mod code;
 mod doubts;
 mod naming;
 mod totals;
+mod tree;
 
 pub use code::{Code, Function, FunctionId, Line, LineId, StackId};
 pub use doubts::FEW_SAMPLES;
 pub(crate) use doubts::unsampled;
 pub use purlin_format::samples::Activity;
 pub use totals::{Amount, FunctionTime};
+pub use tree::Branch;
 
 use crate::Analysis;
 use crate::job::{Job, rank_of};

@@ -3,7 +3,7 @@
 use crate::Analysis;
 use crate::job::rank_of;
 use crate::mpi::share;
-use crate::regions::{PathSum, Sum, Tree};
+use crate::regions::{Category, PathSum, Sum, Tree};
 use crate::table::{Streamed, Visit, row};
 use std::io;
 use std::sync::Arc;
@@ -77,6 +77,8 @@ fn walk(analysis: &Analysis, tree: &Tree, visit: Visit<PathRow>) -> io::Result<(
 /// A path over all threads of the run.
 #[derive(Clone, Debug)]
 pub struct MergedPath {
+    /// What kind of time its own is.
+    pub category: Category,
     /// Its last region.
     pub region: Arc<str>,
     /// How many callers it has.
@@ -130,9 +132,10 @@ pub fn merged(analysis: &Analysis, limit: usize) -> Merged {
     let mut waiting = Vec::from_iter(callees(None));
     while let Some((order, index)) = waiting.pop() {
         let PathSum { region, sum, .. } = totals.paths[index];
-        let region = analysis.regions()[region].name.clone();
+        let region = &analysis.regions()[region];
+        let (category, region) = (Category::of_region(region), region.name.clone());
         let share = sum.inclusive_s.and_then(|time_s| share(time_s, whole_s));
-        paths.push(MergedPath { region, depth: depths[index], sum, share, order });
+        paths.push(MergedPath { category, region, depth: depths[index], sum, share, order });
         waiting.extend(callees(Some(index)));
     }
     Merged { paths, all }

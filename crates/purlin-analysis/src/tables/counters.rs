@@ -68,7 +68,8 @@ fn texts(counter: &Counter) -> [Arc<str>; 3] {
     [&counter.name, &counter.unit, &counter.group].map(|bytes| text::from_bytes(bytes).into())
 }
 
-pub(super) fn number_of(kind: ValueKind, bits: u64) -> Number {
+/// The value that a counter's bits stand for.
+pub fn number_of(kind: ValueKind, bits: u64) -> Number {
     match kind {
         ValueKind::Unsigned => Number::Integer(bits.into()),
         ValueKind::Signed => Number::Integer((bits as i64).into()),

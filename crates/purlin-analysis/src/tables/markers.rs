@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 /// Gravest first.
-const KINDS: [(MarkerKind, &str); 5] = [
+pub const KINDS: [(MarkerKind, &str); 5] = [
     (MarkerKind::Error, "error"),
     (MarkerKind::Warning, "warning"),
     (MarkerKind::Hint, "hint"),
@@ -69,7 +69,8 @@ pub(super) fn kind_of(marker: &Marker) -> &'static str {
     KINDS[gravity(marker)].1
 }
 
-fn gravity(marker: &Marker) -> usize {
+/// The index of its kind in [`KINDS`].
+pub fn gravity(marker: &Marker) -> usize {
     KINDS.iter().position(|(kind, _)| *kind == marker.kind).unwrap_or(0)
 }
 

@@ -15,6 +15,7 @@ pub mod io;
 pub mod jobs;
 pub mod loops;
 pub mod markers;
+pub mod message_sizes;
 pub mod messages;
 pub mod mpi_calls;
 pub mod mpi_ranks;
@@ -26,6 +27,7 @@ pub mod region_totals;
 pub mod regions;
 pub mod roofline;
 pub mod roofs;
+pub mod time_split;
 pub mod traces;
 pub mod waits;
 pub mod warnings;
@@ -82,6 +84,8 @@ pub const ALL: &[Listing] = listings! {
     "mpi-site-totals", mpi_site_totals, "call site, over all ranks", NO_MPI;
     "mpi-calls", mpi_calls, "MPI function, over all ranks", NO_MPI;
     "messages", messages, "sender and receiver", "no point-to-point message was recorded";
+    "message-sizes", message_sizes, "kind and size of sending calls", "no MPI call has sent anything";
+    "time-split", time_split, "process", NO_PROCESS;
     "waits", waits, "kind of wait, thread, call site and cause",
         "waits are found only in the events of `purlin run --trace`, where ranks or threads meet";
     "critical-path", critical_path, "thread and function on the critical path",

@@ -12,8 +12,10 @@ mod results;
 mod spots;
 mod stretch;
 mod traced;
+mod witness;
 
 pub use results::*;
+pub use witness::{Delivery, Witness};
 
 use crate::job::{Job, rank_of};
 use crate::timeline::{Steps, Timeline};
@@ -32,7 +34,7 @@ pub struct Waits {
 }
 
 impl Waits {
-    pub(crate) fn of(analysis: &Analysis) -> Waits {
+    pub(crate) fn of(analysis: &Analysis, mut witness: Option<&mut dyn Witness>) -> Waits {
         if !analysis.run.processes.iter().any(|process| process.image.trace) {
             return Waits::default();
         }
@@ -44,8 +46,11 @@ impl Waits {
         let progress = || (analysis.progress)(TASK, reading.chunks() as usize, chunks + 1);
         let jobs = analysis.jobs.iter().filter_map(|job| {
             let threads = Some(threads_of(timeline, job)).filter(|threads| !threads.is_empty())?;
-            let mut accounts = Accounts::new(&spots, threads.iter().map(|it| it.0).collect());
+            let locations = threads.iter().map(|it| it.0).collect();
+            let witness = witness.as_mut().map(|it| &mut **it as &mut dyn Witness);
+            let mut accounts = Accounts::new(&spots, locations, witness);
             let members = matching::run(analysis, job, &spots, threads, &mut accounts, progress);
+            accounts.end_testimony();
             Some(accounts.summary(analysis, job, &members))
         });
         let jobs = jobs.collect();

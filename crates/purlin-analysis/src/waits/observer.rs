@@ -24,6 +24,13 @@ pub enum Cause<'a, M> {
     Holder(Option<usize>),
 }
 
+/// What a receiver knows of a message.
+#[derive(Clone, Copy)]
+pub struct Envelope {
+    pub bytes: u64,
+    pub tag: u32,
+}
+
 /// Threads that meet as a whole.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Group {
@@ -58,4 +65,7 @@ pub trait Observer {
 
     /// A send and the posting of its receive have been paired.
     fn paired(&mut self, send: &Point<Self::Mark>, post: &Point<Self::Mark>);
+
+    /// The thread's call that completed this send's receive ended at this time.
+    fn delivered(&mut self, thread: usize, time: u64, send: &Point<Self::Mark>, envelope: Envelope);
 }

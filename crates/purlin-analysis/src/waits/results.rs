@@ -28,6 +28,19 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Each at the index that `as usize` gives.
+    pub const ALL: [Kind; 9] = [
+        Kind::LateSender,
+        Kind::LateReceiver,
+        Kind::Collective,
+        Kind::LateBroadcast,
+        Kind::EarlyReduce,
+        Kind::OmpBarrier,
+        Kind::OmpLock,
+        Kind::ThreadBarrier,
+        Kind::ThreadLock,
+    ];
+
     /// Its name in tables.
     pub fn name(self) -> &'static str {
         match self {

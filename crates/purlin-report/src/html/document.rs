@@ -4,11 +4,10 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use base64::write::EncoderWriter;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_json::{Map, Value, json};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter};
 
 /// The files of `web/`, each with its path there.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/web.rs"));
@@ -31,12 +30,11 @@ fn import_map() -> Value {
     json!({ "imports": Map::from_iter(imports) })
 }
 
-/// With `is_served`, the page may ask the server that it came from.
-pub fn write(data: &impl serde::Serialize, is_served: bool, out: &mut dyn Write) -> io::Result<()> {
+/// All but the data. With `is_served`, the page may ask the server that it came from.
+pub fn head(is_served: bool) -> String {
     let connections = if is_served { "; connect-src 'self'" } else { "" };
     let styles: String = files_ending(".css").map(|&(_, text)| text).collect();
-    write!(
-        out,
+    format!(
         r#"<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -51,11 +49,15 @@ pub fn write(data: &impl serde::Serialize, is_served: bool, out: &mut dyn Write)
 <script type="module">import "purlin/main.js";</script>
 <body>
 <p class="nothing">Opening the report. It needs JavaScript, and a browser of 2024 or later.</p>
-<script id="data" type="application/gzip">"#,
+"#,
         import_map()
-    )?;
-    let packer = GzEncoder::new(EncoderWriter::new(out, &STANDARD), Compression::default());
-    let mut text = BufWriter::new(packer);
+    )
+}
+
+/// The element that holds one part of the data.
+pub fn carrier(name: &str, data: &impl serde::Serialize) -> io::Result<String> {
+    let mut text = BufWriter::new(GzEncoder::new(Vec::new(), Compression::default()));
     serde_json::to_writer(&mut text, data)?;
-    text.into_inner()?.finish()?.finish()?.write_all(b"</script>\n")
+    let packed = STANDARD.encode(text.into_inner()?.finish()?);
+    Ok(format!("<script id=\"{name}-data\" type=\"application/gzip\">{packed}</script>\n"))
 }

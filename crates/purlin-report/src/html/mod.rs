@@ -1,5 +1,6 @@
 //! The HTML report: one document with the scripts of `web/`, and a part of the data for each section.
 
+mod changes;
 mod code;
 mod document;
 mod memory;
@@ -12,10 +13,15 @@ mod timeline;
 
 use crate::Tables;
 use purlin_analysis::Analysis;
+use purlin_analysis::diff::Diff;
+use purlin_timeline::Index;
 use serde::Serialize;
 use serde_json::Value;
 use sources::Sources;
 use std::io::{self, Write};
+
+/// A file is no larger, so that it can be mailed.
+const MOST_BYTES: usize = 10_000_000;
 
 /// What the user chose.
 pub struct Options {
@@ -23,16 +29,17 @@ pub struct Options {
     pub directory: String,
     /// Whether the page may hold source text.
     pub has_source: bool,
+    /// Whether `purlin view` is there to give more detail.
+    pub is_served: bool,
 }
 
 /// What the sections draw on.
 struct Run<'a> {
     analysis: &'a Analysis,
     tables: Tables,
-    options: &'a Options,
 }
 
-/// The page's data, as `web/core/data.js` describes it.
+/// The page's data but for its timeline, as `web/core/data.js` describes it.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Page {
@@ -41,42 +48,55 @@ pub struct Page {
     directory: String,
     is_served: bool,
     overview: Value,
-    timeline: Value,
+    waits: Value,
     mpi: Value,
+    code: Value,
     roofline: Value,
     memory: Value,
-    code: Value,
     changes: Value,
+    sources: Value,
+    /// The jobs and ranks that findings are about.
+    #[serde(skip)]
+    notable: Vec<(u32, u32)>,
 }
 
 impl Page {
     /// The report on a run.
     pub fn of(analysis: &Analysis, options: &Options) -> Page {
-        let run = &Run { analysis, tables: Tables::of(analysis), options };
+        let run = &Run { analysis, tables: Tables::of(analysis) };
         let sources = &mut Sources::default();
-        let jobs = run.tables.jobs.iter();
-        let main = jobs.max_by(|a, b| {
+        let main = run.tables.jobs.iter().max_by(|a, b| {
             a.ranks.is_some().cmp(&b.ranks.is_some()).then(a.wall_s.total_cmp(&b.wall_s))
         });
         let command = main.map(|job| &job.command).filter(|command| !command.is_empty());
+        let findings = run.tables.findings.iter();
         Page {
             version: env!("CARGO_PKG_VERSION"),
-            title: command.unwrap_or(&options.directory).clone(),
+            title: packed::shortened(command.unwrap_or(&options.directory)),
             directory: options.directory.clone(),
-            is_served: false,
+            is_served: options.is_served,
+            // In the order in which their lines get room in the page.
             overview: overview::part(run, sources),
-            timeline: timeline::part(run, sources),
-            mpi: mpi::part(run, sources),
-            roofline: roofline::part(run, sources),
-            memory: memory::part(run, sources),
-            // Last, as it holds the source text that the others have asked for.
             code: code::part(run, sources),
+            roofline: roofline::part(run, sources),
+            mpi: mpi::part(run, sources),
+            waits: timeline::waits(run, sources),
+            memory: memory::part(run, sources),
+            sources: if options.has_source { sources.texts(analysis) } else { Value::Null },
             changes: Value::Null,
+            notable: findings.filter_map(|it| Some((it.job, it.rank?))).collect(),
         }
     }
 
-    /// Writes the document.
-    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        document::write(self, self.is_served, out)
+    /// Adds what has changed since another run. This one is B.
+    pub fn with_changes(self, diff: &Diff) -> Page {
+        Page { changes: changes::part(diff), ..self }
+    }
+
+    /// Writes the document, with as much of the run's timeline as there is room for.
+    pub fn write(&self, index: Option<&Index>, out: &mut dyn Write) -> io::Result<()> {
+        let head = document::head(self.is_served) + &document::carrier("page", self)?;
+        let timeline = timeline::carrier(self, index, MOST_BYTES.saturating_sub(head.len()))?;
+        [head, timeline].iter().try_for_each(|text| out.write_all(text.as_bytes()))
     }
 }

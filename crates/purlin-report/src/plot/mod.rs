@@ -160,7 +160,7 @@ fn level_of(roof: &str) -> Option<usize> {
     LEVELS.iter().position(|level| *level == roof)
 }
 
-fn subtitle(basis: &Basis) -> String {
+pub(crate) fn subtitle(basis: &Basis) -> String {
     let text = match basis.ceilings.first() {
         None => "No roofs are known".into(),
         Some(_) if basis.peaks.are_complete() => "Roofs as given".into(),

@@ -122,6 +122,7 @@ fn everything() -> Tables {
         thread_max_s: Some(0.002),
     };
     let path = |depth: usize| MergedPath {
+        category: purlin_analysis::regions::Category::Compute,
         region: region(0).region,
         depth,
         sum: Sum { calls: 1, inclusive_s: Some(1.0), ..Sum::default() },

@@ -14,22 +14,36 @@
  * @property {boolean} isServed whether `purlin view` is there to give more detail
  * @property {unknown} overview
  * @property {unknown} timeline
+ * @property {unknown} waits
  * @property {unknown} mpi
  * @property {unknown} code
  * @property {unknown} roofline
  * @property {unknown} memory
  * @property {unknown} changes
+ * @property {unknown} sources
  */
 
 /** @returns {Promise<Page>} */
 export async function readPage() {
-  const carrier = document.getElementById("data");
-  const text = atob(carrier?.textContent ?? "");
+  const [page, timeline] = await Promise.all([unpack("page"), unpack("timeline")]);
+  return { ...page, timeline };
+}
+
+/** @param {string} name */
+function unpack(name) {
+  const carrier = document.getElementById(`${name}-data`);
+  const bytes = fromBase64(carrier?.textContent ?? "");
   carrier?.remove();
-  const bytes = new Uint8Array(text.length);
-  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   return new Response(stream).json();
+}
+
+/** @param {string} encoded */
+export function fromBase64(encoded) {
+  const text = atob(encoded);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return bytes;
 }
 
 /**

@@ -65,6 +65,21 @@ export function counted(number, noun) {
 }
 
 /**
+ * `Rank 3`, or `Process 0` outside MPI.
+ * @param {{ rank: number | null, process: number }} row
+ */
+export const who = ({ rank, process }) => (rank === null ? `Process ${process}` : `Rank ${rank}`);
+
+/**
+ * `solve` for `solve(int) const`.
+ * @param {string} name
+ */
+export function bare(name) {
+  const end = name.search(/(?<!^|operator|::|[ <])\(/);
+  return end > 0 ? name.slice(0, end) : name;
+}
+
+/**
  * `solver.c:11`; empty without a file.
  * @param {string | null | undefined} file
  * @param {number | null | undefined} line

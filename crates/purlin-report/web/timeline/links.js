@@ -1,22 +1,59 @@
 // Links from other sections into the timeline.
 
-/**
- * What a finding is about: the columns of the table `findings`.
- * @typedef {object} Subject
- * @property {string} kind
- * @property {number} job
- * @property {number | null} rank
- * @property {string | null} function
- * @property {string | null} file
- * @property {number | null} line
- */
+import { link } from "purlin/core/place.js";
+import { around, laneMode } from "purlin/timeline/view.js";
+
+/** @import { Row } from "purlin/core/columns.js" */
+/** @import { Timeline } from "purlin/timeline/types.js" */
+
+/** The findings whose cause keeps others waiting. */
+const DELAYS = /imbalance|^late-|lock-contention|descheduled/;
 
 /**
- * A link to where the finding shows best; null if the page has no timeline.
+ * The lane, the start and the end of where a finding shows best.
+ * @param {Timeline} timeline
+ * @param {Row} finding
+ * @returns {number[]}
+ */
+function placeOf({ lanes, names, start, end }, { kind, job, rank, file, line, function: name }) {
+  const own = [...lanes.keys()].filter(
+    (at) => lanes[at].job === job && (rank === null || lanes[at].rank === rank),
+  );
+  const longest = (/** @type {(number[] | null)[]} */ spans) =>
+    spans.reduce((a, b) => (b && (!a || b[2] - b[1] > a[2] - a[1]) ? b : a), null);
+  const delays = own.map((at) => lanes[at].longestDelay && [at, ...lanes[at].longestDelay]);
+  return (
+    (DELAYS.test(kind) && longest(delays)) ||
+    longest(
+      names
+        .filter((one) => line && one.file === file && one.line === line)
+        .map((one) => one.longest),
+    ) ||
+    longest(names.filter((one) => one.name === name).map((one) => one.longest)) || [
+      own[0] ?? 0,
+      start,
+      end,
+    ]
+  );
+}
+
+/**
+ * A link to where a row of the table `findings` shows best; null if the page has no timeline.
  * @param {import("purlin/core/data.js").Page} page
- * @param {Subject} finding
- * @returns {HTMLElement | null}
+ * @param {Row} finding
  */
 export function findingLink(page, finding) {
-  return page && finding && null;
+  const timeline = /** @type {Timeline | null} */ (page.timeline);
+  if (!timeline) return null;
+  const [lane, start, end] = placeOf(timeline, finding);
+  const { from, to } = around(start, end);
+  const place = {
+    times: `${Math.max(from, 0)}_${to}`,
+    select: `${start}_${end}`,
+    mode: laneMode(timeline),
+    top: Math.max(lane - 2, 0),
+    lane,
+    find: null,
+  };
+  return link({ section: "timeline", ...place }, "Show in the timeline");
 }

@@ -6,9 +6,10 @@ use std::{fs, io};
 use anyhow::{Result, bail, ensure};
 use clap::{ValueEnum, ValueHint};
 use purlin_analysis::diff::{Diff, Limit, Side};
-use purlin_analysis::{table, text};
+use purlin_analysis::{Analysis, table, text};
 use purlin_report::text::{excess_sentence, render_diff};
 
+use super::page::{PageArgs, Prepared};
 use super::{analyze, report};
 use crate::failure::Failure;
 use crate::{interrupt, output, terminal};
@@ -19,6 +20,7 @@ const EXAMPLES: &str = "\
 Examples:
   purlin diff before.purlin after.purlin            what a change to the program did
   purlin diff 4.purlin 64.purlin                    how it scales, and what does not
+  purlin diff main.purlin pr.purlin -o diff.html    the same for a browser
   purlin diff main.purlin pr.purlin -o diff.csv     every figure, for scripts
   purlin diff main.purlin pr.purlin --fail-over time=10 --fail-over messages=0";
 
@@ -46,12 +48,27 @@ pub struct Args {
     /// Write to FILE, not to standard output
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    page: PageArgs,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+impl Args {
+    fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| *path != Path::new("-"))
+    }
+
+    fn format(&self) -> Format {
+        let named = || Format::from_str(self.file()?.extension()?.to_str()?, true).ok();
+        self.format.or_else(named).unwrap_or(Format::Text)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
     /// The largest changes, on about one screen
     Text,
+    /// B's web page, with the changes first
+    Html,
     /// Every figure
     Csv,
     /// Every figure
@@ -60,11 +77,23 @@ enum Format {
 
 pub fn execute(args: Args) -> Result<()> {
     interrupt::clean_up_on_signals();
-    let diff = Diff::of([side(&args.a)?, side(&args.b)?], &args.fail_over);
+    let is_page = args.format() == Format::Html;
+    if is_page {
+        output::refuse_terminal(args.file(), "a web page")?;
+    }
+    let a = side(&open(&args.a)?, &args.a);
+    let b = open(&args.b)?;
+    let prepared = is_page.then(|| args.page.prepare(&b, false)).transpose()?;
+    let diff = Diff::of([a, side(&b, &args.b)], &args.fail_over);
     if fs::canonicalize(&args.a)? == fs::canonicalize(&args.b)? {
         terminal::warning("A and B are the same run");
     }
-    let written = write(&diff, &args);
+    let written = match prepared {
+        Some(Prepared { page, index }) => {
+            Prepared { page: page.with_changes(&diff), index }.write(args.file())
+        }
+        None => write(&diff, &args),
+    };
     // A reader that has left, such as `head`, must not turn a verdict into a success.
     let judged = judge(&diff);
     if let (Err(error), Err(_)) = (&written, &judged) {
@@ -73,23 +102,26 @@ pub fn execute(args: Args) -> Result<()> {
     judged.and(written)
 }
 
-fn side(directory: &Path) -> Result<Side> {
+fn open(directory: &Path) -> Result<Analysis> {
     let analysis = analyze::open(directory)?;
     ensure!(
         !analysis.run.processes.is_empty(),
         "no process was recorded in {}",
         directory.display()
     );
-    Ok(Side::of(&analysis, &text::shell_word(&text::from_path(directory))))
+    Ok(analysis)
+}
+
+fn side(analysis: &Analysis, directory: &Path) -> Side {
+    Side::of(analysis, &text::shell_word(&text::from_path(directory)))
 }
 
 fn write(diff: &Diff, args: &Args) -> Result<()> {
-    let file = args.output.as_deref().filter(|path| *path != Path::new("-"));
-    let named = || Format::from_str(file?.extension()?.to_str()?, true).ok();
-    let write = match args.format.or_else(named).unwrap_or(Format::Text) {
+    let file = args.file();
+    let write = match args.format() {
         Format::Csv => table::write_csv,
         Format::Json => table::write_json,
-        Format::Text => {
+        Format::Text | Format::Html => {
             let style =
                 if file.is_some() { report::PLAIN } else { report::style_of(&io::stdout()) };
             return output::write(file, |out| {

@@ -12,12 +12,14 @@ mod import;
 mod install;
 mod locate;
 mod machine;
+mod page;
 mod report;
 mod roofline;
 mod run;
 mod status;
 mod table;
 pub mod vampirtrace;
+mod view;
 
 use anyhow::Result;
 
@@ -28,6 +30,7 @@ pub enum Command {
     Run(run::Args),
     Roofline(roofline::Args),
     Report(report::Args),
+    View(view::Args),
     Table(table::Args),
     Export(export::Args),
     Diff(diff::Args),
@@ -49,6 +52,7 @@ impl Command {
             Self::Run(args) => run::execute(args),
             Self::Roofline(args) => roofline::execute(args),
             Self::Report(args) => report::execute(args),
+            Self::View(args) => view::execute(args),
             Self::Table(args) => table::execute(args),
             Self::Export(args) => export::execute(args),
             Self::Diff(args) => diff::execute(args),

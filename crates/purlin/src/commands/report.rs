@@ -13,9 +13,10 @@ use purlin_analysis::{Analysis, text};
 use purlin_export::mpip::{Form, Report};
 use purlin_format::mpip_flags::Flags;
 use purlin_format::options::MPIP;
+use purlin_report::Tables;
 use purlin_report::text::{Length, Style, render};
-use purlin_report::{Tables, html};
 
+use super::page::PageArgs;
 use super::{analyze, arithint};
 use crate::failure::Failure;
 use crate::roofs::PeakArgs;
@@ -56,20 +57,6 @@ pub struct Args {
     page: PageArgs,
     #[command(flatten)]
     peaks: PeakArgs,
-}
-
-/// The options of every command that makes a web page.
-#[derive(clap::Args)]
-pub struct PageArgs {
-    /// Leave the program's source text out of the web page
-    #[arg(long)]
-    no_source: bool,
-}
-
-impl PageArgs {
-    pub fn options(&self, analysis: &Analysis) -> html::Options {
-        html::Options { directory: word_for(analysis), has_source: !self.no_source }
-    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -140,9 +127,7 @@ fn write_arithint(args: &Args) -> Result<()> {
 
 fn write_html(args: &Args) -> Result<()> {
     output::refuse_terminal(args.output.as_deref(), "a web page")?;
-    let analysis = open_whole(args)?;
-    let page = html::Page::of(&analysis, &args.page.options(&analysis));
-    output::write(args.output.as_deref(), |out| Ok(page.write(out)?))
+    args.page.prepare(&open_whole(args)?, false)?.write(args.output.as_deref())
 }
 
 fn write_svg(args: &Args) -> Result<()> {
@@ -174,8 +159,8 @@ fn text_of(analysis: &Analysis, length: Length, style: Style) -> String {
 }
 
 /// The run's directory, as the user would type it.
-fn word_for(analysis: &Analysis) -> String {
-    text::shell_word(&text::from_path(runs::shortened(&analysis.run.path)))
+pub fn word_for(analysis: &Analysis) -> String {
+    text::shell_word(&text::from_path(runs::shortened(&analysis.run.path))).into_owned()
 }
 
 pub fn style_of(stream: &(impl IsTerminal + AsFd)) -> Style {

@@ -7,10 +7,10 @@ mod summary;
 mod totals;
 
 use super::calls::{Action, Call, Signal, Stay};
-use super::observer::{Cause, Group, Observer, Point};
+use super::observer::{Cause, Envelope, Group, Observer, Point};
 use super::spots::{SpotId, Spots};
 use super::stretch::Item;
-use super::{Kind, Location};
+use super::{Delivery, Kind, Location, Witness};
 use blame::Blame;
 use path::{Path, Paths};
 use purlin_format::records::Paradigm;
@@ -57,12 +57,18 @@ pub struct Accounts<'a> {
     starts: [Option<u64>; 2],
     /// The last to finish so far: when, and by which path.
     finish: Option<(u64, Path)>,
+    finisher: usize,
     ideal_finish: u64,
     paths: Paths,
+    witness: Option<&'a mut dyn Witness>,
 }
 
 impl<'a> Accounts<'a> {
-    pub fn new(spots: &'a Spots, locations: Vec<Location>) -> Self {
+    pub fn new(
+        spots: &'a Spots,
+        locations: Vec<Location>,
+        witness: Option<&'a mut dyn Witness>,
+    ) -> Self {
         Accounts {
             spots,
             is_mpi: locations.iter().any(|location| location.rank.is_some()),
@@ -74,8 +80,24 @@ impl<'a> Accounts<'a> {
             finished: FxHashSet::default(),
             starts: [None; 2],
             finish: None,
+            finisher: 0,
             ideal_finish: 0,
             paths: Paths::default(),
+            witness,
+        }
+    }
+
+    /// Tells the witness where the critical path ends.
+    pub fn end_testimony(&mut self) {
+        if let (Some(witness), Some((time, _))) = (self.witness.take(), &self.finish) {
+            witness.finished(self.locations[self.finisher], *time);
+        }
+    }
+
+    #[inline]
+    fn tell_hop(&mut self, thread: usize, time: u64, from: Option<usize>) {
+        if let Some(witness) = &mut self.witness {
+            witness.hopped(self.locations[thread], time, from.map(|from| self.locations[from]));
         }
     }
 
@@ -94,12 +116,13 @@ impl<'a> Accounts<'a> {
     fn finish(&mut self, thread: usize, time: u64) {
         let mark = &self.accounts[thread].mark;
         self.ideal_finish = self.ideal_finish.max(mark.ideal);
-        self.finish = Some((time, mark.path.clone()));
+        (self.finish, self.finisher) = (Some((time, mark.path.clone())), thread);
     }
 
     fn adopt(&mut self, thread: usize, from: &Point<Mark>) {
         let account = &mut self.accounts[thread];
         (account.mark.path, account.resumed) = (from.mark.path.clone(), from.time);
+        self.tell_hop(thread, from.time, Some(from.thread));
     }
 }
 
@@ -111,6 +134,7 @@ impl Observer for Accounts<'_> {
         let (Stay { enter, leave, .. }, location) = (call.stay, self.locations[thread]);
         if !self.accounts[thread].has_left {
             self.accounts[thread].mark.ideal = call.since;
+            self.tell_hop(thread, call.since, None);
             if location.rank.is_some() && call.action != Action::End {
                 self.start(1, call.since);
             }
@@ -132,6 +156,7 @@ impl Observer for Accounts<'_> {
                 (account.mark, account.resumed) = (Mark { ideal: leave, ..Mark::default() }, leave);
                 account.totals = Totals::default();
                 self.start(0, leave);
+                self.tell_hop(thread, leave, None);
             }
             Action::Finishing => {
                 self.finished.insert(location.process);
@@ -163,6 +188,14 @@ impl Observer for Accounts<'_> {
     fn waited(&mut self, thread: usize, kind: Kind, stay: Stay, cause: Cause<Mark>) {
         if stay.leave <= stay.enter {
             return;
+        }
+        if let Some(witness) = &mut self.witness {
+            let cause = match cause {
+                Cause::Arrival(point) | Cause::Overdue(point) => Some(point.thread),
+                Cause::Holder(holder) => holder,
+            };
+            let cause = cause.map(|cause| self.locations[cause]);
+            witness.waited(self.locations[thread], kind, stay.enter..stay.leave, cause);
         }
         match cause {
             Cause::Arrival(point) => {
@@ -207,5 +240,14 @@ impl Observer for Accounts<'_> {
 
     fn paired(&mut self, _: &Point<Mark>, _: &Point<Mark>) {
         self.messages += 1;
+    }
+
+    #[inline]
+    fn delivered(&mut self, thread: usize, received: u64, send: &Point<Mark>, envelope: Envelope) {
+        if let Some(witness) = &mut self.witness {
+            let (sender, receiver) = (self.locations[send.thread], self.locations[thread]);
+            let Envelope { bytes, tag } = envelope;
+            witness.delivered(Delivery { sender, sent: send.time, receiver, received, bytes, tag });
+        }
     }
 }

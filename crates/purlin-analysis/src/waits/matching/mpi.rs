@@ -5,7 +5,7 @@ use super::foresight::{Foresight, Outcome, Ticket};
 use super::members::Members;
 use super::messages::{Channel, End, Messages, Pair, RECEIVE, SEND};
 use crate::waits::calls::{Call, Stay};
-use crate::waits::observer::{Cause, Group, Observer, Point};
+use crate::waits::observer::{Cause, Envelope, Group, Observer, Point};
 use crate::waits::{Kind, Orphan, Reason};
 use purlin_format::event::{Cancel, Collective, Complete, Event, Message, Post};
 use purlin_format::records::CommId;
@@ -17,7 +17,7 @@ const RENDEZVOUS_BYTES: u64 = 32 << 10;
 
 /// What has to happen elsewhere before an operation completes.
 pub enum Need<M> {
-    Send(Rc<Pair<M>>),
+    Send(Rc<Pair<M>>, Envelope),
     Post { pair: Rc<Pair<M>>, is_large: bool },
     Others(Part),
     Nothing,
@@ -212,10 +212,12 @@ impl<'a, O: Observer> Mpi<'a, O> {
         observer: &mut O,
     ) -> Option<Need<O::Mark>> {
         let pair = self.messages.add(end, at, &mut self.members)?;
+        let envelope = Envelope { bytes, tag: end.channel.tag };
         if let [Some(send), Some(post)] = pair.points.each_ref().map(|point| point.get()) {
             observer.paired(send, post);
             if let Some((thread, stay)) = pair.overdue.take() {
                 self.members.check_clocks(send.time, stay.leave);
+                observer.delivered(thread, stay.leave, send, envelope);
                 if self.members.outlasts_skew(stay) {
                     observer.waited(thread, Kind::LateSender, stay, Cause::Overdue(send));
                 }
@@ -223,7 +225,7 @@ impl<'a, O: Observer> Mpi<'a, O> {
         }
         Some(match end.side {
             SEND => Need::Post { pair, is_large: bytes >= RENDEZVOUS_BYTES },
-            _ => Need::Send(pair),
+            _ => Need::Send(pair, envelope),
         })
     }
 
@@ -250,7 +252,7 @@ impl<'a, O: Observer> Mpi<'a, O> {
     /// without having waited.
     fn met_by<'b>(&'b self, need: &'b Need<O::Mark>) -> Option<(Kind, &'b Point<O::Mark>, bool)> {
         match need {
-            Need::Send(pair) => Some((Kind::LateSender, pair.points[SEND].get()?, true)),
+            Need::Send(pair, _) => Some((Kind::LateSender, pair.points[SEND].get()?, true)),
             Need::Post { pair, is_large } => {
                 Some((Kind::LateReceiver, pair.points[RECEIVE].get()?, *is_large))
             }
@@ -293,7 +295,10 @@ impl<'a, O: Observer> Mpi<'a, O> {
         for need in needs.drain(..) {
             let time = self.met_by(&need).map(|(_, point, _)| point.time);
             match need {
-                Need::Send(pair) if time.is_none() => pair.overdue.set(Some(take_rest())),
+                Need::Send(pair, envelope) => match pair.points[SEND].get() {
+                    Some(send) => observer.delivered(thread, stay.leave, send, envelope),
+                    None => pair.overdue.set(Some(take_rest())),
+                },
                 Need::Others(part) => {
                     if let Some((comm, time)) = part.meeting(&self.members).zip(time) {
                         observer.met(thread, Group::Communicator(comm), time);

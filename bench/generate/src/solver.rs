@@ -1,0 +1,42 @@
+//! When each rank does what, in nanoseconds. In a step it computes, sends to the next rank of a
+//! ring, receives from the one before, and joins a reduction. One rank is always the slowest.
+
+use std::f64::consts::TAU;
+
+pub const START: u64 = 1_000_000_000;
+const STEP: u64 = 1_000_000;
+const SLOWEST_WORK: u64 = 900_000;
+/// What a call takes without waiting.
+pub const CALL: u64 = 2000;
+
+#[derive(Clone, Copy)]
+pub struct Solver {
+    pub ranks: u32,
+    pub steps: u64,
+}
+
+impl Solver {
+    pub fn start_of(self, step: u64) -> u64 {
+        START + (step + 1) * STEP
+    }
+
+    pub fn slowest(self) -> u32 {
+        self.ranks / 3
+    }
+
+    pub fn before(self, rank: u32) -> u32 {
+        rank.checked_sub(1).unwrap_or(self.ranks - 1)
+    }
+
+    pub fn after(self, rank: u32) -> u32 {
+        (rank + 1) % self.ranks
+    }
+
+    /// A wave of load travels through the ranks, with some noise on it.
+    pub fn end_of_work(self, rank: u32, step: u64) -> u64 {
+        let phase = f64::from(rank) / f64::from(self.ranks) - 2.0 * step as f64 / self.steps as f64;
+        let noise = (step << 32 | u64::from(rank)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48;
+        let usual = (600e3 + 200e3 * (TAU * phase).sin()) as u64 + noise;
+        self.start_of(step) + if rank == self.slowest() { SLOWEST_WORK } else { usual }
+    }
+}

@@ -1,0 +1,172 @@
+// The lanes: samples, regions, waits and the critical path. Where spans are narrower than a pixel,
+// a column is filled as high as they cover it.
+
+import { mix } from "purlin/core/ramp.js";
+import { colour } from "purlin/core/theme.js";
+import { bare } from "purlin/core/units.js";
+import { Coverage } from "purlin/timeline/coverage.js";
+import { LEFT, TOP } from "purlin/timeline/layout.js";
+import { pixel, rgbOf } from "purlin/timeline/palette.js";
+
+/** @import { Rows } from "purlin/timeline/decode.js" */
+/** @import { Band } from "purlin/timeline/layout.js" */
+/** @import { Scene } from "purlin/timeline/scene.js" */
+
+const NARROWEST_LABEL = 34;
+const LETTER = 6.7;
+const NOBODY = -1;
+
+/** @typedef {{ name: number, left: number, right: number, y: number }} Label in CSS pixels */
+
+/** @param {number} length in CSS pixels */
+const device = (length) => Math.round(length * devicePixelRatio);
+
+/** @param {number} colour */
+const darker = (colour) => (colour - ((colour >>> 2) & 0x3f3f3f)) >>> 0;
+
+class LanePainter {
+  /**
+   * @param {Scene} scene
+   * @param {Band} band
+   * @param {Coverage} coverage
+   */
+  constructor(scene, band, coverage) {
+    this.scene = scene;
+    this.band = band;
+    this.coverage = coverage;
+    /** For each row and column, the name that fills it. */
+    this.owners = Array.from({ length: band.rows }, () =>
+      new Int32Array(coverage.width).fill(NOBODY),
+    );
+    /** For each column, the row of its innermost region. */
+    this.deepest = new Uint8Array(coverage.width);
+  }
+
+  /** @param {number} row */
+  topOf(row) {
+    return device(this.band.y - TOP + row * this.band.rowHeight);
+  }
+
+  /**
+   * Paints what was measured last.
+   * @param {number | null} row null for that of each column's innermost region
+   * @param {"sample" | "region" | "wait"} kind
+   */
+  paint(row, kind) {
+    const [{ share, name, isEdge, width }, { raster, palette }] = [this.coverage, this.scene];
+    const height = device(this.band.rowHeight) - Number(this.band.rows > 1);
+    const [least, hatching] = [device(1), kind === "wait" ? device(6) : 0];
+    const bottoms = this.owners.map((_, row) => this.topOf(row) + height);
+    for (let x = 0; x < width; x++) {
+      if (share[x] === 0) continue;
+      const own = row ?? this.deepest[x];
+      const filled = Math.max(Math.round(Math.min(share[x], 1) * height), least);
+      const colour = palette[name[x]];
+      raster.column(
+        x,
+        bottoms[own] - filled,
+        bottoms[own],
+        isEdge[x] ? darker(colour) : colour,
+        hatching,
+      );
+      if (kind === "region") this.deepest[x] = own;
+      if (kind !== "wait" && share[x] >= 0.5) this.owners[own][x] = isEdge[x] ? NOBODY : name[x];
+    }
+  }
+
+  /** @param {Rows} rows */
+  paintAll({ samples, levels, waits, path }) {
+    const [{ coverage, band }, { view, raster, timeline }] = [this, this.scene];
+    const { depth, isSampled } = timeline.lanes[band.lane];
+    const lastRow = band.rows - 1 - Number(band.rows > 1 && isSampled && depth > 1);
+    if (coverage.measure(samples, view)) this.paint(band.sampleRow, "sample");
+    levels.forEach(
+      (level, depth) =>
+        coverage.measure(level, view) && this.paint(Math.min(depth, lastRow), "region"),
+    );
+    if (!view.hidden.has("waits") && coverage.measure(waits, view)) this.paint(null, "wait");
+    if (!view.hidden.has("path") && coverage.measure(path, view)) {
+      const [top, ink, ground] = [this.topOf(band.rows), rgbOf("ink"), rgbOf("card")];
+      const shades = [1, 2, 3, 4].map((step) => pixel(mix(ground, ink, step / 4)));
+      const bottom = top + device(band.gap / 2 + 0.5);
+      coverage.share.forEach((share, x) => {
+        if (share > 0.02)
+          raster.column(x, top, bottom, shades[Math.min(Math.floor(4 * share), 3)], 0);
+      });
+    }
+  }
+
+  /** @returns {Label[]} */
+  labels() {
+    return this.owners.flatMap((owners, row) => {
+      const [labels, y] = [
+        /** @type {Label[]} */ ([]),
+        this.band.y + (row + 0.5) * this.band.rowHeight,
+      ];
+      for (let start = 0, x = 1; x <= owners.length; x++) {
+        if (owners[x] === owners[start]) continue;
+        const [left, right] = [start / devicePixelRatio, x / devicePixelRatio];
+        if (owners[start] !== NOBODY && right - left >= NARROWEST_LABEL) {
+          labels.push({ name: owners[start], left: LEFT + left, right: LEFT + right, y });
+        }
+        start = x;
+      }
+      return labels;
+    });
+  }
+}
+
+/**
+ * The end of a name tells most.
+ * @param {string} name
+ * @param {number} room in letters
+ */
+function fitted(name, room) {
+  const whole = bare(name);
+  if (whole.length <= room) return whole;
+  const last = whole.slice(whole.lastIndexOf(":") + 1).replace(/^MPI_/, "");
+  return last.length <= room ? last : `${last.slice(0, room - 1)}…`;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Scene} scene
+ * @returns {Map<number, (x: number) => number>} by lane, the y of its innermost region at an x
+ */
+export function drawLanes(pen, scene) {
+  const { layout, raster, view, supply, timeline } = scene;
+  const coverage = new Coverage(device(layout.width));
+  raster.clear(coverage.width, device(layout.bottom - TOP), pixel(rgbOf("card")));
+  const painters = layout.bands.map((band) => {
+    const painter = new LanePainter(scene, band, coverage);
+    const [rows, { start, end }] = [supply.rowsOf(band.lane, view), timeline.lanes[band.lane]];
+    const [left, right] = [start, end].map((time) => device(layout.xOf(time) - LEFT));
+    raster.fill(left, right, painter.topOf(0), painter.topOf(band.rows), pixel(rgbOf("raised")));
+    if (rows) painter.paintAll(rows);
+    return painter;
+  });
+  raster.show(pen, LEFT, TOP);
+
+  pen.font = `11px ${colour("code")}`;
+  for (const { name, left, right, y } of painters.flatMap((painter) => painter.labels())) {
+    const { name: text } = timeline.names[name];
+    pen.fillStyle = colour(view.matches?.has(name) === false ? "muted" : "on-colour");
+    pen.fillText(fitted(text, Math.floor((right - left - 6) / LETTER)), left + 3, y + 0.5);
+  }
+  pen.fillStyle = colour("muted");
+  for (const { lane, y, rowHeight } of layout.bands.filter(
+    ({ lane }) => !supply.isServed && !supply.rowsOf(lane, view),
+  )) {
+    pen.fillText(
+      lane % 4 === 0 ? "This file has only the heat map of this thread." : "",
+      LEFT + 6,
+      y + rowHeight / 2,
+    );
+  }
+  return new Map(
+    painters.map(({ band, deepest }) => [
+      band.lane,
+      (x) => band.y + ((deepest[device(x - LEFT)] ?? 0) + 0.5) * band.rowHeight,
+    ]),
+  );
+}
