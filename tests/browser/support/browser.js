@@ -1,26 +1,9 @@
 // Drives Chromium. Any console error, or request beyond the page's own server, fails the test.
 
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { after } from "node:test";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-
-const QUIET = [
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-quic",
-  "--disable-sync",
-  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
-];
-
-export function launch() {
-  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
-  assert(executablePath, "Chromium is missing: sudo apt-get install chromium");
-  return chromium.launch({ executablePath, args: QUIET });
-}
+import { launch } from "./chromium.js";
 
 let browser;
 after(async () => (await browser)?.close());

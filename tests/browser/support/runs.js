@@ -1,9 +1,11 @@
 // Makes runs with the binary that Cargo has built, in a folder that goes when the tests end.
 
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, extname, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
@@ -45,8 +47,8 @@ export const table = (run, name) => JSON.parse(purlin("table", run, name, "--for
 /** Builds a C program, with or without MPI; `source` starts at the repository's root. */
 export function compile(source, ...options) {
   const binary = join(scratch, basename(source, extname(source)));
-  const include = `-I${join(ROOT, "include")}`;
-  execute(["mpicc.openmpi", "-g", "-O1", include, resolve(ROOT, source), "-o", binary, ...options]);
+  const api = ["-DVTRACE", ...purlin("config", "--cflags", "--libs").trim().split(/\s+/)];
+  execute(["mpicc.openmpi", "-g", "-O1", resolve(ROOT, source), "-o", binary, ...api, ...options]);
   return binary;
 }
 
@@ -64,6 +66,27 @@ export function measure(how, command, options) {
   const run = join(scratch, `${++made}.purlin`);
   execute([PURLIN, ...how, "-q", "-o", run, "--", ...command], options);
   return run;
+}
+
+/** A made-up run of the benchmarks' solver, whose slowest rank is a third of the way through. */
+export function generate(ranks, events) {
+  const run = join(scratch, `${++made}.purlin`);
+  execute([`${PURLIN}-generate`, run, ranks, events]);
+  return run;
+}
+
+/** Starts `purlin view`, and gives the process and its URL. It ends by itself after `limitS`. */
+export async function serve(run, { options = [], limitS = LIMIT_S } = {}) {
+  const server = spawn(PURLIN, ["view", run, ...options], {
+    env: environment,
+    stdio: ["ignore", "pipe", "ignore"],
+    timeout: 1000 * limitS,
+  });
+  process.on("exit", () => server.kill());
+  const lines = createInterface(server.stdout);
+  const [url] = await Promise.race([once(lines, "line"), once(lines, "close")]);
+  if (!url) throw new Error(`purlin view ${run} has ended`);
+  return { server, url };
 }
 
 /** Writes a run's HTML report, and gives its file. */

@@ -3,11 +3,13 @@
 import { shadeOf } from "purlin/core/categories.js";
 import { element, replace } from "purlin/core/dom.js";
 import { hideTip, withTip } from "purlin/core/tooltip.js";
-import { bare, count, duration, percent } from "purlin/core/units.js";
+import { count, duration, fitted, percent } from "purlin/core/units.js";
 
 /** @import { Branch } from "purlin/code/branches.js" */
 
 const ROW = 20;
+/** Those that the whole width has room for, at 1280 pixels. */
+const LETTERS = 160;
 /** Narrower functions are not drawn. */
 const LEAST_SHARE = 0.002;
 
@@ -46,7 +48,11 @@ export function flameGraph(root, counts) {
       boxes.get(branch)?.focus({ preventScroll: true });
     };
     const attributes = { type: "button", style, tabindex: -1, "aria-label": branch.name, click };
-    const box = element("button", attributes, width > 0.02 && bare(branch.name));
+    const box = element(
+      "button",
+      attributes,
+      width > 0.025 && fitted(branch.name, Math.floor(width * LETTERS)),
+    );
     box.addEventListener("keydown", (event) => move(branch, event));
     /** @type {[string, string][]} */
     const facts = [

@@ -100,7 +100,7 @@ function hotspots({ functions, lines }, hasSource) {
     figure("Least", "rank_min_s", duration, "the time of the rank with the least"),
     figure("Most", "rank_max_s", duration, "the time of the rank with the most"),
     figure("On rank", "max_rank", count, "the rank with the most"),
-  ].filter(() => byFunction.some((row) => row.max_rank !== null));
+  ];
   const shown = excerpts(byLine);
   const why = hasSource
     ? "their text needs -g, and the source files where they were built"

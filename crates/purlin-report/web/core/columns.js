@@ -51,7 +51,7 @@ export const named = (title, key) => ({ ...words(title, key), isCode: true });
 /** @type {Column<Row>} */
 export const WHERE = {
   title: "Where",
-  value: (row) => position(row.file, row.line) || null,
+  value: (row) => position(row.file ?? row.module, row.line) || null,
   show: (row) =>
     row.file ? sourceLink(row.file, row.line) : position(row.module, null) || MISSING,
 };

@@ -55,11 +55,14 @@ const order = (column, sign) => (a, b) => {
 /**
  * @template Row
  * @param {string} name for screen readers and tests; that of `purlin table`, if it has one
- * @param {Column<Row>[]} columns
+ * @param {Column<Row>[]} allColumns those without any value are left out
  * @param {Row[]} rows in the order in which they are first shown
  * @param {{ omitted?: number, shown?: number }} [options] rows that the file lacks; rows at first
  */
-export function table(name, columns, rows, { omitted = 0, shown = FIRST_ROWS } = {}) {
+export function table(name, allColumns, rows, { omitted = 0, shown = FIRST_ROWS } = {}) {
+  const columns = allColumns.filter(({ value }) =>
+    rows.some((row) => (value(row) ?? null) !== null),
+  );
   let [sorted, sought, limit] = [rows, "", shown];
   const body = element("tbody");
   const status = element("span", { role: "status" });

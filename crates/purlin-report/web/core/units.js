@@ -80,6 +80,17 @@ export function bare(name) {
 }
 
 /**
+ * As much of a function's name as there is room for. Its end tells most.
+ * @param {string} name
+ * @param {number} room in letters
+ */
+export function fitted(name, room) {
+  let rest = bare(name);
+  while (rest.length > room && /^(\w+::|MPI_)/.test(rest)) rest = rest.replace(/^(\w+::|MPI_)/, "");
+  return rest.length <= room ? rest : `${rest.slice(0, Math.max(room - 1, 0))}…`;
+}
+
+/**
  * `solver.c:11`; empty without a file.
  * @param {string | null | undefined} file
  * @param {number | null | undefined} line

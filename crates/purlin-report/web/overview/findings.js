@@ -11,6 +11,10 @@ import { findingLink } from "purlin/timeline/links.js";
 
 const FIRST = 3;
 
+/** @param {string} text with commands between backquotes */
+const withCode = (text) =>
+  text.split("`").map((part, at) => (at % 2 ? element("code", {}, part) : part));
+
 /**
  * @param {Page} page
  * @param {Row} finding
@@ -31,7 +35,7 @@ function item(page, finding) {
       {},
       element("p", { class: "claim" }, finding.text),
       element("div", { class: "note" }, lines(finding.evidence)),
-      element("p", {}, `→ ${finding.next_step}`),
+      element("p", {}, "→ ", withCode(finding.next_step)),
       element("p", { class: "tools" }, links),
     ),
   );

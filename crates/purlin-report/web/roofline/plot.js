@@ -3,7 +3,7 @@
 import { element, shape } from "purlin/core/dom.js";
 import { legend } from "purlin/core/section.js";
 import { withTip } from "purlin/core/tooltip.js";
-import { bare, counted, duration, percent, position, ratio } from "purlin/core/units.js";
+import { counted, duration, fitted, percent, position, ratio } from "purlin/core/units.js";
 import { axis } from "purlin/roofline/axis.js";
 import { Board, widthOf } from "purlin/roofline/labels.js";
 
@@ -137,8 +137,7 @@ function circle({ row, level, intensity, gflops }, { x, y, radius }) {
 
 /** @param {Row} row */
 function labelOf(row) {
-  const name = bare(row.function ?? row.name);
-  const short = name.length > 36 ? `…${name.slice(-35)}` : name;
+  const short = fitted(row.function ?? row.name, 36);
   return row.scope === "loop" && row.line ? `${short} ${position(row.file, row.line)}` : short;
 }
 

@@ -75,7 +75,11 @@ export function toolbar(scene, search) {
 export function colourKey(scene) {
   const { view, timeline } = scene;
   const path = "linear-gradient(transparent 4px, var(--ink) 0 8px, transparent 0)";
-  const lanes = legend([...keyOf(timeline.names), ["Critical path", path]]);
+  const lanes = legend([
+    ...keyOf(timeline.names),
+    ["No call or sample", "var(--raised)"],
+    ["Critical path", path],
+  ]);
   const holder = element("div");
   let shown = "";
   const follow = () => {

@@ -3,7 +3,7 @@
 
 import { mix } from "purlin/core/ramp.js";
 import { colour } from "purlin/core/theme.js";
-import { bare } from "purlin/core/units.js";
+import { fitted } from "purlin/core/units.js";
 import { Coverage } from "purlin/timeline/coverage.js";
 import { LEFT, TOP } from "purlin/timeline/layout.js";
 import { pixel, rgbOf } from "purlin/timeline/palette.js";
@@ -114,18 +114,6 @@ class LanePainter {
       return labels;
     });
   }
-}
-
-/**
- * The end of a name tells most.
- * @param {string} name
- * @param {number} room in letters
- */
-function fitted(name, room) {
-  const whole = bare(name);
-  if (whole.length <= room) return whole;
-  const last = whole.slice(whole.lastIndexOf(":") + 1).replace(/^MPI_/, "");
-  return last.length <= room ? last : `${last.slice(0, room - 1)}…`;
 }
 
 /**

@@ -34,6 +34,7 @@ export function waitCards({ waits, path }) {
   const waitColumns = [
     WHO,
     named("Waits in", "call"),
+    named("Called by", "function"),
     WHERE,
     words("Kind", "kind"),
     culprit("For", "cause", "whose arrival ended the waits"),

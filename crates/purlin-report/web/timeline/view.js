@@ -27,10 +27,12 @@ export const clamp = (value, least, most) => Math.max(least, Math.min(value, mos
  * @param {Timeline} timeline
  * @returns {Mode}
  */
-export function laneMode({ lanes }) {
-  return lanes.reduce((rows, lane) => rows + Math.max(lane.depth, 1), 0) > MOST_NESTED_ROWS
-    ? "flat"
-    : "nested";
+export function laneMode({ lanes, names }) {
+  const rows = lanes.reduce((rows, lane) => rows + Math.max(lane.depth, 1), 0);
+  const hasOwnRegions = names.some(
+    ({ kind, category, longest }) => kind === "region" && category === "compute" && longest,
+  );
+  return hasOwnRegions && rows <= MOST_NESTED_ROWS ? "nested" : "flat";
 }
 
 /**
