@@ -137,6 +137,11 @@ impl Steps {
         &self.open
     }
 
+    /// See [`Events::narrow`].
+    pub fn narrow(&mut self) {
+        self.events.narrow();
+    }
+
     /// How many chunks were missing or damaged so far.
     pub fn lost_chunks(&self) -> u32 {
         self.events.lost_chunks

@@ -10,8 +10,12 @@ use crate::live::{buffer, words_of};
 use crate::records::{NodeId, ThreadId};
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
+
+/// What a [narrow](Events::narrow) reader holds of a chunk.
+const NARROW_BYTES: usize = 8 << 10;
 
 /// The index of a process's events. It holds no open file.
 #[derive(Clone, Debug)]
@@ -178,6 +182,8 @@ impl ThreadTrace {
             horizon: u64::MAX,
             path: self.path.clone(),
             bytes: Vec::new(),
+            is_narrow: false,
+            unread: 0..0,
             offset: 0,
             time: 0,
             polls: None,
@@ -209,6 +215,9 @@ pub struct Events {
     horizon: u64,
     path: PathBuf,
     bytes: Vec<u8>,
+    is_narrow: bool,
+    /// Where the file has the part of the chunk that follows `bytes`.
+    unread: Range<u64>,
     offset: usize,
     time: u64,
     polls: Option<(u64, Polls<'static>)>,
@@ -233,6 +242,12 @@ struct Merging {
 }
 
 impl Events {
+    /// Has it hold a small part of each chunk, at the price of reading that twice: for one of many
+    /// readers that go side by side.
+    pub fn narrow(&mut self) {
+        self.is_narrow = true;
+    }
+
     /// Takes the next event if it is a usual enter, with its node, or leave. This is faster than
     /// [`Iterator::next`], which gives the others.
     #[inline(always)]
@@ -333,7 +348,7 @@ impl Events {
     fn lose_chunk(&mut self) {
         self.lost_chunks = self.lost_chunks.saturating_add(1);
         self.bytes.clear();
-        (self.offset, self.polls, self.last_chunk) = (0, None, None);
+        (self.offset, self.unread, self.polls, self.last_chunk) = (0, 0..0, None, None);
     }
 
     fn load(&mut self, chunk: Chunk) -> Option<()> {
@@ -343,6 +358,10 @@ impl Events {
                 self.bytes.resize(chunk.header.end.offset as usize, 0);
                 File::open(&self.path).ok()?.read_exact_at(&mut self.bytes, offset).ok()?;
                 (ChunkHeader::checksum_of(&self.bytes) == chunk.header.checksum).then_some(())?;
+                if self.is_narrow && chunk.kept as usize > NARROW_BYTES {
+                    self.bytes = self.bytes[..NARROW_BYTES].to_vec();
+                    self.unread = offset + NARROW_BYTES as u64..offset + u64::from(chunk.kept);
+                }
             }
         }
         self.bytes.truncate(chunk.kept as usize);
@@ -350,8 +369,29 @@ impl Events {
         Some(())
     }
 
+    /// Decodes the chunk's next event, and reads on in it if that takes more bytes.
+    fn decode_further(&mut self) -> Option<(u64, Event)> {
+        loop {
+            if let event @ Some(_) = self.decode() {
+                return event;
+            }
+            let more = NARROW_BYTES.min((self.unread.end - self.unread.start) as usize);
+            (more > 0).then_some(())?;
+            self.bytes.drain(..std::mem::take(&mut self.offset));
+            let held = self.bytes.len();
+            self.bytes.reserve_exact(more);
+            self.bytes.resize(held + more, 0);
+            let file = File::open(&self.path).ok()?;
+            file.read_exact_at(&mut self.bytes[held..], self.unread.start).ok()?;
+            self.unread.start += more as u64;
+        }
+    }
+
     #[cold]
     fn next_chunk(&mut self) -> Option<(u64, Event)> {
+        if let event @ Some(_) = self.decode_further() {
+            return event;
+        }
         loop {
             if self.offset < self.bytes.len() {
                 self.lose_chunk();
@@ -375,7 +415,7 @@ impl Events {
                 return Some((self.time, Event::Switch(Switch::default())));
             }
             let is_new = |(_, event): &_| !(continues && matches!(event, &Event::Open(_)));
-            if let Some(first) = std::iter::from_fn(|| self.decode()).find(is_new) {
+            if let Some(first) = std::iter::from_fn(|| self.decode_further()).find(is_new) {
                 return Some(first);
             }
         }

@@ -73,7 +73,10 @@ fn steps(tables: &Tables, directory: &str, length: Length) -> Vec<Step> {
         steps.extend(tables.into_iter().filter(|(rows, _)| *rows > 0).map(|(_, step)| step));
     }
     if !tables.traces.is_empty() {
-        steps.insert(steps.len().min(1), (format!("purlin view {directory}"), "the timeline, in a browser"));
+        steps.insert(
+            steps.len().min(1),
+            (format!("purlin view {directory}"), "the timeline, in a browser"),
+        );
     }
     steps
 }

@@ -97,7 +97,7 @@ impl Reader {
 }
 
 impl Foresight {
-    pub fn of(process: &Process) -> Foresight {
+    pub fn of(process: &Process, is_crowded: bool) -> Foresight {
         let is_mpi = |node| process.region_of(node).is_some_and(|it| it.paradigm == Paradigm::Mpi);
         let nodes = process.nodes.values().filter(|node| is_mpi(node.id));
         let callers: FxHashSet<ThreadId> = nodes.map(|node| node.thread).collect();
@@ -105,6 +105,9 @@ impl Foresight {
         let threads = threads.filter(|(info, _)| callers.contains(&info.record.id));
         let threads = threads.map(|(_, trace)| {
             let mut events = trace.events_without_samples();
+            if is_crowded {
+                events.narrow();
+            }
             (events.next_other(), events)
         });
         Foresight {

@@ -27,6 +27,8 @@ use threads::Threads;
 
 /// A program may probe for several messages before it receives one.
 const MOST_PROBES: usize = 4;
+/// With more threads, whole chunks of each would take much memory.
+const MOST_WIDE_READERS: usize = 32;
 /// Progress is told after this many steps.
 const PROGRESS_STEPS: usize = 1 << 16;
 
@@ -62,7 +64,11 @@ pub fn run<'a, O: Observer>(
     let first = job.processes.start;
     let members = Members::of(analysis, job, threads.iter().map(|(it, _)| it.process - first));
     let mut within = Vec::from_iter(job.processes.clone().map(|_| Threads::new()));
-    let threads = threads.into_iter().enumerate().map(|(number, (location, steps))| {
+    let is_crowded = threads.len() > MOST_WIDE_READERS;
+    let threads = threads.into_iter().enumerate().map(|(number, (location, mut steps))| {
+        if is_crowded {
+            steps.narrow();
+        }
         let process = location.process - first;
         let tid = members.processes[process].threads[location.thread].record.tid;
         within[process].by_tid.insert(tid, number);
@@ -74,7 +80,7 @@ pub fn run<'a, O: Observer>(
     // At one time, entering comes before leaving.
     let entries = threads.iter().map(|thread| thread.calls.call.stay.enter).zip(0u32..);
     let mut due = BinaryHeap::from_iter(entries.map(|(time, it)| Reverse((time, false, it))));
-    let mut pass = Pass { spots, threads, mpi: Mpi::new(members), within, observer };
+    let mut pass = Pass { spots, threads, mpi: Mpi::new(members, is_crowded), within, observer };
     for step in 0usize.. {
         let Some(mut next) = due.peek_mut() else { break };
         let Reverse((_, leaves, number)) = *next;

@@ -48,10 +48,12 @@ pub struct Mpi<'a, O: Observer> {
     begun: Vec<Begun>,
     /// Past this many operations in flight, the older half is given up.
     capacity: usize,
+    /// Whether readers should hold little.
+    is_crowded: bool,
 }
 
 impl<'a, O: Observer> Mpi<'a, O> {
-    pub fn new(members: Members<'a>) -> Self {
+    pub fn new(members: Members<'a>, is_crowded: bool) -> Self {
         let requests = members.list.iter().map(|_| {
             let (open, doomed, unseen) = Default::default();
             Requests { foresight: None, open, doomed, unseen }
@@ -59,6 +61,7 @@ impl<'a, O: Observer> Mpi<'a, O> {
         Mpi {
             requests: requests.collect(),
             capacity: (1 << 17) + 256 * members.list.len(),
+            is_crowded,
             members,
             messages: Messages::new(),
             collectives: Collectives::new(),
@@ -68,7 +71,8 @@ impl<'a, O: Observer> Mpi<'a, O> {
 
     fn foresight(&mut self, process: usize) -> &mut Foresight {
         let foresight = &mut self.requests[process].foresight;
-        foresight.get_or_insert_with(|| Foresight::of(&self.members.processes[process]))
+        foresight
+            .get_or_insert_with(|| Foresight::of(&self.members.processes[process], self.is_crowded))
     }
 
     /// Works out the channels and numbers of what a call begins. [`Self::begin`] follows.
