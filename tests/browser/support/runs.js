@@ -41,8 +41,11 @@ export function execute(words, { env = {}, status = 0 } = {}) {
 
 export const purlin = (...words) => execute([PURLIN, ...words]).stdout;
 
+const tables = {};
+
 /** The rows of `purlin table`. */
-export const table = (run, name) => JSON.parse(purlin("table", run, name, "--format", "json"));
+export const table = (run, name) =>
+  JSON.parse((tables[`${run} ${name}`] ??= purlin("table", run, name, "--format", "json")));
 
 /** Builds a C program, with or without MPI; `source` starts at the repository's root. */
 export function compile(source, ...options) {

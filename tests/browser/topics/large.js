@@ -9,7 +9,7 @@ import { colourAt, hashOf, hover, inUrl, pointAt } from "../support/timeline.js"
 
 // Steps take 1 ms from 1 ms on. Rank 30 works for 900 µs of each, and the others for 400 to 870.
 const [RANKS, SLOWEST, ROW] = [90, 30, 6];
-const run = generate(RANKS, 620_000);
+const run = generate(RANKS, 760_000);
 
 test("its file folds the ranks into a heat map, and says how far its detail goes", async (t) => {
   const page = await open(t, report(run));
@@ -51,10 +51,10 @@ test("purlin view has every rank's single events, and exact sums", async (t) => 
 
   await page.getByLabel("Find in the timeline").fill("finalize");
   await page.getByRole("button", { name: "Next match" }).click();
-  await page.getByText(/^MPI_Finalize on rank 0 at 0.432/).waitFor();
+  await page.getByText(/^MPI_Finalize on rank 0 at 0.529/).waitFor();
 
   const ask = async (query) => (await fetch(url + query)).json();
-  const { lanes } = await ask(`detail?times=0,500000000&lanes=0,${RANKS}&resolution=50000000`);
+  const { lanes } = await ask(`detail?times=0,600000000&lanes=0,${RANKS}&resolution=50000000`);
   const sum = (all) => all.reduce((a, b) => a + b, 0);
   const onPath = lanes.map(({ path }) => (sum(path.length) - sum(path.idle)) / 1e9);
   const parts = table(run, "critical-path");
@@ -62,5 +62,5 @@ test("purlin view has every rank's single events, and exact sums", async (t) => 
     const expected = sum(parts.filter((row) => row.rank === rank).map((row) => row.time_s));
     assert(Math.abs(time - expected) < 1e-8, `rank ${rank}: ${time} on the path, not ${expected}`);
   });
-  assert(onPath[SLOWEST] > 0.38);
+  assert(onPath[SLOWEST] > 0.47);
 });

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { open } from "../support/browser.js";
 import { assertShows, shownRows } from "../support/figures.js";
-import { file, program, run } from "../support/planted.js";
+import { file, heapFile, heapRun, program, run } from "../support/planted.js";
 import {
   PURLIN,
   compile,
@@ -75,12 +75,12 @@ test("the tables have the rows of purlin table", async (t) => {
   };
   for (const [name, columns] of Object.entries(tables))
     await assertTable(page, name, table(run, name), columns);
-  const by = (name, column) => table(run, name).sort((a, b) => b[column] - a[column]);
-  await assertTable(page, "heap", by("heap", "bytes"), {
+  const by = (run, name, column) => table(run, name).sort((a, b) => b[column] - a[column]);
+  await assertTable(await open(t, heapFile), "heap", by(heapRun, "heap", "bytes"), {
     Allocated: "bytes",
     "Not freed": "leaked_bytes",
   });
-  await assertTable(page, "io", by("io", "time_s"), {
+  await assertTable(page, "io", by(run, "io", "time_s"), {
     File: "path",
     Written: "bytes_written",
     Time: "time_s",

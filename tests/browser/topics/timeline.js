@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { open } from "../support/browser.js";
 import { assertShows, shownRows } from "../support/figures.js";
-import { MARKUP, file, run } from "../support/planted.js";
+import { MARKUP, file, heapFile, heapRun, run } from "../support/planted.js";
 import { table } from "../support/runs.js";
 import { colourAt, hashOf, hover, inUrl, pointAt } from "../support/timeline.js";
 
@@ -68,9 +68,12 @@ test("markers and counters are where they were set", async (t) => {
   const page = await open(t, file, flat(time_s - 0.002, time_s + 0.002));
   const { title, Text } = await hover(page, 0.5, 2);
   assert.deepEqual([title, Text], [`half${MARKUP}`, `way${MARKUP}`]);
-  const tracks = [await hover(page, 0.25, 110), await hover(page, 0.25, 160)];
-  assert.equal(tracks.find(({ title }) => title.startsWith("residual"))["Rank 0"], "4.5 m");
-  assert.match(tracks.find(({ title }) => title.startsWith("Memory"))["Rank 0"], /B$/);
+  const residual = await hover(page, 0.25, 110);
+  assert(residual.title.startsWith(`residual${MARKUP}`) && residual["Rank 0"] === "4.5 m");
+
+  const leak = table(heapRun, "counters").find((row) => row.rank === 1 && row.value > 3e6);
+  const later = await open(t, heapFile, flat(leak.time_s - 1e-6, leak.time_s + 1e-6));
+  assertShows((await hover(later, 0.55, 160))["Rank 1"], leak.value);
 });
 
 test("keys, the wheel and dragging move the view, and its URL brings it back", async (t) => {

@@ -91,8 +91,11 @@ function listCard({ title, rows: packed }) {
     { title: "Where", value: (row) => position(row.file, row.line_b ?? row.line_a) || null },
     ...FIGURES,
   ];
-  const note =
-    changed.length > 0 ? "the largest change first" : "nothing has changed by more than its noise";
+  const isComparable = all.some((row) => row.status !== "incomparable");
+  const calm = isComparable
+    ? "no figure that can be compared has changed by more than its noise"
+    : "these cannot be compared";
+  const note = changed.length > 0 ? "the largest change first" : calm;
   const options = { omitted: packed.omitted, shown: Math.min(Math.max(changed.length, 3), 10) };
   return card(title, note, table(title, columns, [...changed, ...others], options));
 }

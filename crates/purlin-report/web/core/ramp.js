@@ -1,6 +1,7 @@
-// Colours for quantities. They get darker all the way, so they read in grey too.
+// Colours for quantities. They leave the page's brightness all the way, so they read in grey too.
 
 import { element } from "purlin/core/dom.js";
+import { isDark } from "purlin/core/theme.js";
 
 /** @typedef {[number, number, number]} Rgb */
 
@@ -23,7 +24,7 @@ export const mix = (from, to, part) =>
 
 /** @param {number} share from 0 to 1 */
 export function ramp(share) {
-  const place = Math.min(Math.max(share, 0), 1) * (STOPS.length - 1);
+  const place = Math.min(Math.max(isDark() ? 1 - share : share, 0), 1) * (STOPS.length - 1);
   const stop = Math.min(Math.floor(place), STOPS.length - 2);
   return mix(STOPS[stop], STOPS[stop + 1], place - stop);
 }
@@ -32,10 +33,10 @@ export function ramp(share) {
 export const css = (rgb) => `rgb(${rgb.join(" ")})`;
 
 /**
- * @param {string} least what the lightest colour stands for
+ * @param {string} least what its left end stands for
  * @param {string} most
  */
 export function rampLegend(least, most) {
-  const style = `background: linear-gradient(to right, ${STOPS.map(css).join(", ")})`;
+  const style = `background: linear-gradient(var(--ramp-way), ${STOPS.map(css).join(", ")})`;
   return element("p", { class: "ramp" }, least, element("span", { style }), most);
 }

@@ -10,15 +10,17 @@ const listeners = [];
 /** @type {Map<string, string>} */
 const known = new Map();
 
-/** @param {boolean} isDark */
-function apply(isDark) {
-  root.dataset.theme = isDark ? "dark" : "light";
+/** @param {boolean} wantsDark */
+function apply(wantsDark) {
+  root.dataset.theme = wantsDark ? "dark" : "light";
   known.clear();
   for (const listener of listeners) listener();
 }
 
 apply(prefersDark.matches);
 prefersDark.addEventListener("change", () => apply(prefersDark.matches));
+
+export const isDark = () => root.dataset.theme === "dark";
 
 /** @param {() => void} listener called after the colours have changed */
 export function onTheme(listener) {
@@ -34,7 +36,7 @@ export function colour(name) {
 
 /** Changes between light and dark. */
 export function themeButton() {
-  const click = () => apply(root.dataset.theme !== "dark");
+  const click = () => apply(!isDark());
   const label = "Change between light and dark";
   return element("button", { type: "button", class: "theme", "aria-label": label, click }, "◐");
 }

@@ -58,7 +58,11 @@ function histogram(title, rows, classes, measure) {
     );
     return withTip(slot, () => ({ title: range, facts }));
   });
-  const caption = element("p", { class: "note" }, `${title}, up to ${FORMATS[measure](most)}`);
+  const caption = element(
+    "p",
+    { class: "note" },
+    `${title}; the highest bar is ${FORMATS[measure](most)}`,
+  );
   return element("div", {}, caption, element("ul", { class: "histogram" }, slots));
 }
 

@@ -37,18 +37,20 @@ function trace(pen, [x1, y1, x2, y2]) {
  * Draws those that the lanes receive, unless they are too many.
  * @param {CanvasRenderingContext2D} pen
  * @param {Scene} scene
- * @param {Map<number, (x: number) => number>} heights
  * @returns {{ drawn: Arrow[], messages: number }}
  */
-export function drawArrows(pen, { layout, view, supply }, heights) {
+export function drawArrows(pen, { layout, view, supply }) {
   const most = Math.min(MOST_PER_LANE * layout.bands.length, MOST_ARROWS);
   /** @type {(lane: number, time: number) => number[]} */
   const point = (lane, time) => {
-    const x = clamp(layout.xOf(time), -FAR, FAR);
-    return [
-      x,
-      heights.get(lane)?.(x) ?? (lane < layout.bands[0].lane ? TOP - 8 : layout.bottom + 8),
+    const [x, band] = [
+      clamp(layout.xOf(time), -FAR, FAR),
+      layout.bands[lane - layout.bands[0].lane],
     ];
+    if (!band) return [x, lane < layout.bands[0].lane ? TOP - 8 : layout.bottom + 8];
+    const levels = supply.rowsOf(lane, view)?.levels ?? [];
+    const depth = levels.findLastIndex(({ start, end }) => start[firstFrom(end, time)] <= time);
+    return [x, band.y + (clamp(depth, 0, band.lastRegionRow) + 0.5) * band.rowHeight];
   };
   let [drawn, all] = [/** @type {Arrow[]} */ ([]), 0];
   for (const { lane: receiver } of layout.bands) {

@@ -14,7 +14,7 @@ import { pixel, rgbOf } from "purlin/timeline/palette.js";
  * @property {string} id
  * @property {string} title
  * @property {number[]} planes the indices of its categories
- * @property {number} full the share that has the darkest colour
+ * @property {number} full the share that has the strongest colour
  */
 
 /** @type {[string, string, Category[]][]} */
@@ -26,7 +26,6 @@ const KINDS = [
   ["compute", "Compute", ["compute"]],
 ];
 const SCALES = [0.05, 0.1, 0.25, 0.5, 1];
-const COLOURS = Uint32Array.from({ length: 256 }, (_, at) => pixel(ramp(at / 255)));
 
 /**
  * The share of some categories in each cell of a row, from 0 to about 255.
@@ -86,6 +85,7 @@ export function drawHeat(pen, { layout, raster, view, supply, timeline, measure 
     Math.round(side * devicePixelRatio),
   );
   const [grid, blank] = [supply.gridOf(view), pixel(rgbOf("raised"))];
+  const shades = Uint32Array.from({ length: 256 }, (_, at) => pixel(ramp(at / 255)));
   raster.clear(width, height, blank);
   const bins = Int32Array.from({ length: width }, (_, x) => {
     const time = layout.timeAt(LEFT + (x + 0.5) / devicePixelRatio);
@@ -102,7 +102,7 @@ export function drawHeat(pen, { layout, raster, view, supply, timeline, measure 
     const [shares, recorded] = [sharesOf(grid, measure.planes, row), sharesOf(grid, every, row)];
     for (let bin = 0; bin < grid.bins; bin++) {
       colours[bin] =
-        recorded[bin] === 0 ? blank : COLOURS[Math.min((shares[bin] / measure.full) | 0, 255)];
+        recorded[bin] === 0 ? blank : shades[Math.min((shares[bin] / measure.full) | 0, 255)];
     }
     const [top, bottom] = [row, row + 1].map(
       (edge) => width * Math.round((edge * height) / grid.rows),

@@ -82,8 +82,7 @@ function aboutLane(scene, band, { levels, samples, waits, causes, path }, { time
   const [{ lanes, names }, reach] = [scene.timeline, perPixel(scene)];
   const row = Math.min(Math.floor((y - band.y) / band.rowHeight), band.rows - 1);
   const inner = levels.toReversed();
-  const hasSampleRow = band.rows > 1 && band.sampleRow > 0;
-  const lastRow = band.rows - 1 - Number(hasSampleRow);
+  const lastRow = band.lastRegionRow;
   const regions =
     row > lastRow
       ? []

@@ -14,9 +14,11 @@ import { pixel, rgbOf } from "purlin/timeline/palette.js";
 
 const NARROWEST_LABEL = 34;
 const LETTER = 6.7;
+/** Behind a label that stripes would blur. */
+const PLATE = "#ffffffcc";
 const NOBODY = -1;
 
-/** @typedef {{ name: number, left: number, right: number, y: number }} Label in CSS pixels */
+/** @typedef {{ name: number, left: number, right: number, y: number, isHatched: boolean }} Label in CSS pixels */
 
 /** @param {number} length in CSS pixels */
 const device = (length) => Math.round(length * devicePixelRatio);
@@ -40,6 +42,7 @@ class LanePainter {
     );
     /** For each column, the row of its innermost region. */
     this.deepest = new Uint8Array(coverage.width);
+    this.hatched = new Uint8Array(coverage.width);
   }
 
   /** @param {number} row */
@@ -70,19 +73,18 @@ class LanePainter {
         hatching,
       );
       if (kind === "region") this.deepest[x] = own;
+      if (kind === "wait" && share[x] >= 0.5) this.hatched[x] = 1 + own;
       if (kind !== "wait" && share[x] >= 0.5) this.owners[own][x] = isEdge[x] ? NOBODY : name[x];
     }
   }
 
   /** @param {Rows} rows */
   paintAll({ samples, levels, waits, path }) {
-    const [{ coverage, band }, { view, raster, timeline }] = [this, this.scene];
-    const { depth, isSampled } = timeline.lanes[band.lane];
-    const lastRow = band.rows - 1 - Number(band.rows > 1 && isSampled && depth > 1);
+    const [{ coverage, band }, { view, raster }] = [this, this.scene];
     if (coverage.measure(samples, view)) this.paint(band.sampleRow, "sample");
     levels.forEach(
       (level, depth) =>
-        coverage.measure(level, view) && this.paint(Math.min(depth, lastRow), "region"),
+        coverage.measure(level, view) && this.paint(Math.min(depth, band.lastRegionRow), "region"),
     );
     if (!view.hidden.has("waits") && coverage.measure(waits, view)) this.paint(null, "wait");
     if (!view.hidden.has("path") && coverage.measure(path, view)) {
@@ -107,7 +109,14 @@ class LanePainter {
         if (owners[x] === owners[start]) continue;
         const [left, right] = [start / devicePixelRatio, x / devicePixelRatio];
         if (owners[start] !== NOBODY && right - left >= NARROWEST_LABEL) {
-          labels.push({ name: owners[start], left: LEFT + left, right: LEFT + right, y });
+          const isHatched = this.hatched[start + device(NARROWEST_LABEL / 2)] === 1 + row;
+          labels.push({
+            name: owners[start],
+            left: LEFT + left,
+            right: LEFT + right,
+            y,
+            isHatched,
+          });
         }
         start = x;
       }
@@ -119,7 +128,6 @@ class LanePainter {
 /**
  * @param {CanvasRenderingContext2D} pen
  * @param {Scene} scene
- * @returns {Map<number, (x: number) => number>} by lane, the y of its innermost region at an x
  */
 export function drawLanes(pen, scene) {
   const { layout, raster, view, supply, timeline } = scene;
@@ -136,10 +144,14 @@ export function drawLanes(pen, scene) {
   raster.show(pen, LEFT, TOP);
 
   pen.font = `11px ${colour("code")}`;
-  for (const { name, left, right, y } of painters.flatMap((painter) => painter.labels())) {
-    const { name: text } = timeline.names[name];
+  for (const { name, left, right, y, isHatched } of painters.flatMap((painter) =>
+    painter.labels(),
+  )) {
+    const text = fitted(timeline.names[name].name, Math.floor((right - left - 6) / LETTER));
+    pen.fillStyle = PLATE;
+    if (isHatched) pen.fillRect(left + 1, y - 6, text.length * LETTER + 3, 12);
     pen.fillStyle = colour(view.matches?.has(name) === false ? "muted" : "on-colour");
-    pen.fillText(fitted(text, Math.floor((right - left - 6) / LETTER)), left + 3, y + 0.5);
+    pen.fillText(text, left + 3, y + 0.5);
   }
   pen.fillStyle = colour("muted");
   for (const { lane, y, rowHeight } of layout.bands.filter(
@@ -151,10 +163,4 @@ export function drawLanes(pen, scene) {
       y + rowHeight / 2,
     );
   }
-  return new Map(
-    painters.map(({ band, deepest }) => [
-      band.lane,
-      (x) => band.y + ((deepest[device(x - LEFT)] ?? 0) + 0.5) * band.rowHeight,
-    ]),
-  );
 }

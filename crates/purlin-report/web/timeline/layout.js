@@ -22,6 +22,7 @@ const MOST_TRACKS = 6;
  * @property {number} y
  * @property {number} rows
  * @property {number} rowHeight
+ * @property {number} lastRegionRow deeper regions share it
  * @property {number} sampleRow
  * @property {number} gap below its rows
  */
@@ -72,7 +73,16 @@ function bandsOf({ lanes }, view) {
     y += heightOf(lane++)
   ) {
     const rows = rowsOf(lanes[lane]);
-    bands.push({ lane, y, rows, rowHeight, gap, sampleRow: lanes[lane].isSampled ? rows - 1 : 0 });
+    const sampleRow = lanes[lane].isSampled ? rows - 1 : 0;
+    bands.push({
+      lane,
+      y,
+      rows,
+      rowHeight,
+      gap,
+      sampleRow,
+      lastRegionRow: rows - 1 - Number(sampleRow > 0),
+    });
   }
   return { bands, lastTop, bottom };
 }

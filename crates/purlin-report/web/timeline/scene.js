@@ -86,8 +86,8 @@ export class Scene {
         layout.bands[0].lane,
         layout.bands[layout.bands.length - 1].lane,
       );
-      const heights = drawLanes(pen, this);
-      if (!view.hidden.has("messages")) this.arrows = drawArrows(pen, this, heights);
+      drawLanes(pen, this);
+      if (!view.hidden.has("messages")) this.arrows = drawArrows(pen, this);
       drawMarkers(pen, this);
       this.#drawFound(pen);
     }

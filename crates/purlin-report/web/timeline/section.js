@@ -27,7 +27,7 @@ const HELP = [
  */
 function reach({ supply, timeline }, directory) {
   if (supply.isServed) return "Zoom in for single events.";
-  if (supply.isWhole) return "This file has every call and message.";
+  if (supply.isWhole) return "This file has the whole trace.";
   const [{ resolution, lanes }, { bins, from, to }] = [supply.carried, timeline.heat];
   const limits = [
     resolution > 0 && `merges neighbouring calls within ${duration(resolution / 1e9)}`,
