@@ -3,6 +3,7 @@
 // Exits 1 if one is missed. docs/performance.md describes the method.
 
 import { readFileSync, rmSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 
@@ -15,7 +16,7 @@ const options = {
   ranks: { type: "string", default: "16,1024" },
 };
 const { values } = parseArgs({ options });
-process.env.PURLIN_BINARY = values.purlin;
+Object.assign(process.env, { PURLIN_BINARY: resolve(values.purlin), JOB_LIMIT_S: "900" });
 const { launch } = await import("../tests/browser/support/chromium.js");
 const { generate, report, serve } = await import("../tests/browser/support/runs.js");
 
@@ -152,7 +153,7 @@ for (const ranks of values.ranks.split(",").map(Number)) {
   await page.close();
   await measurePanning(browser, pathToFileURL(file).href, `${what}, file`);
 
-  const [indexing, { server, url }] = await timed(() => serve(run, { limitS: 900 }));
+  const [indexing, { server, url }] = await timed(() => serve(run));
   tell(`${what}, view, ready in`, indexing / 1000, "s");
   await fetch(url).then((response) => response.arrayBuffer());
   await measureAnswers(url, ranks, `${what}, view`);

@@ -11,7 +11,7 @@ import { fileURLToPath } from "node:url";
 export const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 const TARGET = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target");
 export const PURLIN = process.env.PURLIN_BINARY ?? join(TARGET, "debug/purlin");
-const LIMIT_S = 120;
+const LIMIT_S = Number(process.env.JOB_LIMIT_S ?? 120);
 const INSTALL = "tests/run.sh installs and builds what the tests need";
 
 export const scratch = mkdtempSync(join(tmpdir(), "purlin-browser-"));
@@ -78,12 +78,12 @@ export function generate(ranks, events) {
   return run;
 }
 
-/** Starts `purlin view`, and gives the process and its URL. It ends by itself after `limitS`. */
-export async function serve(run, { options = [], limitS = LIMIT_S } = {}) {
-  const server = spawn(PURLIN, ["view", run, ...options], {
+/** Starts `purlin view`, and gives the process and its URL. It ends by itself at the limit. */
+export async function serve(run) {
+  const server = spawn(PURLIN, ["view", run], {
     env: environment,
     stdio: ["ignore", "pipe", "ignore"],
-    timeout: 1000 * limitS,
+    timeout: 1000 * LIMIT_S,
   });
   process.on("exit", () => server.kill());
   const lines = createInterface(server.stdout);
