@@ -81,7 +81,8 @@ fn in_set(set: &[u8], byte: u8) -> Option<(bool, &[u8])> {
 
 fn in_class(set: &[u8], byte: u8) -> Option<(bool, &[u8])> {
     let rest = set.strip_prefix(b"[:")?;
-    let (name, rest) = rest.split_at(rest.iter().position(|&byte| byte == b':')?);
+    let (name, rest) =
+        rest.split_at(rest.iter().take("xdigit:".len()).position(|&byte| byte == b':')?);
     let is_member = match name {
         b"alnum" => byte.is_ascii_alphanumeric(),
         b"alpha" => byte.is_ascii_alphabetic(),

@@ -55,6 +55,8 @@ pub struct Flags {
     pub no_final_report: bool,
 }
 
+const MOST_WARNINGS: usize = 10;
+
 impl Flags {
     /// Parses the variable's value. Whatever is not understood is skipped, with a warning.
     pub fn parse(text: &[u8]) -> (Flags, Vec<String>) {
@@ -66,8 +68,7 @@ impl Flags {
             let mut letters = match word {
                 [b'-', letters @ ..] if !matches!(letters, [] | [b'-', ..]) => letters,
                 _ => {
-                    warnings
-                        .push(format!("MPIP: `{}` is not a flag; ignored", word.escape_ascii()));
+                    warnings.push(format!("MPIP: `{}` is not a flag; ignored", excerpt(word)));
                     continue;
                 }
             };
@@ -86,6 +87,10 @@ impl Flags {
                     warnings.push(format!("MPIP: -{} {problem}", letter.escape_ascii()));
                 }
             }
+        }
+        if warnings.len() > MOST_WARNINGS {
+            let more = warnings.drain(MOST_WARNINGS..).len();
+            warnings.push(format!("MPIP: {more} more mistakes; ignored"));
         }
         (flags, warnings)
     }
@@ -110,8 +115,7 @@ impl Flags {
     }
 
     fn set_value(&mut self, letter: u8, value: &[u8]) -> Result<(), String> {
-        let rejected =
-            |wanted: &str| format!("needs {wanted}, not `{}`; ignored", value.escape_ascii());
+        let rejected = |wanted: &str| format!("needs {wanted}, not `{}`; ignored", excerpt(value));
         match letter {
             b'f' => self.output_dir = Some(value.to_vec()),
             b'x' => self.executable = Some(value.to_vec()),
@@ -137,6 +141,11 @@ impl Flags {
         }
         Ok(())
     }
+}
+
+fn excerpt(word: &[u8]) -> String {
+    let (shown, rest) = word.split_at(word.len().min(100));
+    format!("{}{}", shown.escape_ascii(), if rest.is_empty() { "" } else { "..." })
 }
 
 fn number<T: FromStr>(text: &[u8]) -> Option<T> {

@@ -5,7 +5,7 @@ use crate::arch::{CallFrame, set_thread_word, stack_pointer, thread_word};
 use crate::guest::lock::Once;
 use crate::guest::{BlockSignals, KeepErrno, OwnCall, on_spare_stack};
 use crate::recorder::{
-    Birth, Glimpse, Missed, Pending, Process, Recorder, Rest, generation, metrics,
+    Birth, Glimpse, Missed, Pending, Process, Recorder, Region, Rest, generation, metrics,
 };
 use crate::{mpi, openmp, sampler, threads};
 use alloc::boxed::Box;
@@ -295,6 +295,16 @@ pub fn enter_missed(address: usize) {
         Process::running().map(|process| process.note("uncounted", text));
     }
     thread.fresh.set(STALE);
+}
+
+/// Counts, for later, a region that could not be entered, if that is because a signal handler has
+/// interrupted the recorder. Within an MPI call it is most likely the library's own.
+#[cold]
+pub fn count_if_interrupting(region: &'static Region) {
+    if let Some(thread) = current().filter(|thread| thread.inside.get() & BRIEF != 0) {
+        thread.missed.count(region);
+        thread.fresh.set(STALE);
+    }
 }
 
 #[cold]

@@ -77,11 +77,16 @@ fn a_program_that_cannot_start_gets_the_shells_exit_code_and_advice() {
 }
 
 #[test]
-fn an_unwritable_directory_stops_the_run_before_the_program_starts() {
+fn an_unwritable_directory_costs_the_measurement_and_not_the_job() {
     let scratch = Scratch::new();
     let output = scratch.purlin(["run", "-o", "/proc/no/run", "touch", "ran"]).run();
-    assert_one_message(&output.expect_code(1), &["/proc/no/run", "-o DIR"]);
-    assert_eq!(scratch.names(), [""; 0]);
+    assert_one_message(&output.expect_code(0), &["unmeasured", "/proc/no/run", "-o DIR"]);
+    assert_eq!(scratch.names(), ["ran"]);
+
+    let inside = ["run", "-o", "/proc/no/run", "echo", "ran"];
+    let output = scratch.job(Mpi::mpich().launch(3, PURLIN)).args(inside).succeed();
+    assert_eq!(output.stdout, "ran\n".repeat(3));
+    assert_one_message(&output, &["unmeasured"]);
 }
 
 #[test]

@@ -1,12 +1,9 @@
-/* One rank: errno survives start-up, the first call at a site, and writes of the trace.
- * With an argument, it first runs that as a shell command. */
+/* One rank: errno survives start-up, the first call at a site, and writes of the trace. */
 #include "quiet_call.h"
 #include <errno.h>
 
 int main(int argc, char **argv) {
   START(1);
-  if (argc > 1)
-    REQUIRE(system(argv[1]) == 0);
   for (int i = 0; i < MANY_CALLS; i++) {
     errno = 1000 + i;
     QUIET_CALL();

@@ -13,6 +13,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 const FILE_NAME: &str = "symbols";
+/// A longer file counts as damaged, and is not read.
+const MAX_BYTES: u64 = 1 << 30;
 
 type Entries = BTreeMap<String, BTreeMap<u64, Vec<Frame>>>;
 
@@ -82,8 +84,10 @@ pub(super) struct Store<T> {
 impl<T: Default + Serialize + DeserializeOwned> Store<T> {
     pub fn load(directory: &Path, name: &'static str) -> Self {
         let path = directory.join(name);
-        let stored =
-            path.is_file().then(|| fs::read(path).ok()).flatten().map(|bytes| decode(&bytes));
+        let stored = match path.metadata().ok().filter(fs::Metadata::is_file) {
+            Some(file) if file.len() > MAX_BYTES => Some(None),
+            file => file.and_then(|_| fs::read(path).ok()).map(|bytes| decode(&bytes)),
+        };
         let damaged = matches!(stored, Some(None));
         let entries = stored.flatten().unwrap_or_default();
         Store { directory: directory.to_owned(), name, entries, changed: false, damaged }

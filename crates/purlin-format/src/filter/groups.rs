@@ -2,6 +2,7 @@
 
 use super::lines::{self, BadLine};
 use crate::glob;
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 /// A group file.
@@ -18,6 +19,7 @@ impl Groups {
     /// Reads a file. The groups have all its good lines.
     pub fn parse(file: &[u8]) -> (Self, Vec<BadLine>) {
         let mut groups: Vec<Group> = Vec::new();
+        let mut indices = BTreeMap::new();
         let bad_lines = lines::read(file, |text| {
             let equals = text.iter().position(|&byte| byte == b'=');
             let equals = equals.ok_or("expected GROUP=PATTERN, such as `solver=cg_*;norm`")?;
@@ -28,7 +30,8 @@ impl Groups {
             if patterns.is_empty() {
                 return Err("a pattern is missing after `=`");
             }
-            match groups.iter_mut().find(|group| group.name == name) {
+            let index = *indices.entry(name.to_vec()).or_insert(groups.len());
+            match groups.get_mut(index) {
                 Some(group) => group.patterns.extend(patterns),
                 None => groups.push(Group { name: name.into(), patterns }),
             }

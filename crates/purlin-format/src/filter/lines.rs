@@ -4,6 +4,11 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
+/// A longer file is refused whole.
+pub const MAX_FILE_BYTES: usize = 8 << 20;
+/// Reading ends at this many bad lines: it is another kind of file.
+pub const MAX_BAD_LINES: usize = 1000;
+
 /// A line that could not be understood.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BadLine {
@@ -23,6 +28,11 @@ impl fmt::Display for BadLine {
 
 /// Gives `parse` each line that says something, less its comment and the blanks around it.
 pub fn read(file: &[u8], mut parse: impl FnMut(&[u8]) -> Result<(), &'static str>) -> Vec<BadLine> {
+    if file.len() > MAX_FILE_BYTES {
+        let first = file[..1024].split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let reason = "the file is longer than 8 MiB, so none of it is used";
+        return Vec::from([BadLine { number: 1, text: excerpt(first), reason }]);
+    }
     let text = plain_text(file);
     let bad_line = |(index, line): (usize, &[u8])| {
         let line = without_comment(line).trim_ascii();
@@ -33,7 +43,7 @@ pub fn read(file: &[u8], mut parse: impl FnMut(&[u8]) -> Result<(), &'static str
         }?;
         Some(BadLine { number: index + 1, text: excerpt(line), reason })
     };
-    text.split(|&byte| byte == b'\n').enumerate().filter_map(bad_line).collect()
+    text.split(|&byte| byte == b'\n').enumerate().filter_map(bad_line).take(MAX_BAD_LINES).collect()
 }
 
 /// The file with plain line ends and blanks, and without byte-order marks.

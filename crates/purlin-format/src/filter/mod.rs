@@ -5,7 +5,7 @@ mod lines;
 mod syntax;
 
 pub use groups::Groups;
-pub use lines::{BadLine, pattern_for};
+pub use lines::{BadLine, MAX_BAD_LINES, MAX_FILE_BYTES, pattern_for};
 
 use crate::demangle::{demangle_fortran, without_parameters};
 use crate::glob;

@@ -105,17 +105,17 @@ fn path(steps: &[Vec<u8>]) -> Result<Subject> {
 }
 
 fn exact_name(mut step: &[u8]) -> Result<Vec<u8>> {
-    let mut name = Vec::new();
+    let (mut name, mut has_types) = (Vec::new(), false);
     loop {
         // A star belongs to a C++ name within its types, and after `operator`.
-        let is_in_cpp_name =
-            || name.ends_with(b"operator") || name.iter().any(|byte| b"(< ".contains(byte));
+        let is_in_cpp_name = || has_types || name.ends_with(b"operator");
         step = match step {
             [] => return Ok(name),
             [b'*' | b'?', ..] if !is_in_cpp_name() => {
                 return Err("a call path (C) has whole names, without wildcards");
             }
             [b'\\', byte, rest @ ..] | [byte, rest @ ..] => {
+                has_types |= b"(< ".contains(byte);
                 name.push(*byte);
                 rest
             }

@@ -1,6 +1,7 @@
 //! Decoding a live file.
 
 use super::clock::Clock;
+use super::limits;
 use super::process::{Awaited, Failure, Pending, Process, ThreadInfo, Traffic};
 use super::window::Window;
 use crate::VERSION;
@@ -17,6 +18,8 @@ use crate::records::*;
 use crate::threads::{LockSite, Worker};
 use crate::user::{TimeSync, UserComm};
 use std::path::Path;
+
+const EMPTY: &str = "it is empty; its process had no room to record, or was killed as it began";
 
 /// A process as its own file has it, and what the run as a whole must still settle.
 pub(super) struct Loaded {
@@ -52,7 +55,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
         Window::open(path, 64 << 10).map_err(|error| format!("it cannot be read: {error}"))?;
     let length = window.length();
     let head = window.get(0, 8 * header::WORDS).map(<[u8]>::to_vec);
-    let head = head.ok_or(if length == 0 { "it is empty" } else { "it is cut short" })?;
+    let head = head.ok_or(if length == 0 { EMPTY } else { "it is cut short" })?;
     let word = |index: usize| head.get(8 * index..).unwrap_or_default();
     let [magic, version] = words_of(&head).unwrap_or_default();
     if magic == header::MAGIC && version > VERSION.into() {
@@ -63,7 +66,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Loaded>, String> {
     let promised = window.settled((8 * header::RECORDS as u64, 16), checked_value::<1>);
     window.refresh();
     let (records, expected) = scan(&mut window);
-    let image = records.first().and_then(Located::decode::<Image>);
+    let image = records.first().and_then(Located::decode::<Image>).map(limits::without_absurd_rank);
     let mut readings: Vec<ClockReading> = records.iter().filter_map(Located::decode).collect();
 
     let mut cells = Cells { window, half_written: 0 };
@@ -233,7 +236,8 @@ fn add(process: &mut Process, record: &Located, cells: &mut Cells) -> Option<()>
             process.regions.insert(region.id, region);
         }
         Group::TAG => {
-            _ = record.decode().map(|group: Group| process.groups.insert(group.id, group))?
+            let group = record.decode().filter(limits::allows_group)?;
+            process.groups.insert(group.id, group);
         }
         Counter::TAG => {
             let counter: Counter = record.decode()?;
@@ -259,7 +263,7 @@ fn add(process: &mut Process, record: &Located, cells: &mut Cells) -> Option<()>
             let frame: NamedFrame = record.decode()?;
             process.named_frames.insert(frame.address, frame);
         }
-        Rank::TAG => process.rank = Some(record.decode()?),
+        Rank::TAG => process.rank = Some(record.decode().filter(limits::allows_rank)?),
         Buffer::TAG => process.buffers.push((record.changing, record.decode::<Buffer>()?.capacity)),
         Thread::TAG => {
             let mut info = ThreadInfo {

@@ -6,6 +6,7 @@
 mod caches;
 mod clock;
 mod heap;
+mod limits;
 mod live_file;
 mod phases;
 mod process;
@@ -18,6 +19,7 @@ mod work;
 pub use caches::Caches;
 pub use clock::{Clock, Scale};
 pub use heap::{Allocated, Heap};
+pub use limits::MAX_RANKS;
 pub use phases::{PhaseWork, Phases};
 pub use process::{Awaited, Failure, Pending, Process, ThreadInfo, Traffic};
 pub use run::{OpenError, Run};

@@ -102,7 +102,8 @@ impl LiveFile {
 
     pub(super) fn create_at(mut path: Vec<u8>, image: &Image) -> Result<Self> {
         let file = system::open(&path, OFlags::RDWR | OFlags::CREATE | OFlags::EXCL)?;
-        let first = map(&file, 0, GRANULE).inspect_err(|_| _ = rustix::fs::unlink(&path[..]))?;
+        // An empty file takes no room, and tells readers that a process is missing.
+        let first = map(&file, 0, GRANULE).inspect_err(|_| _ = rustix::fs::ftruncate(&file, 0))?;
         // SAFETY: the segment is mapped for good, aligned, and longer than the header, whose
         // words are never handed out in another form.
         let words =

@@ -211,6 +211,9 @@ pub fn within(
         first(recorder);
         recorder.process
     });
+    if entered.is_none() {
+        thread::count_if_interrupting(region);
+    }
     let result = call();
     // A child that was forked meanwhile has a process of its own, and never entered the region.
     if entered.zip(Process::running()).is_some_and(|(then, now)| core::ptr::eq(then, now)) {

@@ -100,7 +100,10 @@ pub fn record(frame: CallFrame, slot: &Slot) -> usize {
         }
         (start, is_traced, !state.recorder.is_counting())
     });
-    let (start, is_traced, is_off) = entered.unwrap_or_else(|| (clock.now(), false, false));
+    let (start, is_traced, is_off) = entered.unwrap_or_else(|| {
+        thread::count_if_interrupting(slot.region());
+        (clock.now(), false, false)
+    });
     if !is_off {
         inlined.iter().for_each(|step| step.count(0, 0));
     }

@@ -2,7 +2,7 @@
 //! call. They are noted in a small tree, and counted afterwards.
 
 use super::Recorder;
-use super::region::Subject;
+use super::region::{Region, Subject};
 use crate::guest::BlockSignals;
 use alloc::vec;
 use core::cell::Cell;
@@ -11,7 +11,9 @@ const PATHS: usize = 32;
 
 #[derive(Clone, Copy, Default)]
 struct Path {
+    /// A function's address, or else that of `region`.
     function: usize,
+    region: Option<&'static Region>,
     /// The number of its caller's path, from 1; 0 for none.
     caller: u32,
     calls: u64,
@@ -29,6 +31,17 @@ pub struct Missed {
 impl Missed {
     /// False if there is no room for the call.
     pub fn enter(&self, function: usize) -> bool {
+        self.enter_path(function, None)
+    }
+
+    /// Notes a whole call of a region.
+    pub fn count(&self, region: &'static Region) {
+        let key = Subject::Region(region).key();
+        self.enter_path(key, Some(region));
+        self.leave(key);
+    }
+
+    fn enter_path(&self, function: usize, region: Option<&'static Region>) -> bool {
         let caller = self.innermost.get();
         let fits =
             |path: Path| path.calls == 0 || (path.function, path.caller) == (function, caller);
@@ -37,7 +50,7 @@ impl Missed {
             self.unnoted.set(self.unnoted.get().saturating_add(1));
             return false;
         };
-        path.set(Path { function, caller, calls: path.get().calls + 1 });
+        path.set(Path { function, region, caller, calls: path.get().calls + 1 });
         self.innermost.set(number);
         true
     }
@@ -66,7 +79,8 @@ impl Recorder {
         for path in missed.paths.iter().map(Cell::take).take_while(|path| path.calls > 0) {
             let frame = frames.get(path.caller as usize).copied().flatten().and_then(|caller| {
                 self.tree.top.set(caller);
-                let usage = self.usage(Subject::Function(path.function))?;
+                let subject = path.region.map_or(Subject::Function(path.function), Subject::Region);
+                let usage = self.usage(subject)?;
                 let (verdict, _) = self.judge(usage);
                 self.child(usage, verdict).inspect(|frame| frame.words.get().count(path.calls))
             });

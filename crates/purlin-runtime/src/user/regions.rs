@@ -51,7 +51,9 @@ pub fn start_defined(call: &mut Call) {
 
 #[inline]
 fn begin(call: &Call, region: &'static Region) {
-    thread::with(|state| state.recorder.begin_region(region, call.caller()));
+    if thread::with(|state| state.recorder.begin_region(region, call.caller())).is_none() {
+        thread::count_if_interrupting(region);
+    }
 }
 
 /// Without a name it ends the innermost, as it did in VampirTrace with any.

@@ -9,7 +9,7 @@ use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 use std::{io, panic, thread};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::ValueHint;
 use clap::builder::NonEmptyStringValueParser;
 use purlin_analysis::text;
@@ -27,6 +27,7 @@ use crate::failure::Failure;
 use crate::launch::child::{self, Child};
 use crate::launch::environment::{self, variable};
 use crate::launch::executable::{self, Obstacle};
+use crate::launch::unmeasured::{self, CannotRecord, OtherRank};
 use crate::launch::{Heartbeat, command_line, filter_files};
 use crate::library::{self, Library};
 use crate::{output, roofs, runs, terminal};
@@ -186,7 +187,7 @@ impl Args {
 }
 
 pub fn execute(args: Args) -> Result<()> {
-    let run = Run::prepare(&args)?;
+    let run = Run::prepare(&args).map_err(|error| unmeasured::fall_back(error, &args.command))?;
     let mut child = run.start(run.command(&args)?)?;
     if !run.options.flat_profile {
         child::leave_streams();
@@ -233,8 +234,10 @@ impl Run {
             Some(Launched { rank: rank @ 1.., .. }) => run.map_err(|error| {
                 // Rank 0 most likely has the same error, and the launcher ends us once it has
                 // said so. An error of this host alone must still be heard.
-                thread::sleep(Duration::from_secs(3));
-                error.context(format!("rank {rank}"))
+                if !error.is::<CannotRecord>() {
+                    thread::sleep(Duration::from_secs(3));
+                }
+                error.context(OtherRank(rank))
             }),
             _ => run,
         }
@@ -246,7 +249,7 @@ impl Run {
         if executable::find(&args.command[0]).is_none() {
             return Err(executable::not_found(&args.command[0]).into());
         }
-        let library = Library::provide()?;
+        let library = Library::provide().map_err(unmeasured::lacking_library)?;
 
         let flag = args.output.clone().map(|path| path.into_os_string().into_vec());
         let wanted = flag.or_else(|| variable(options::OUTPUT)).filter(|path| !path.is_empty());
@@ -394,7 +397,9 @@ impl Run {
         if self.obstacle.is_some() {
             return;
         }
-        if status.success() {
+        if !self.directory.join(directory::PROCESSES).exists() {
+            terminal::warning(DELETED);
+        } else if status.success() {
             terminal::warning(format_args!("{NOTHING_RECORDED} {NEXT_TO_THE_PROGRAM}"));
         } else {
             terminal::warning(format_args!("{FAILED_EARLY} {NEXT_TO_THE_PROGRAM}"));
@@ -451,6 +456,7 @@ fn await_dying_ranks(directory: &Path) {
     }
 }
 
+const DELETED: &str = "the run directory was deleted or moved meanwhile, so there is no report";
 const NOTHING_RECORDED: &str =
     "nothing was recorded: no program started with Purlin's library in it.";
 const FAILED_EARLY: &str = "nothing was recorded, and the command failed. Check the program's \
@@ -471,11 +477,11 @@ fn claim(
         None => (naming.claim(program, launched), naming.directory(program)),
     };
     claimed.map_err(|errno| {
-        anyhow!(
-            "cannot write the run directory {}: {}. The program was not started. Choose another \
-             place with -o DIR.",
+        CannotRecord(format!(
+            "cannot write the run directory {}: {}. Choose another place with -o DIR.",
             Path::new(OsStr::from_bytes(&wanted)).display(),
             io::Error::from_raw_os_error(errno.raw_os_error()),
-        )
+        ))
+        .into()
     })
 }

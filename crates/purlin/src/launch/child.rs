@@ -2,15 +2,16 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{self, Command, ExitStatus};
 use std::time::Duration;
 
-use libc::{SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU};
+use libc::{EAGAIN, EMFILE, ENFILE, ENOMEM, SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU};
 use rustix::process::{Pid, WaitId, WaitIdOptions, getpgid, getpgrp, waitid};
 
 use super::signals::{self, Held};
 use super::witness::Witness;
+use crate::terminal;
 
 /// The running program. Until this is dropped, no signal but SIGKILL ends `purlin`.
 pub struct Child {
@@ -29,12 +30,24 @@ struct Stop {
 }
 
 impl Child {
+    /// Where the limits leave no room for a second process, the program replaces `purlin`.
     pub fn start(mut command: Command) -> io::Result<Self> {
         // Without one, every signal is passed on.
         let witness = Witness::start().ok();
         signals::start_in_our_place(&mut command);
         let signals = Held::all();
-        Ok(Self { process: command.spawn()?, witness, signals })
+        match command.spawn() {
+            Err(error)
+                if matches!(error.raw_os_error(), Some(EAGAIN | EMFILE | ENFILE | ENOMEM)) =>
+            {
+                drop(witness);
+                terminal::warning(format_args!(
+                    "cannot stay beside the program: {error}. Run `purlin report` when it has ended."
+                ));
+                Err(command.exec())
+            }
+            process => Ok(Self { process: process?, witness, signals }),
+        }
     }
 
     pub fn id(&self) -> u32 {

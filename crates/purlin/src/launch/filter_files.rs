@@ -7,7 +7,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use purlin_analysis::text;
-use purlin_format::filter::{BadLine, Filter, Groups};
+use purlin_format::filter::{BadLine, Filter, Groups, MAX_BAD_LINES};
 use purlin_format::options::Options;
 use purlin_format::system;
 
@@ -34,10 +34,11 @@ fn check_file(
         Ok([only]) => format!("the {kind} file {name}, {only}. The program was not started."),
         Ok(bad_lines) => {
             let count = bad_lines.len();
+            let more = if count == MAX_BAD_LINES { " or more" } else { "" };
             let list: String =
                 bad_lines.iter().take(MOST_LINES).map(|line| format!("\n  {line}")).collect();
             format!(
-                "the {kind} file {name} has {count} bad lines. The program was not started.{list}"
+                "the {kind} file {name} has {count}{more} bad lines. The program was not started.{list}"
             )
         }
         Err(error) => {

@@ -7,6 +7,7 @@ pub mod executable;
 pub mod filter_files;
 mod heartbeat;
 pub mod signals;
+pub mod unmeasured;
 pub mod witness;
 
 pub use heartbeat::Heartbeat;

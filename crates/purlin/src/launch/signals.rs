@@ -46,9 +46,12 @@ extern "C" fn remember_inherited() {
 pub fn start_in_our_place(command: &mut Command) {
     let parent = getpid();
     let prepare = move || {
-        rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
-        if getppid() != Some(parent) {
-            return Err(io::Error::from_raw_os_error(libc::ESRCH));
+        // A command that replaces us has our own parent.
+        if getpid() != parent {
+            rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+            if getppid() != Some(parent) {
+                return Err(io::Error::from_raw_os_error(libc::ESRCH));
+            }
         }
         if let Some(inherited) = INHERITED.get() {
             for (signal, disposition) in inherited.dispositions {

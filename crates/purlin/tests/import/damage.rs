@@ -13,7 +13,7 @@ use purlin_format::read::Run;
 use purlin_import::Trace;
 
 use super::{import, lines, written};
-use crate::support::{PURLIN, Scratch};
+use crate::support::{PURLIN, Scratch, rounds};
 use crate::words;
 
 fn files_in(folder: &Path) -> Vec<PathBuf> {
@@ -88,6 +88,21 @@ fn a_location_with_a_missing_or_wrong_file_is_reported() {
     assert!(run.output.stderr.contains("traces/0.evt holds only 14 of its"), "{}", run.output);
 }
 
+#[test]
+fn a_file_with_a_terabyte_of_zeros_at_its_end_is_not_read_through() {
+    let scratch = Scratch::new();
+    for path in files_in(&written(&scratch, "whole")) {
+        let file = fs::File::options().write(true).open(&path).unwrap();
+        let length = file.metadata().unwrap().len();
+        file.set_len(1 << 40).unwrap();
+        let limited = "rm -rf run; ulimit -v 2000000; exec \"$0\" import whole -o run";
+        let output = scratch.job(words!["sh", "-c", limited, PURLIN]).run();
+        let is_answered = matches!(output.status.code(), Some(0 | 1));
+        assert!(is_answered && !output.stderr.contains("a bug"), "{path:?}: {output}");
+        file.set_len(length).unwrap();
+    }
+}
+
 /// Whatever the input, the result is a message, or a run whose own files are whole.
 #[test]
 fn no_damage_causes_a_panic_and_no_cut_goes_unnoticed() {
@@ -111,10 +126,16 @@ fn no_damage_causes_a_panic_and_no_cut_goes_unnoticed() {
         Some(warnings::rows(&analysis))
     };
     let byte = prop_oneof![any::<u8>(), 0u8..9, Just(0xff)];
-    let changes = prop::collection::vec((any::<Index>(), byte), 0..4);
+    // The longer ones are giant numbers: a length, and then that many bytes.
+    let bytes = prop_oneof![
+        6 => byte.prop_map(|byte| vec![byte]),
+        1 => Just(vec![4, 0xfe, 0xff, 0xff, 0xff]),
+        1 => Just(vec![8, 0xfe, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff]),
+    ];
+    let changes = prop::collection::vec((any::<Index>(), bytes), 0..4);
     let config = ProptestConfig {
         rng_seed: RngSeed::Fixed(5),
-        cases: std::env::var("PROPTEST_CASES").map_or(400, |cases| cases.parse().unwrap()),
+        cases: rounds(400) as u32,
         failure_persistence: None,
         ..ProptestConfig::default()
     };
@@ -123,7 +144,9 @@ fn no_damage_causes_a_panic_and_no_cut_goes_unnoticed() {
         let path = file.get(&files);
         let whole = fs::read(path).unwrap();
         let mut bytes = whole.clone();
-        changes.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
+        for (at, new) in &changes {
+            bytes[at.index(whole.len())..].iter_mut().zip(new).for_each(|(old, new)| *old = *new);
+        }
         if changes.is_empty() {
             // The last bytes, and in the anchor some more, say nothing that is needed.
             bytes.truncate(cut.index(whole.len() - 12));

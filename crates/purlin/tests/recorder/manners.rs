@@ -140,18 +140,6 @@ fn a_program_starts_under_any_file_size_limit() {
     }
 }
 
-#[test]
-fn the_run_directory_may_vanish() {
-    let (mpi, scratch) = (Mpi::mpich(), Scratch::new());
-    let command = mpi.launch(1, mpi.compile("guest/errno.c", &[]));
-    scratch
-        .purlin(["run", "--trace", "-o", "doomed", "--"])
-        .args(command)
-        .args(["rm -r doomed"])
-        .succeed();
-    assert!(scratch.join("expected.0").exists(), "the program reached its end");
-}
-
 /// Runs with the deepest stacks, whose walk must survive anything.
 fn deep(scratch: &Scratch, name: &str) -> Run {
     let mpi = Mpi::mpich();

@@ -15,6 +15,7 @@ mod job;
 mod mpi;
 mod process_tree;
 mod program;
+mod random;
 mod scratch;
 mod table;
 mod turn;
@@ -23,6 +24,7 @@ pub use job::{Job, Output, Running, wait_until};
 pub use mpi::Mpi;
 pub use process_tree::send_signal;
 pub use program::{compile, compile_with, line_of, pypi, require_file, require_program, source};
+pub use random::{Random, rounds};
 pub use scratch::{Run, Scratch};
 pub use table::{Row, Table};
 

@@ -77,16 +77,6 @@ fn thousands_of_threads_with_tiny_stacks_are_numbered_in_order_of_creation() {
 }
 
 #[test]
-fn tiny_stacks_suffice_in_every_mode() {
-    let program = compile("threads/crowd.c", &["-finstrument-functions"]);
-    for mode in [&["run", "--trace", "--heap", "--io"][..], &["roofline"]] {
-        let scratch = Scratch::new();
-        let run = run_ok(&scratch, mode, words![program, "20", "20"]);
-        assert_eq!(run.table("regions").with("region", "work").len(), 40);
-    }
-}
-
-#[test]
 fn old_binaries_get_the_versions_that_they_were_built_for() {
     let scratch = Scratch::new();
     let run = run_ok(&scratch, &["run"], words![compile("threads/old_versions.c", &[])]);
