@@ -1,6 +1,7 @@
 //! Purlin's writers for other tools' formats (internal: no stable API).
 #![forbid(unsafe_code)]
 
+mod absent;
 pub mod arithint;
 pub mod flat_profile;
 pub mod folded;

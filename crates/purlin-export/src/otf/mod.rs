@@ -49,6 +49,7 @@ pub fn write_as(
     folder: &Path,
     name: &str,
 ) -> io::Result<()> {
+    crate::absent::check(analysis)?;
     let (processes, timeline) = (selection.processes, Timeline::of(analysis));
     let output =
         Output { prefix: folder.join(name), locations: Locations::new(analysis, processes) };

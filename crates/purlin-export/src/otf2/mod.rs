@@ -50,6 +50,7 @@ const DESCRIPTION: &str = "Calls that were only counted have no events: a proces
 
 /// Writes `traces.otf2` and its parts into a folder.
 pub fn write(analysis: &Analysis, folder: &Path) -> io::Result<()> {
+    crate::absent::check(analysis)?;
     let (run, parts) = (&analysis.run, folder.join("traces"));
     fs::create_dir_all(&parts)?;
     let definition_chunk = definition_chunk(analysis);

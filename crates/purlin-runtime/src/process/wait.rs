@@ -5,14 +5,19 @@ use super::calls::{as_region, slots};
 use crate::arch::{CallFrame, Position};
 use crate::guest::environment;
 use crate::guest::lock::Once;
+use crate::guest::message::describe;
 use crate::interpose::{Slot, forward};
 use crate::recorder::{Process, joined_directory};
+use alloc::format;
 use alloc::vec::Vec;
 use core::ffi::c_int;
 use libc::{pid_t, siginfo_t};
 use purlin_format::live::Ending;
 use purlin_format::write::{note_ending, note_ending_of_unnamed};
 use purlin_format::{directory, options, system};
+use rustix::fs::{Access, OFlags};
+
+const MISSING_CHILD: &str = "missing-child";
 
 /// Where the children of a process that does not record itself may have gone.
 static CHILDRENS_RUN: Once<Option<Vec<u8>>> = Once::new();
@@ -25,11 +30,24 @@ pub fn prepare() {
 fn note(pid: pid_t, ending: Ending) {
     let pid = pid.unsigned_abs();
     if let Some(process) = Process::running() {
-        note_ending(&process.directory, pid, ending);
+        if !note_ending(&process.directory, pid, ending) {
+            admit_lost_child(process);
+        }
     } else if let (Some(Some(wanted)), Ending::Signal(_)) = (CHILDRENS_RUN.get(), ending) {
         let exists = |path: &Vec<u8>| rustix::fs::stat(&path[..]).is_ok();
         let mut runs = directory::candidates(wanted).into_iter().flatten().take_while(exists);
         runs.any(|run| note_ending(&run, pid, ending));
+    }
+}
+
+/// A child that could not create its file has left no word of that. It had our own obstacle.
+fn admit_lost_child(process: &Process) {
+    let folder = directory::join(&process.directory, directory::PROCESSES);
+    let writable = system::open(&folder, OFlags::PATH)
+        .and_then(|_| rustix::fs::access(&folder[..], Access::WRITE_OK));
+    if let (Err(error), false) = (writable, process.is_locked_here()) {
+        let cause = describe(error);
+        process.note(MISSING_CHILD, &format!("a child may be missing from all figures: {cause}"));
     }
 }
 

@@ -9,8 +9,9 @@ use crate::words;
 
 /// The output goes through pipes, which no limit on files applies to.
 fn under(limit: &str) -> Vec<OsString> {
-    let script = "{ (ulimit $0 && exec \"$@\" 2>&1 >&3 3>&-) | cat >&2; } 3>&1 | cat";
-    words!["bash", "-o", "pipefail", "-c", script, limit]
+    let script = "{ (exec 2>&1 >&3 3>&-; ulimit $0 && exec \"$@\") | cat >&2; } 3>&1 | cat";
+    // Without room for an arena of its own, a thread maps each block, which is slow.
+    words!["env", "MALLOC_ARENA_MAX=1", "bash", "-o", "pipefail", "-c", script, limit]
 }
 
 /// With so little from the start, a run may hold anything, or not come to be.

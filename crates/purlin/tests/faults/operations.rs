@@ -71,11 +71,11 @@ impl Recorded {
     /// Whether a warning says that this witness lacks something.
     pub fn admits_loss_of(&self, witness: &str) -> bool {
         self.warnings.iter().any(|row| match &*row.kind {
-            "damage" | "recording-stopped" => true,
+            "damage" | "recording-stopped" | "missing-child" => true,
             "lost-events" => witness == "events",
             PARTIAL => witness == "flops",
             purlin_format::functions::MISSED => witness == "functions",
-            kind => kind.starts_with(witness),
+            _ => false,
         })
     }
 

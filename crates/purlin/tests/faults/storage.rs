@@ -107,7 +107,9 @@ fn the_disk_may_fill_half_way() {
         let run = measure(mode, disk.path.join("run"), &alone, |_| disk.fill());
         let warnings = assert_loss_is_admitted(mode, &run, "No space left").warnings;
         let names_the_child = warnings.iter().any(|row| row.text.contains("no room to record"));
-        assert!(names_the_child, "{warnings:?}");
+        // A process that has stopped recording does not have its child try.
+        let has_tried = run.output.stderr.contains("cannot record");
+        assert_eq!(names_the_child, has_tried, "{warnings:?}\n{}", run.output);
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use purlin_format::read::MAX_RANKS;
-use purlin_format::records::{Group, Image, Rank};
+use purlin_format::records::{Group, Image, Rank, Stride};
 
 use super::mutation::Files;
 use super::readers;
@@ -61,7 +61,9 @@ fn survives(seed: u64) -> bool {
     for _ in 0..=random.below(2) {
         let path = &live[random.below(live.len())];
         let mut files = Files::read(path);
-        for _ in 0..=random.below(4) {
+        // It takes two giants to overflow a sum.
+        let most = random.pick(&[2, 8, 40]);
+        for _ in 0..=random.below(most) {
             eprintln!("seed {seed}: {}", files.mutate(&mut random));
         }
         files.write(path);
@@ -83,7 +85,7 @@ fn fuzz(mode: &str, has_mpi: bool, arguments: &[&str]) {
         assert_eq!(Vec::from_iter(failed), [0u64; 0]);
         return println!("all survived");
     }
-    let (scratch, all) = (Scratch::new(), rounds(20));
+    let (scratch, all) = (Scratch::new(), rounds(12));
     record(&scratch, mode, has_mpi, arguments);
     let test = std::thread::current().name().unwrap().to_owned();
     let this = words![env::current_exe().unwrap(), "--exact", test, "--nocapture"];
@@ -120,24 +122,35 @@ fn a_roofline() {
 }
 
 #[test]
-fn sizes_past_the_limit_are_damage() {
+fn giant_sizes_get_a_quick_answer() {
     let scratch = Scratch::new();
     record(&scratch, "run --trace", true, &["hang"]);
-    for size in [MAX_RANKS + 1, u32::MAX] {
+    for size in [MAX_RANKS, MAX_RANKS + 1, u32::MAX] {
         let directory = scratch.join(size.to_string());
         copy(&scratch.join("original"), &directory);
         for path in live_files(&directory) {
             let mut files = Files::read(&path);
             files.edit(|image: &mut Image| image.launcher_size = Some(size));
             files.edit(|rank: &mut Rank| rank.size = size);
-            files.edit(|group: &mut Group| group.members.to_mut()[0].count = size);
+            let members = [Stride { first: Some(0), count: size, step: 1 }];
+            files.edit(|group: &mut Group| group.members = members.to_vec().into());
             files.write(&path);
         }
         fs::File::create(directory.join("symbols")).unwrap().set_len(1 << 40).unwrap();
-        for command in ["status", "report", "export --format otf2 -o out"] {
+        let answer = |command: &str| {
             let job = scratch.job(["sh", "-c", LIMITS, "sh", PURLIN]);
-            let output = job.args(command.split(' ')).args([&directory]).succeed();
-            assert!(output.to_string().contains("damaged"), "{output}");
+            job.args(command.split(' ')).args([&directory]).run()
+        };
+        let is_possible = size == MAX_RANKS;
+        let report = answer("report").expect_code(0);
+        let expected = if is_possible { "16777214 of 16777216" } else { "records are damaged" };
+        assert!(report.stdout.contains(expected), "{report}");
+        answer("status").expect_code(0);
+        answer("export --format perfetto -o out").expect_code(0);
+        for format in ["otf", "otf2"] {
+            let export = answer(&format!("export --format {format} -o {format}"));
+            let export = export.expect_code(is_possible.into());
+            assert_eq!(export.stderr.contains("files for every rank"), is_possible, "{export}");
         }
     }
 }

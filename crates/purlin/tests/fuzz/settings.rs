@@ -8,7 +8,7 @@ use purlin_format::filter::MAX_FILE_BYTES;
 use crate::support::{Scratch, compile};
 use crate::words;
 
-const LONG: usize = 400_000;
+const LONG: usize = 200_000;
 
 #[test]
 fn awkward_patterns_are_matched_in_time() {

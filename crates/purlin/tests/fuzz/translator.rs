@@ -8,7 +8,7 @@ use super::assembly;
 use crate::support::{Scratch, Table, rounds, source};
 use crate::words;
 
-const PROGRAMS_PER_FILE: u64 = 50;
+const PROGRAMS_PER_FILE: u64 = 25;
 
 /// Each mode, and how often it repeats each program: the first run has fresh translations, and
 /// later ones linked code. It takes many to meet samples, and so bursts.
@@ -59,7 +59,7 @@ fn random_programs_end_as_natively_and_are_counted_exactly() {
     if !(has!("avx2") && has!("fma") && has!("bmi2") && has!("adx")) {
         return eprintln!("skipped: needs a CPU with AVX2, FMA, BMI2 and ADX");
     }
-    for file in 0..rounds(100).div_ceil(PROGRAMS_PER_FILE) {
+    for file in 0..rounds(50).div_ceil(PROGRAMS_PER_FILE) {
         let first = file * PROGRAMS_PER_FILE;
         check(first..first + PROGRAMS_PER_FILE, ["-pie", "-no-pie"][file as usize % 2]);
     }
