@@ -73,6 +73,12 @@ impl Job {
     }
 }
 
+/// Whether so few of `ranks` have left data that it would be out of all proportion to list the others.
+pub fn are_mostly_absent(ranks: u64, recorded: usize) -> bool {
+    const MOST_RANKS_PER_PROCESS: u64 = 4096;
+    ranks > MOST_RANKS_PER_PROCESS * recorded as u64
+}
+
 /// A process's world rank.
 pub fn rank_of(process: &Process) -> Option<u32> {
     process.rank.as_ref().map(|rank| rank.rank)

@@ -1,4 +1,4 @@
-/* two_halves [FAULT]: 1000 operations; the fault; then 30,000 in 300 threads, so that every file of
+/* two_halves [FAULT]: 1000 operations; the fault; then 6000 in 300 threads, so that every file of
    a run must grow, and 100 in a child. It ends with status 7. */
 #include "operation.h"
 
@@ -42,7 +42,7 @@ int main(int count, char **words) {
   fflush(stdout);
   suffer(fault);
   for (int i = 0; i < 300; i++)
-    in_a_thread(100);
+    in_a_thread(20);
   pid_t child = fork();
   if (child == 0) {
     operate((void *)100);

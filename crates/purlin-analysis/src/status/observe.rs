@@ -4,7 +4,7 @@ use super::glance::{self, Glance, Seen};
 use super::outside;
 use super::state::*;
 use crate::Analysis;
-use crate::job::{Job, rank_of};
+use crate::job::{Job, are_mostly_absent, rank_of};
 use crate::mpi::is_poll;
 use crate::mpi::{Interval, Site};
 use purlin_format::live::{Ending, Endpoint};
@@ -221,10 +221,14 @@ impl<'a> Observer<'a> {
             Life::Ended(Ending::Unknown) => by_clock.max(spun_s(process, pending.node)),
             _ => by_clock,
         };
+        let ranks = process.rank.as_ref().map_or(0, |rank| rank.size.into());
         let need = match &pending.awaited {
             _ if is_nonblocking(&site.call) => Need::Unknown,
             Awaited::Unknown => Need::Unknown,
             Awaited::Peers { endpoints, complete } => self.messages(process, endpoints, *complete),
+            Awaited::Collective { .. } if are_mostly_absent(ranks, self.numbers.len()) => {
+                Need::Unknown
+            }
             &Awaited::Collective { key, groups, sequence, root } => {
                 let members = self.members(process, key, groups, plain_name(&site.call));
                 Need::Collective(Meeting { key, sequence, root, members })

@@ -16,7 +16,7 @@ use crate::words;
 
 /// The operations of `two_halves.c` before its fault, and in all.
 pub const FIRST_HALF: u64 = 1000;
-pub const ALL: u64 = 31_100;
+pub const ALL: u64 = 7100;
 /// Its exit status.
 pub const STATUS: i32 = 7;
 

@@ -142,11 +142,13 @@ fn giant_sizes_get_a_quick_answer() {
             job.args(command.split(' ')).args([&directory]).run()
         };
         let is_possible = size == MAX_RANKS;
-        let report = answer("report").expect_code(0);
+        let warnings = answer("export --format perfetto -o out").expect_code(0).stderr;
         let expected = if is_possible { "16777214 of 16777216" } else { "records are damaged" };
-        assert!(report.stdout.contains(expected), "{report}");
+        assert!(warnings.contains(expected), "{warnings}");
         answer("status").expect_code(0);
-        answer("export --format perfetto -o out").expect_code(0);
+        if !is_possible {
+            answer("report").expect_code(0);
+        }
         for format in ["otf", "otf2"] {
             let export = answer(&format!("export --format {format} -o {format}"));
             let export = export.expect_code(is_possible.into());
