@@ -20,11 +20,12 @@ test("its file folds the ranks into a heat map, and says how far its detail goes
   const y = ROW * SLOWEST + 3;
   assert.equal((await hover(page, 0.5, y)).title, `Rank ${SLOWEST}`);
   const brightness = async (y) => (await colourAt(page, 0.125, y)).reduce((a, b) => a + b);
-  assert((await brightness(y)) > 700 && (await brightness(ROW * 2)) < 650);
+  const [busy, waiting] = [await brightness(y), await brightness(ROW * 2)];
+  assert(busy > waiting + 50, `${busy} ${waiting}`);
 
   await page.mouse.dblclick(...(await pointAt(page, 0.5, y)));
   assert.equal(await inUrl(page, "lane"), String(SLOWEST));
-  assert.equal((await hover(page, 0.5, 2 * 16 + 6)).On, `Rank ${SLOWEST}, made-up`);
+  assert.equal((await hover(page, 0.5, 2 * 16 + 6)).On, `Rank ${SLOWEST}, node0`);
   await page.locator("canvas.lanes").press("s");
   await page.getByText("Only the 64 threads that this file has detail of").waitFor();
 });

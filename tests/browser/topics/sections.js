@@ -178,7 +178,8 @@ test("a comparison opens with the changes, and still judges its limits", async (
 });
 
 test("a job that was killed in a deadlock says so first", async (t) => {
-  const job = ["timeout", 1.5, ...mpirun(2, compile("examples/deadlock.c"))];
+  // After a second signal, mpirun would leave its ranks behind.
+  const job = ["timeout", "--foreground", 1.5, ...mpirun(2, compile("examples/deadlock.c"))];
   const page = await open(t, report(measure(["run", "--trace"], job, { status: 124 })));
   assert.match(await page.locator("#overview .alarm").first().textContent(), /deadlock/i);
   assert.equal((await shownRows(page, "pending")).length, 2);

@@ -73,7 +73,7 @@ test("markers and counters are where they were set", async (t) => {
 
   const leak = table(heapRun, "counters").find((row) => row.rank === 1 && row.value > 3e6);
   const later = await open(t, heapFile, flat(leak.time_s - 1e-6, leak.time_s + 1e-6));
-  assertShows((await hover(later, 0.55, 160))["Rank 1"], leak.value);
+  assertShows((await hover(later, 0.55, 110))["Rank 1"], leak.value);
 });
 
 test("keys, the wheel and dragging move the view, and its URL brings it back", async (t) => {

@@ -60,7 +60,10 @@ fn below(stacks: &BTreeMap<String, f64>, calls: &str) -> f64 {
 
 fn hot_lines_have_their_time_and_callers(mode: &[&str]) {
     let scratch = Scratch::new();
-    let run = measure(&scratch, mode, &build("sampled_shares.c", &[]));
+    let (program, directory) = (build("sampled_shares.c", &[]), scratch.join("run.purlin"));
+    let job = scratch.purlin(mode).args(words!["-q", "-o", directory, "--", program]);
+    // A thread that shares its CPU can miss many ticks in a row, and with them its last samples.
+    let run = Run { output: job.limit(LIMIT).alone().succeed(), directory };
     let (hotspots, stacks) = (run.table("hotspots"), stacks(&run));
     let work = mode.contains(&"roofline").then(|| whole_work(&run));
     for (name, first) in [("multiply", "main"), ("add", "main"), ("divide", "worker")] {
