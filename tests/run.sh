@@ -17,6 +17,7 @@ packages=(
   eztrace
   otf2-tools python3-otf2
   otf-trace
+  bindfs
   chromium fonts-liberation
   mypy pyflakes3 shellcheck
 )

@@ -1,33 +1,29 @@
-//! `purlin-generate DIR RANKS EVENTS` writes the run of a made-up solver, through the real writer.
+//! `purlin-generate DIR RANKS EVENTS [HOSTS] [--profile]`
 #![forbid(unsafe_code)]
 
-mod rank;
-mod solver;
-
-use purlin_format::VERSION;
-use purlin_format::directory::{MANIFEST, PROCESSES};
-use solver::Solver;
+use purlin_generate::Plan;
+use std::env;
 use std::path::Path;
 use std::process::ExitCode;
-use std::{env, fs, io};
 
-fn write(directory: &Path, solver: Solver) -> io::Result<()> {
-    fs::create_dir(directory)?;
-    fs::create_dir(directory.join(PROCESSES))?;
-    (0..solver.ranks).try_for_each(|number| rank::write(directory, solver, number))?;
-    fs::write(directory.join(MANIFEST), format!("{MANIFEST} {VERSION}\njob {:016x}\n", 1))
+fn plan(numbers: &[String]) -> Option<Plan> {
+    let numbers = numbers.iter().map(|word| word.parse::<u64>().ok().filter(|&it| it > 0));
+    let (ranks, events, hosts) = match numbers.collect::<Option<Vec<_>>>()?[..] {
+        [ranks, events] => (ranks, events, 1),
+        [ranks, events, hosts] if hosts <= ranks => (ranks, events, hosts),
+        _ => return None,
+    };
+    Some(Plan { hosts: hosts as u32, ..Plan::new(ranks.try_into().ok()?, events) })
 }
 
 fn main() -> ExitCode {
-    let words = Vec::from_iter(env::args().skip(1));
-    let number = |index: usize| words.get(index)?.parse::<u64>().ok().filter(|&it| it > 0);
-    let ranks = number(1).and_then(|ranks| u32::try_from(ranks).ok());
-    let (Some(ranks), Some(events), 3) = (ranks, number(2), words.len()) else {
-        eprintln!("usage: purlin-generate DIR RANKS EVENTS");
+    let mut words = Vec::from_iter(env::args().skip(1));
+    let trace = words.pop_if(|word| word == "--profile").is_none();
+    let Some(plan) = words.get(1..).and_then(plan) else {
+        eprintln!("usage: purlin-generate DIR RANKS EVENTS [HOSTS] [--profile]");
         return ExitCode::from(2);
     };
-    let steps = events.div_ceil(rank::EVENTS_PER_STEP * u64::from(ranks));
-    match write(Path::new(&words[0]), Solver { ranks, steps }) {
+    match (Plan { trace, ..plan }).write(Path::new(&words[0])) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("cannot write {}: {error}", words[0]);

@@ -1,6 +1,7 @@
 //! One rank's events and totals.
 
 use crate::solver::{CALL, START, Solver};
+use crate::{Plan, profile};
 use purlin_format::calls::Calls;
 use purlin_format::event::{Collective, Enter, Leave, Message, Open, Payload, Post, Receive, Send};
 use purlin_format::live::Ending;
@@ -13,6 +14,7 @@ use std::path::Path;
 pub const EVENTS_PER_STEP: u64 = 16;
 /// As in the runtime.
 const CHUNK_BYTES: usize = 255 << 10;
+const READING_GAP: usize = 60_000_000_000;
 const HALO_BYTES: u64 = 4096;
 const THREAD: ThreadId = ThreadId(1);
 const WORLD: CommId = CommId(1);
@@ -148,7 +150,7 @@ impl Writer {
             };
             live.append_bucket(&bucket, &totals)?;
         }
-        let Solver { ranks, steps } = self.solver;
+        let Solver { ranks, steps, .. } = self.solver;
         let members = vec![Stride { first: Some(0), count: ranks, step: 1 }].into();
         live.append(&Group { id: GroupId(1), members })?;
         live.append(&Communicator {
@@ -162,7 +164,8 @@ impl Writer {
     }
 }
 
-pub fn write(directory: &Path, solver: Solver, rank: u32) -> io::Result<()> {
+pub fn write(directory: &Path, plan: Plan, rank: u32) -> io::Result<()> {
+    let Plan { solver, trace, .. } = plan;
     let files = PastFiles::new(directory.as_os_str().as_bytes(), rank as usize);
     let mut writer =
         Writer { solver, rank, events: PastEvents::default(), totals: Default::default() };
@@ -171,7 +174,9 @@ pub fn write(directory: &Path, solver: Solver, rank: u32) -> io::Result<()> {
     writer.enter(Call::Main, START);
     writer.call(Call::Init, [START + CALL, started]);
     for step in 0..solver.steps {
-        if writer.events.bytes() > CHUNK_BYTES {
+        if !trace {
+            writer.events = PastEvents::default();
+        } else if writer.events.bytes() > CHUNK_BYTES {
             writer.events.seal(THREAD, &files)?;
             let open = Open { node: NodeId(Call::Main as u32), entered: START };
             writer.events.push(solver.start_of(step), &open);
@@ -180,29 +185,37 @@ pub fn write(directory: &Path, solver: Solver, rank: u32) -> io::Result<()> {
     }
     writer.call(Call::Finalize, [finishing, finishing + CALL]);
     writer.leave(Call::Main, [START, end]);
-    writer.events.seal(THREAD, &files)?;
+    if trace {
+        writer.events.seal(THREAD, &files)?;
+    }
 
-    let (job, host) = (b"generated"[..].into(), b"made-up"[..].into());
+    let (job, host) = (b"generated"[..].into(), plan.host_of(rank));
     let command = b"./solver\0"[..].into();
     let image = Image {
-        host,
+        host: host.name().into_bytes().into(),
         pid: rank + 1,
         started: 1,
         command,
         job,
-        trace: true,
+        trace,
+        clock: ClockSource::Tsc,
         depth: 1,
         ..Image::default()
     };
     let mut live = files.create(&image)?;
-    let reading = |ticks| ClockReading { ticks, monotonic: ticks, wall: ticks };
-    live.append(&reading(START))?;
+    for ticks in (START..end).step_by(READING_GAP) {
+        live.append(&host.reading(ticks))?;
+    }
     live.append(&Rank { job: image.job, rank, size: solver.ranks, ..Rank::default() })?;
     for (kind, ticks) in [(MarkKind::MpiStarted, started), (MarkKind::MpiFinishing, finishing)] {
         live.append(&Mark { kind, ticks, ..Mark::default() })?;
     }
     live.append_thread(&Thread { id: THREAD, ..Thread::default() }, writer.events.chunks(), None)?;
     writer.write_totals(&mut live)?;
-    live.finish(reading(end), Ending::Exit(0), 0, 0);
+    if !trace {
+        let work = writer.totals[Call::Relax as usize - 1].ticks;
+        profile::write(&mut live, (solver, rank), (THREAD, RegionId(Call::Send as u32)), work)?;
+    }
+    live.finish(host.reading(end), Ending::Exit(0), 0, 0);
     Ok(())
 }

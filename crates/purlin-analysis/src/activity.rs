@@ -6,7 +6,7 @@ use crate::mpi::Interval;
 use crate::regions::{Regions, Tree};
 use purlin_format::read::Process;
 use purlin_format::records::{MarkKind, Paradigm, Role, ThreadId};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// Parallel regions outside the span are overlooked if they cannot be more than this share of it.
 const NEGLIGIBLE: f64 = 0.02;
@@ -164,9 +164,9 @@ fn mpi_ticks(
     analysis: &Analysis,
     number: usize,
     interval: &Interval,
-) -> (HashMap<ThreadId, u64>, bool) {
+) -> (FxHashMap<ThreadId, u64>, bool) {
     let process = &analysis.run.processes[number];
-    let (mut sums, mut all_timed) = (HashMap::<ThreadId, u64>::new(), true);
+    let (mut sums, mut all_timed) = (FxHashMap::<ThreadId, u64>::default(), true);
     let mut add = |node, ticks| {
         if analysis.sites.of(number, node).is_some_and(|site| site.is_in_share()) {
             let sum = sums.entry(process.nodes[&node].thread).or_default();

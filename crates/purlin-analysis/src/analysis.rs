@@ -1,7 +1,8 @@
 //! A run with its jobs and call sites worked out: what every table starts from.
 
 use crate::activity::{self, ThreadActivity};
-use crate::events::{self, Scan};
+use crate::clocks::Clocks;
+use crate::events::Scan;
 use crate::heap::Heap;
 use crate::job::Job;
 use crate::mpi::{Moment, Profile, Sites};
@@ -10,10 +11,13 @@ use crate::regions::{Regions, Totals, Tree};
 use crate::roofs::{Crews, Roofs};
 use crate::samples::Samples;
 use crate::stacks::Stacks;
-use crate::waits::{Waits, Witness};
+use crate::stored::Stored;
+use crate::team::Team;
+use crate::waits::{self, Waits, Witness};
 use crate::work::{Measures, Work};
 use purlin_format::read::{Process, Run};
 use std::cell::OnceCell;
+use std::io;
 use std::sync::Arc;
 
 /// Hears of long work: what it is, and how many of how many steps are done.
@@ -34,6 +38,7 @@ pub struct Analysis {
     /// What readers of its timeline have met.
     pub reading: Arc<Reading>,
     activity: OnceCell<Vec<ThreadActivity>>,
+    clocks: OnceCell<Clocks>,
     regions: OnceCell<Regions>,
     waits: OnceCell<Waits>,
     work: OnceCell<Work>,
@@ -62,6 +67,7 @@ impl Analysis {
             roofs: Roofs::default(),
             reading: Arc::default(),
             activity: OnceCell::new(),
+            clocks: OnceCell::new(),
             regions: OnceCell::new(),
             waits: OnceCell::new(),
             work: OnceCell::new(),
@@ -118,6 +124,12 @@ impl Analysis {
         self.samples.get_or_init(|| Samples::of(self))
     }
 
+    /// The common time of its events. With a trace from several hosts, the first call reads them.
+    pub fn clocks(&self) -> &Clocks {
+        let found = || Clocks::of(self, Team::default());
+        self.clocks.get_or_init(|| Stored::Clocks.load(self).unwrap_or_else(found))
+    }
+
     /// Who waits for whom. The first call reads every event.
     pub fn waits(&self) -> &Waits {
         self.waits.get_or_init(|| Waits::of(self, None))
@@ -145,6 +157,26 @@ impl Analysis {
 
     /// One for each process. The first call reads every event.
     pub(crate) fn scans(&self) -> &[Scan] {
-        self.scans.get_or_init(|| events::read_all(&self.run, &self.progress, Scan::of))
+        let found = || Scan::all(self, Team::default());
+        self.scans.get_or_init(|| Stored::Scans.load(self).unwrap_or_else(found))
+    }
+
+    /// Differs for a member of a team that sees other data or other names.
+    pub fn digest(&self) -> u64 {
+        Stored::Waits.digest(self)
+    }
+
+    /// Does all passes over the events, together with the team, whose leader stores the results.
+    pub fn store_results(&self, team: Team) -> io::Result<()> {
+        let clocks = self.clocks.get_or_init(|| Clocks::of(self, team));
+        let (scans, waits) = (Scan::all(self, team), waits::find(self, team, None));
+        if !team.is_leader() {
+            return Ok(());
+        }
+        Stored::Clocks.store(self, clocks)?;
+        Stored::Scans.store(self, &scans)?;
+        Stored::Waits.store(self, &waits)?;
+        _ = (self.scans.set(scans), self.waits.set(Waits::named(self, waits).unwrap_or_default()));
+        Ok(())
     }
 }

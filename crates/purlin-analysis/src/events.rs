@@ -1,19 +1,18 @@
 //! Reading a run's events: one by one, or all at once for their sums.
 
-use crate::Progress;
+use crate::clocks::Clocks;
 use crate::tables::counters::CounterSums;
 use crate::tables::markers::MarkerSums;
 use crate::tables::traces::TraceRow;
+use crate::team::Team;
+use crate::{Analysis, Progress};
 use purlin_format::event::Event;
-use purlin_format::read::{Process, Run};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
-use std::{io, thread};
-
-/// A login node has many cores, and many users.
-const MOST_THREADS: usize = 8;
+use purlin_format::read::{self, Process};
+use serde::{Deserialize, Serialize};
+use std::io;
 
 /// What one pass over a process's events finds.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Scan {
     pub trace: TraceRow,
     pub counters: CounterSums,
@@ -34,15 +33,6 @@ pub(crate) fn try_for_each(
     Ok(())
 }
 
-/// The outcome of `read` for each process, in order. Several are read at a time.
-pub(crate) fn read_all<T: Send>(
-    run: &Run,
-    progress: &Progress,
-    read: impl Fn(usize, &Process) -> T + Sync,
-) -> Vec<T> {
-    spread("reading events", &run.processes, progress, read)
-}
-
 /// The outcome of `work` for each item, in order. Several are done at a time.
 pub fn spread<I: Sync, T: Send>(
     task: &'static str,
@@ -50,34 +40,24 @@ pub fn spread<I: Sync, T: Send>(
     progress: &Progress,
     work: impl Fn(usize, &I) -> T + Sync,
 ) -> Vec<T> {
-    let count = items.len();
-    let workers = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-    let next = AtomicUsize::new(0);
-    let take = || {
-        let number = next.fetch_add(1, Ordering::Relaxed);
-        items.get(number).map(|item| (number, work(number, item)))
+    progress(task, 0, items.len());
+    let tell = |done, _: &T| {
+        progress(task, done, items.len());
+        true
     };
-    let (sender, receiver) = mpsc::channel();
-    let mut outcomes = Vec::new();
-    let mut keep = |outcome| {
-        outcomes.push(outcome);
-        progress(task, outcomes.len(), count);
-    };
-    progress(task, 0, count);
-    thread::scope(|scope| {
-        for sender in std::iter::repeat_n(sender, workers.min(count)) {
-            let work = move || std::iter::from_fn(take).try_for_each(|one| sender.send(one));
-            // Where no thread can be started, the work is done below.
-            _ = thread::Builder::new().spawn_scoped(scope, work);
-        }
-        receiver.iter().chain(std::iter::from_fn(take)).for_each(&mut keep);
-    });
-    outcomes.sort_by_key(|(number, _)| *number);
-    outcomes.into_iter().map(|(_, outcome)| outcome).collect()
+    read::spread(items.iter().enumerate(), |(number, item)| work(number, item), tell)
 }
 
 impl Scan {
-    pub fn of(number: usize, process: &Process) -> Scan {
+    /// One for each process. Only the leader gets them.
+    pub fn all(analysis: &Analysis, team: Team) -> Vec<Scan> {
+        let clocks = analysis.clocks();
+        let scan = |number, process: &Process| Scan::of(number, process, clocks);
+        team.read_each(analysis, "reading events", scan).unwrap_or_default()
+    }
+
+    fn of(number: usize, process: &Process, clocks: &Clocks) -> Scan {
+        let time_s = |ticks| clocks.time_s(number, process, ticks);
         let mut trace = TraceRow::empty(number, process);
         let (mut counters, mut markers) = (CounterSums::default(), MarkerSums::default());
         for thread in process.trace().threads {
@@ -85,8 +65,8 @@ impl Scan {
             while let Some((ticks, event)) = events.next_other() {
                 trace.count(&event);
                 match event {
-                    Event::Value(value) => counters.add(process, ticks, value),
-                    Event::Marker(marker) => markers.add(process, ticks, &marker),
+                    Event::Value(value) => counters.add(process, time_s(ticks), value),
+                    Event::Marker(marker) => markers.add(time_s(ticks), &marker),
                     _ => {}
                 }
             }

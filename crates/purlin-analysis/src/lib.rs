@@ -6,6 +6,7 @@
 
 pub mod activity;
 mod analysis;
+pub mod clocks;
 pub mod diff;
 mod events;
 pub mod findings;
@@ -20,9 +21,11 @@ pub mod roofs;
 pub mod samples;
 pub mod stacks;
 pub mod status;
+mod stored;
 pub mod symbols;
 pub mod table;
 pub mod tables;
+pub mod team;
 pub mod text;
 pub mod timeline;
 pub mod units;

@@ -161,7 +161,10 @@ fn costs(analysis: &Analysis) -> BTreeMap<usize, Cost> {
             costs.entry(region).or_default().add(&Cost { calls, timed, events, bytes, duration_s });
         }
     }
-    let traces = events::read_all(&analysis.run, &analysis.progress, |_, one| traced(one));
+    let traces =
+        events::spread("reading events", &analysis.run.processes, &analysis.progress, |_, one| {
+            traced(one)
+        });
     for ((number, process), nodes) in analysis.processes().zip(traces) {
         for (node, cost) in nodes {
             let region = process.nodes.get(&node).map(|node| node.region);

@@ -1,9 +1,10 @@
 //! A run's events as viewers want them: balanced, with regions by name, on one clock.
 
+use crate::clocks::{Clocks, Scale};
 use crate::regions::Regions;
 use crate::{Analysis, Reading};
 use purlin_format::event::{Event, GapReason, Polls};
-use purlin_format::read::{Events, Run, Scale};
+use purlin_format::read::{Events, Run};
 use purlin_format::records::NodeId;
 use purlin_format::threads::TeamEnd;
 use std::collections::VecDeque;
@@ -55,13 +56,23 @@ pub struct Timeline<'a> {
     pub run: &'a Run,
     /// Its regions.
     pub regions: &'a Regions,
+    clocks: &'a Clocks,
     reading: &'a Arc<Reading>,
 }
 
 impl<'a> Timeline<'a> {
     /// The timeline of a run.
     pub fn of(analysis: &'a Analysis) -> Self {
-        Self { run: &analysis.run, regions: analysis.regions(), reading: &analysis.reading }
+        let (regions, clocks) = (analysis.regions(), analysis.clocks());
+        Self { run: &analysis.run, regions, clocks, reading: &analysis.reading }
+    }
+
+    /// When the process with this number started and ended.
+    pub fn lifetime(&self, number: usize) -> (u64, u64) {
+        let (process, mut scale) =
+            (&self.run.processes[number], self.clocks.scale(self.run, number));
+        let start = scale.nanoseconds(process.start());
+        (start, scale.nanoseconds(process.end).max(start))
     }
 
     /// The same, for a reader that keeps its own count of what it has read.
@@ -82,7 +93,7 @@ impl<'a> Timeline<'a> {
                 *slot = region as u32;
             }
         }
-        let (regions, scale) = (Arc::<[u32]>::from(regions), process.clock.scale());
+        let (regions, scale) = (Arc::<[u32]>::from(regions), self.clocks.scale(self.run, number));
         let has_failed = process.trace_failure.or(process.profile_failure).is_some();
         let threads = process.threads.iter().zip(process.trace().threads).enumerate();
         let steps = threads.map(|(thread, (info, trace))| Steps {

@@ -5,6 +5,7 @@ use crate::job::Launched;
 use crate::live::check;
 use crate::system::{self, open, write_at};
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 use rustix::fd::OwnedFd;
 use rustix::fs::{Mode, OFlags};
@@ -29,12 +30,16 @@ pub fn join(directory: &[u8], name: &str) -> Vec<u8> {
     [directory, name.as_bytes()].join(&b'/')
 }
 
-/// The path of a process image's files, less the extension.
-pub fn image_stem(directory: &[u8], pid: u32, image: u32) -> Vec<u8> {
+/// This host's name, as a part of a file's.
+pub fn host() -> String {
     let plain =
         |&byte: &u8| if byte.is_ascii_alphanumeric() || byte == b'-' { byte as char } else { '_' };
-    let host: alloc::string::String = system::host().iter().map(plain).collect();
-    join(directory, &format!("{PROCESSES}/{host}.{pid}.{image}"))
+    system::host().iter().map(plain).collect()
+}
+
+/// The path of a process image's files, less the extension.
+pub fn image_stem(directory: &[u8], pid: u32, image: u32) -> Vec<u8> {
+    join(directory, &format!("{PROCESSES}/{}.{pid}.{image}", host()))
 }
 
 /// `wanted` as an absolute path, then its numbered siblings: `a.2.purlin` for `a.purlin`,
@@ -110,7 +115,7 @@ fn await_text(path: &[u8]) -> Vec<u8> {
     Vec::new()
 }
 
-fn make_directories(path: &[u8]) -> Result<()> {
+pub(crate) fn make_directories(path: &[u8]) -> Result<()> {
     let make = || match rustix::fs::mkdir(path, Mode::from_raw_mode(0o777)) {
         Err(Errno::EXIST) => Ok(()),
         result => result,

@@ -4,7 +4,7 @@ use purlin_analysis::Analysis;
 use purlin_analysis::status;
 use purlin_analysis::tables::efficiency;
 use purlin_analysis::tables::{calltree, counters, findings, io, markers, region_totals};
-use purlin_analysis::tables::{critical_path, waits};
+use purlin_analysis::tables::{clocks, critical_path, waits};
 use purlin_analysis::tables::{hotspot_functions, hotspot_lines};
 use purlin_analysis::tables::{
     jobs, messages, mpi_calls, mpi_ranks, mpi_site_totals, pending, processes, roofline, traces,
@@ -38,6 +38,7 @@ pub struct Tables {
     pub(crate) hangs: Vec<(u32, status::Diagnosis)>,
     pub(crate) efficiency: Vec<efficiency::Efficiency>,
     pub(crate) traces: Vec<traces::TraceRow>,
+    pub(crate) clocks: Vec<clocks::ClockRow>,
     pub(crate) roofline: Vec<roofline::RooflineRow>,
     pub(crate) basis: Option<roofline::Basis>,
     pub(crate) warnings: Vec<warnings::WarningRow>,
@@ -68,6 +69,7 @@ impl Tables {
             hangs: status::of_dead_jobs(analysis),
             efficiency: efficiency::all(analysis),
             traces: traces::rows(analysis),
+            clocks: clocks::rows(analysis),
             warnings: warnings::rows(analysis),
             ..Tables::of_roofline(analysis)
         }

@@ -10,6 +10,7 @@ mod support;
 mod caches;
 mod cli_run;
 mod cli_signals;
+mod cluster;
 mod compiler;
 mod counts;
 mod damage;

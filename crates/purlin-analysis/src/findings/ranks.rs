@@ -7,7 +7,8 @@ use crate::mpi::is_poll;
 use crate::mpi::{Profile, RankProfile, Site, share};
 use crate::samples::Activity;
 use purlin_format::records::{Flow, Role, ThreadId};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// A message of at most this many bits of length, so under 256 bytes, costs only its latency.
@@ -59,7 +60,7 @@ impl Rank {
         self.outside_s - self.lost_s
     }
 
-    fn of(analysis: &Analysis, profile: &RankProfile, crowded: &HashSet<&[u8]>) -> Option<Rank> {
+    fn of(analysis: &Analysis, profile: &RankProfile, crowded: &FxHashSet<&[u8]>) -> Option<Rank> {
         let process = &analysis.run.processes[profile.process];
         let time_s = |sites: &BTreeMap<u32, Calls>| -> f64 {
             sites.values().filter(|calls| calls.site.is_in_share()).map(|calls| calls.time_s).sum()
@@ -136,8 +137,8 @@ impl Rank {
 }
 
 /// The hosts on which the ranks outnumber the CPUs that they may use.
-fn crowded_hosts<'a>(analysis: &'a Analysis, profile: &Profile) -> HashSet<&'a [u8]> {
-    let mut hosts: HashMap<&[u8], (usize, HashSet<u32>)> = HashMap::new();
+fn crowded_hosts<'a>(analysis: &'a Analysis, profile: &Profile) -> FxHashSet<&'a [u8]> {
+    let mut hosts: FxHashMap<&[u8], (usize, FxHashSet<u32>)> = FxHashMap::default();
     for process in profile.ranks.iter().map(|rank| &analysis.run.processes[rank.process]) {
         let (ranks, cpus) = hosts.entry(&process.image.host).or_default();
         *ranks += 1;
@@ -150,9 +151,9 @@ fn crowded_hosts<'a>(analysis: &'a Analysis, profile: &Profile) -> HashSet<&'a [
 fn calls_by_thread(
     analysis: &Analysis,
     profile: &RankProfile,
-) -> HashMap<ThreadId, BTreeMap<u32, Calls>> {
+) -> FxHashMap<ThreadId, BTreeMap<u32, Calls>> {
     let process = &analysis.run.processes[profile.process];
-    let mut threads: HashMap<_, BTreeMap<_, _>> = HashMap::new();
+    let mut threads: FxHashMap<_, BTreeMap<_, _>> = FxHashMap::default();
     let mut add = |node, change: &dyn Fn(&mut Calls)| {
         let Some(site) = analysis.sites.of(profile.process, node) else { return };
         let sites = threads.entry(process.nodes[&node].thread).or_default();

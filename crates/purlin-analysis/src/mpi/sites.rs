@@ -4,7 +4,7 @@ use crate::stacks::{Place, Stacks};
 use crate::text;
 use purlin_format::read::Run;
 use purlin_format::records::{NodeId, Paradigm, Role};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 /// One MPI function, called from one stack.
@@ -59,20 +59,20 @@ impl Site {
 pub struct Sites {
     all: Vec<Arc<Site>>,
     /// For each process, its MPI nodes' indices in `all`.
-    indices: Vec<HashMap<NodeId, usize>>,
+    indices: Vec<FxHashMap<NodeId, usize>>,
 }
 
 impl Sites {
     pub(crate) fn merge(run: &Run, stacks: &Stacks) -> Sites {
         // Each site, and whether any call from it returned.
         let mut found: Vec<(Site, bool)> = Vec::new();
-        let mut by_address = HashMap::new();
-        let mut by_source = HashMap::new();
+        let mut by_address = FxHashMap::default();
+        let mut by_source = FxHashMap::default();
         let mut indices = Vec::new();
         for (number, process) in run.processes.iter().enumerate() {
-            let returned: HashSet<_> =
+            let returned: FxHashSet<_> =
                 process.totals.iter().map(|(bucket, _)| bucket.node).collect();
-            let mut own = HashMap::new();
+            let mut own = FxHashMap::default();
             for node in process.nodes.values() {
                 let Some(region) =
                     process.region_of(node.id).filter(|region| region.paradigm == Paradigm::Mpi)

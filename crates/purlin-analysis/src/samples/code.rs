@@ -1,12 +1,13 @@
 //! The functions, lines and stacks that samples lie in, each kept once.
 
-use std::collections::HashMap;
-use std::hash::Hash;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use std::hash::{Hash, Hasher};
 use std::ops::Index;
 use std::sync::Arc;
 
 /// A function, inlined or not, or the code that stands in for one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Function {
     /// Its demangled name, or `module+0xSTART`, or a word in brackets.
     pub name: Arc<str>,
@@ -34,12 +35,12 @@ type Link = (LineId, Option<StackId>, bool);
 /// Values with the numbers that stand for them.
 struct Numbered<T> {
     values: Vec<T>,
-    numbers: HashMap<T, u32>,
+    numbers: FxHashMap<T, u32>,
 }
 
 impl<T> Default for Numbered<T> {
     fn default() -> Self {
-        Self { values: Vec::new(), numbers: HashMap::new() }
+        Self { values: Vec::new(), numbers: FxHashMap::default() }
     }
 }
 
@@ -61,16 +62,22 @@ pub struct FunctionId(u32);
 pub struct LineId(u32);
 
 /// A stack's number in [`Code`]. A stack is never empty.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct StackId(u32);
 
 /// All that was sampled. Index it by a [`FunctionId`] or a [`LineId`].
 #[derive(Default)]
 pub struct Code {
     functions: Vec<Function>,
-    by_name: HashMap<(Arc<str>, Option<Arc<str>>), FunctionId>,
+    by_name: FxHashMap<(Arc<str>, Option<Arc<str>>), FunctionId>,
     lines: Numbered<Line>,
     stacks: Numbered<Link>,
+}
+
+impl Hash for Code {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.functions, &self.lines.values, &self.stacks.values).hash(hasher);
+    }
 }
 
 impl Index<FunctionId> for Code {

@@ -20,7 +20,7 @@ use crate::symbols::{SampleCache, Trouble};
 use crate::work::simulation::restored_ns;
 use naming::{Modules, Namer};
 use purlin_format::samples::{PlaceId, Sample};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
@@ -74,8 +74,8 @@ pub struct Samples {
     pub store_error: Option<io::Error>,
     /// Whether the stored names were damaged, and so looked up afresh.
     pub store_was_damaged: bool,
-    /// By process and recorded place, the index of its thread and its index there.
-    places: HashMap<(usize, PlaceId), (usize, usize)>,
+    /// By process, and in order: each recorded place, the index of its thread and its index there.
+    places: Vec<Vec<(PlaceId, u32, u32)>>,
 }
 
 impl Samples {
@@ -97,6 +97,7 @@ impl Samples {
 
     fn add(&mut self, analysis: &Analysis, number: usize, namer: &mut Namer) {
         let process = &analysis.run.processes[number];
+        let mut places = Vec::with_capacity(process.samples.stacks.len());
         let mut by_thread = BTreeMap::<_, Vec<_>>::new();
         for (&place, recorded) in &process.samples.stacks {
             by_thread.entry(recorded.thread).or_default().push((place, recorded));
@@ -105,7 +106,7 @@ impl Samples {
             let Some(recorded) = by_thread.remove(&info.record.id) else { continue };
             let restored_ns = restored_ns(analysis, number, thread);
             let stacks = recorded.into_iter().enumerate().map(|(index, (place, recorded))| {
-                self.places.insert((number, place), (self.threads.len(), index));
+                places.push((place, self.threads.len() as u32, index as u32));
                 let site = analysis.sites.of(number, recorded.node);
                 let site = site.filter(|_| recorded.activity == Activity::Mpi).cloned();
                 let (stack, activity) = namer.stack((number, process), recorded, site.as_deref());
@@ -117,13 +118,17 @@ impl Samples {
             let (stacks, job, rank) = (stacks.collect(), process.job, rank_of(process));
             self.threads.push(ThreadSamples { process: number, job, rank, thread, stacks });
         }
+        places.sort_unstable();
+        self.places.push(places);
     }
 
     /// Where a sample event of the process with this number fell. The amount is that of all the
     /// samples there; the event has its own.
     pub fn of_event(&self, process: usize, sample: &Sample) -> Option<&Sampled> {
-        let &(thread, index) = self.places.get(&(process, sample.place))?;
-        Some(&self.threads[thread].stacks[index])
+        let places = self.places.get(process)?;
+        let (_, thread, index) =
+            places[places.binary_search_by_key(&sample.place, |it| it.0).ok()?];
+        Some(&self.threads[thread as usize].stacks[index as usize])
     }
 
     /// The stacks of a job's own work.

@@ -9,7 +9,8 @@ use crate::text;
 use crate::work::Kind;
 use purlin_format::read::{Process, Run, SampledStack};
 use purlin_format::records;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// How the names begin of libraries that users call and do not change, besides their language's.
@@ -27,23 +28,23 @@ pub struct Modules {
     pub wanted: Vec<(ModuleId, Vec<u64>)>,
     pub paths: Vec<Arc<str>>,
     /// For each process, its modules' indices.
-    indices: Vec<HashMap<records::ModuleId, usize>>,
+    indices: Vec<FxHashMap<records::ModuleId, usize>>,
 }
 
 impl Modules {
     pub fn of(run: &Run) -> Modules {
-        let mut known = HashMap::new();
-        let mut found: Vec<(ModuleId, HashSet<u64>)> = Vec::new();
+        let mut known = FxHashMap::default();
+        let mut found: Vec<(ModuleId, FxHashSet<u64>)> = Vec::new();
         let mut indices = Vec::new();
         for process in &run.processes {
-            let mut own = HashMap::new();
+            let mut own = FxHashMap::default();
             let stacks = process.samples.stacks.values();
             for frame in stacks.flat_map(|stack| without_starters(process, stack)) {
                 let Some(module) = process.modules.get(&frame.module) else { continue };
                 let index = *own.entry(frame.module).or_insert_with(|| {
                     let id = identity(module);
                     *known.entry(without_path(&id)).or_insert_with(|| {
-                        found.push((id, HashSet::new()));
+                        found.push((id, FxHashSet::default()));
                         found.len() - 1
                     })
                 });
@@ -102,13 +103,17 @@ pub struct Namer<'a> {
     pub code: Code,
     modules: &'a Modules,
     frames: Vec<Option<&'a BTreeMap<u64, Vec<Frame>>>>,
-    named: HashMap<(Option<usize>, u64), Named>,
+    named: FxHashMap<(Option<usize>, u64), Named>,
+    /// Room for one stack's lines, with whether each is inlined, and its frames' owners.
+    lines: Vec<(LineId, bool)>,
+    owners: Vec<Owner>,
 }
 
 impl<'a> Namer<'a> {
     pub fn new(modules: &'a Modules, cache: &'a SampleCache) -> Self {
         let frames = modules.wanted.iter().map(|(id, _)| cache.of(id)).collect();
-        Self { code: Code::default(), modules, frames, named: HashMap::new() }
+        let (code, named, lines, owners) = Default::default();
+        Self { code, modules, frames, named, lines, owners }
     }
 
     /// A recorded stack of the process with this number, and what its thread was in.
@@ -118,8 +123,9 @@ impl<'a> Namer<'a> {
         recorded: &SampledStack,
         site: Option<&Site>,
     ) -> (StackId, Activity) {
-        let Self { code, modules, frames, named } = self;
-        let (mut lines, mut owners) = (Vec::<(LineId, bool)>::new(), Vec::new());
+        let Self { code, modules, frames, named, lines, owners } = self;
+        lines.clear();
+        owners.clear();
         for frame in without_starters(process, recorded) {
             let module = modules.indices[number].get(&frame.module).copied();
             let address = call_address(frame);
@@ -159,8 +165,8 @@ impl<'a> Namer<'a> {
         let callers = lines.iter().rev();
         let caller = callers.fold(None, |caller, &line| Some(code.add_stack(caller, line)));
         let activity = match recorded.activity {
-            Activity::Compute => activity_of(&owners),
-            Activity::Branching => match activity_of(&owners) {
+            Activity::Compute => activity_of(owners),
+            Activity::Branching => match activity_of(owners) {
                 Activity::Compute => Activity::Purlin,
                 runtime => runtime,
             },

@@ -1,8 +1,8 @@
 //! Sums of samples by function.
 
 use super::{Code, FunctionId, LineId, Sampled, StackId};
+use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::iter::Sum;
 use std::ops::AddAssign;
 
@@ -81,12 +81,12 @@ impl Code {
         stacks: impl IntoIterator<Item = (StackId, Amount)>,
     ) -> Vec<FunctionTime> {
         // Ranks share most of their stacks, and each is walked once.
-        let mut merged = HashMap::<StackId, Amount>::new();
+        let mut merged = FxHashMap::<StackId, Amount>::default();
         stacks.into_iter().for_each(|(stack, amount)| *merged.entry(stack).or_default() += amount);
 
         // Each line's own time and its time in callees; each function's time and its last stack.
-        let mut lines = HashMap::<LineId, [Amount; 2]>::new();
-        let mut inclusive = HashMap::<FunctionId, (Amount, Option<StackId>)>::new();
+        let mut lines = FxHashMap::<LineId, [Amount; 2]>::default();
+        let mut inclusive = FxHashMap::<FunctionId, (Amount, Option<StackId>)>::new();
         for (stack, amount) in merged {
             for (depth, line) in self.frames(stack).enumerate() {
                 let (sum, last) = inclusive.entry(self[line].function).or_default();

@@ -98,17 +98,22 @@ impl<T: Default + Serialize + DeserializeOwned> Store<T> {
             return Ok(());
         }
         let body = serde_json::to_vec(&self.entries)?;
-        let mut file = tempfile::Builder::new()
-            .prefix(".symbols-")
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(&self.directory)
-            .map_err(|error| io::Error::from(error.kind()))?;
-        writeln!(file, "{}", header(&body))?;
-        file.write_all(&body)?;
-        file.persist(self.directory.join(self.name))?;
+        replace_file(&self.directory, self.name, &[header(&body).as_bytes(), b"\n", &body])?;
         self.changed = false;
         Ok(())
     }
+}
+
+/// Replaces a file of a run directory atomically.
+pub(crate) fn replace_file(directory: &Path, name: &str, parts: &[&[u8]]) -> io::Result<()> {
+    let mut file = tempfile::Builder::new()
+        .prefix(".stored-")
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(directory)
+        .map_err(|error| io::Error::from(error.kind()))?;
+    parts.iter().try_for_each(|part| file.write_all(part))?;
+    file.persist(directory.join(name))?;
+    Ok(())
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -17,6 +17,7 @@ mod module;
 mod sampled;
 
 pub use self::cache::Cache;
+pub(crate) use self::cache::replace_file;
 pub use self::definitions::{Definition, DefinitionCache};
 pub(crate) use self::functions::STUBS;
 pub use self::functions::{Function, FunctionCache};

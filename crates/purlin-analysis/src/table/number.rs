@@ -1,9 +1,10 @@
 //! A number of either type, for a column whose rows differ in that.
 
 use super::{Cell, Kind, Value};
+use serde::{Deserialize, Serialize};
 
 /// A whole number stays whole: a double has too few digits for 64 bits.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Number {
     /// A whole number.
     Integer(i128),

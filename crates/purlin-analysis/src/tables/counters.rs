@@ -6,6 +6,7 @@ use crate::{Analysis, events, text};
 use purlin_format::annotations::{Counter, CounterId, Value, ValueKind};
 use purlin_format::event::Event;
 use purlin_format::read::Process;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
@@ -38,11 +39,16 @@ row! {
 pub fn rows(analysis: &Analysis) -> Streamed<'_, CounterRow> {
     Streamed::new(|visit| {
         let mut processes = analysis.processes().filter(|(_, one)| !one.counters.is_empty());
-        processes.try_for_each(|(number, process)| values(number, process, visit))
+        processes.try_for_each(|(number, process)| values(analysis, number, process, visit))
     })
 }
 
-fn values(number: usize, process: &Process, visit: Visit<CounterRow>) -> io::Result<()> {
+fn values(
+    analysis: &Analysis,
+    number: usize,
+    process: &Process,
+    visit: Visit<CounterRow>,
+) -> io::Result<()> {
     let counters: BTreeMap<_, _> =
         process.counters.iter().map(|(id, counter)| (id, (counter.kind, texts(counter)))).collect();
     events::try_for_each(process, |thread, ticks, event| {
@@ -54,7 +60,7 @@ fn values(number: usize, process: &Process, visit: Visit<CounterRow>) -> io::Res
             process: number,
             rank: rank_of(process),
             thread,
-            time_s: process.clock.time_s(ticks),
+            time_s: analysis.clocks().time_s(number, process, ticks),
             counter: name,
             unit,
             value: number_of(kind, value.bits),
@@ -78,7 +84,7 @@ pub fn number_of(kind: ValueKind, bits: u64) -> Number {
 }
 
 /// What several values of one counter come to.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Values {
     /// How many there are.
     pub count: u64,
@@ -121,19 +127,20 @@ pub struct CounterTotal {
 }
 
 /// One process's values, as they are read thread by thread.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct CounterSums {
-    ended: BTreeMap<CounterId, Values>,
-    current: BTreeMap<CounterId, Values>,
+    /// By the counter's id.
+    ended: BTreeMap<u32, Values>,
+    current: BTreeMap<u32, Values>,
 }
 
 impl CounterSums {
-    pub fn add(&mut self, process: &Process, ticks: u64, value: Value) {
+    pub fn add(&mut self, process: &Process, last_s: f64, value: Value) {
         let Some(counter) = process.counters.get(&value.counter) else { return };
-        let (last, last_s) = (number_of(counter.kind, value.bits), process.clock.time_s(ticks));
+        let last = number_of(counter.kind, value.bits);
         let one = Values { count: 1, least: last, most: last, last, total: last, last_s };
         let join = |sum: &mut Values| *sum = Values { total: last, ..sum.join(one) };
-        self.current.entry(value.counter).and_modify(join).or_insert(one);
+        self.current.entry(value.counter.0).and_modify(join).or_insert(one);
     }
 
     pub fn end_thread(&mut self) {
@@ -147,8 +154,8 @@ impl CounterSums {
 pub fn totals(analysis: &Analysis) -> Vec<CounterTotal> {
     let (mut totals, mut positions) = (Vec::<CounterTotal>::new(), BTreeMap::new());
     for (process, scan) in analysis.run.processes.iter().zip(analysis.scans()) {
-        for (id, &values) in &scan.counters.ended {
-            let definition = &process.counters[id];
+        for (&id, &values) in &scan.counters.ended {
+            let Some(definition) = process.counters.get(&CounterId(id)) else { continue };
             let ([counter, unit, _], accumulating) = (texts(definition), definition.accumulating);
             let position = *positions.entry(texts(definition)).or_insert(totals.len());
             match totals.get_mut(position) {

@@ -42,7 +42,7 @@ pub fn rows(analysis: &Analysis) -> Vec<PathRow> {
             function: part.function.clone(),
             file: part.file.clone(),
             line: part.line,
-            source: part.source,
+            source: part.source.name(),
             time_s: part.time_s,
             share: part.time_s / length_s,
             imbalance_s: part.imbalance_s,

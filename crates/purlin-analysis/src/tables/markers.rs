@@ -6,6 +6,7 @@ use crate::{Analysis, events, text};
 use purlin_format::annotations::{Marker, MarkerKind};
 use purlin_format::event::Event;
 use purlin_format::read::Process;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io;
 
@@ -45,17 +46,22 @@ pub fn rows(analysis: &Analysis) -> Streamed<'_, MarkerRow> {
     Streamed::new(|visit| {
         let scans = analysis.processes().zip(analysis.scans());
         let mut marked = scans.filter(|(_, scan)| !scan.markers.0.is_empty());
-        marked.try_for_each(|((number, process), _)| markers(number, process, visit))
+        marked.try_for_each(|((number, process), _)| markers(analysis, number, process, visit))
     })
 }
 
-fn markers(number: usize, process: &Process, visit: Visit<MarkerRow>) -> io::Result<()> {
+fn markers(
+    analysis: &Analysis,
+    number: usize,
+    process: &Process,
+    visit: Visit<MarkerRow>,
+) -> io::Result<()> {
     events::try_for_each(process, |thread, ticks, event| match event {
         Event::Marker(marker) => visit(&MarkerRow {
             process: number,
             rank: rank_of(process),
             thread,
-            time_s: process.clock.time_s(ticks),
+            time_s: analysis.clocks().time_s(number, process, ticks),
             kind: kind_of(&marker),
             name: name_of(&marker),
             text: text::from_bytes(&marker.text),
@@ -79,9 +85,10 @@ fn name_of(marker: &Marker) -> Option<String> {
 }
 
 /// The markers of one kind and name.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MarkerTotal {
     /// As in [`MarkerRow`].
+    #[serde(skip)]
     pub kind: &'static str,
     /// As in [`MarkerRow`].
     pub name: Option<String>,
@@ -94,16 +101,16 @@ pub struct MarkerTotal {
 }
 
 /// Markers by gravity and name.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct MarkerSums(BTreeMap<(usize, Option<String>), MarkerTotal>);
 
 impl MarkerSums {
-    pub fn add(&mut self, process: &Process, ticks: u64, marker: &Marker) {
+    pub fn add(&mut self, first_s: f64, marker: &Marker) {
         let one = MarkerTotal {
             kind: kind_of(marker),
             name: name_of(marker),
             count: 1,
-            first_s: process.clock.time_s(ticks),
+            first_s,
             first_text: text::from_bytes(&marker.text),
         };
         self.join((gravity(marker), one.name.clone()), &one);
@@ -124,5 +131,5 @@ pub fn totals(analysis: &Analysis) -> Vec<MarkerTotal> {
     for (key, total) in analysis.scans().iter().flat_map(|scan| &scan.markers.0) {
         sums.join(key.clone(), total);
     }
-    sums.0.into_values().collect()
+    sums.0.into_iter().map(|(key, total)| MarkerTotal { kind: KINDS[key.0].1, ..total }).collect()
 }

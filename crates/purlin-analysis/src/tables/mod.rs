@@ -1,6 +1,7 @@
 //! One module per table. Each has a row type and a function `rows`.
 
 pub mod calltree;
+pub mod clocks;
 pub mod counters;
 pub mod critical_path;
 pub mod efficiency;
@@ -102,6 +103,7 @@ pub const ALL: &[Listing] = listings! {
     "heap-totals", heap_totals, "process", NO_HEAP;
     "io", io, "process and file", "file I/O is recorded only by `purlin run --io`";
     "traces", traces, "traced process", "events are kept only by `purlin run --trace`";
+    "clocks", clocks, "host", "the run was on one host, whose processes share a clock";
     "events", events, "event of the trace",
         "events are kept only by `purlin run --trace`, and only of recorded calls";
     "work", work, "thread and function", NO_WORK;

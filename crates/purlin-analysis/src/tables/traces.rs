@@ -5,9 +5,11 @@ use crate::job::rank_of;
 use crate::table::row;
 use purlin_format::event::Event;
 use purlin_format::read::Process;
+use serde::{Deserialize, Serialize};
 
 row! {
     /// One process's events.
+    #[derive(Serialize, Deserialize)]
     pub struct TraceRow {
         /// The process.
         pub process: usize,

@@ -50,6 +50,7 @@ pub fn rows(analysis: &Analysis) -> Vec<WarningRow> {
     let holed = traces.filter(|trace| trace.lost_chunks > 0);
     rows.extend(holed.map(|trace| lost_events(analysis, trace.process, trace.lost_chunks)));
     rows.extend(about_muting(analysis));
+    rows.extend(super::clocks::doubt(analysis).map(|doubt| general(None, doubt)));
     rows.extend(crate::waits::doubts::warnings(analysis));
     rows.sort_by_key(gravity);
     rows
@@ -72,15 +73,9 @@ pub fn about_muting(analysis: &Analysis) -> Vec<WarningRow> {
 
 /// The warnings that can be found without reading events.
 pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
-    let general = |job, (kind, text): Doubt| WarningRow {
-        process: None,
-        rank: None,
-        kind: kind.into(),
-        text,
-        job,
-    };
     let damage = analysis.run.damage.iter().map(|text| ("damage", text.clone()));
     let mut rows: Vec<_> = damage
+        .chain(analysis.run.uncollected.clone().map(|text| ("uncollected", text)))
         .chain(about_symbols(analysis))
         .chain(about_regions(analysis))
         .chain(about_work(analysis))
@@ -119,12 +114,16 @@ pub fn about_totals(analysis: &Analysis) -> Vec<WarningRow> {
 
 fn gravity(row: &WarningRow) -> u8 {
     match &*row.kind {
-        "damage" | "recording-stopped" => 0,
+        "damage" | "recording-stopped" | "uncollected" => 0,
         "aborted" | PARTIAL | MISSED => 1,
         "killed" | "missing-ranks" => 2,
         MUTED | NO_DEBUG_INFO | STRETCHED | UNMODELLED => 4,
         _ => 3,
     }
+}
+
+fn general(job: Option<u32>, (kind, text): Doubt) -> WarningRow {
+    WarningRow { process: None, rank: None, kind: kind.into(), text, job }
 }
 
 fn of_process(analysis: &Analysis, number: usize, (kind, text): Doubt) -> WarningRow {

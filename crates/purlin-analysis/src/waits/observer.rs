@@ -1,7 +1,7 @@
 //! The seam between matching, which finds who pairs with whom, and what is made of that.
 
 use super::Kind;
-use super::calls::{Call, Stay};
+use super::call::{Call, Item, Stay};
 use super::spots::SpotId;
 
 /// A thread's arrival at a call. Threads are numbered within their job.
@@ -44,7 +44,8 @@ pub trait Observer {
     /// It is kept for as long as another thread may depend on the arrival.
     type Mark: Clone;
 
-    fn enter(&mut self, thread: usize, call: &Call) -> Self::Mark;
+    /// `before` has the nanoseconds that the thread spent on each item since its last call.
+    fn enter(&mut self, thread: usize, call: &Call, before: &[(Item, u64)]) -> Self::Mark;
 
     /// Makes the mark of a group's latest arrival stand for another member's too.
     fn merge(latest: &mut Self::Mark, other: &Self::Mark);

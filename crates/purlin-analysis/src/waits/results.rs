@@ -2,10 +2,11 @@
 
 use crate::mpi::Site;
 use crate::samples::StackId;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// What a thread waits for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Kind {
     /// A message that has not been sent.
     LateSender,
@@ -63,7 +64,7 @@ impl Kind {
 }
 
 /// A thread of the run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Location {
     /// Its process's number.
     pub process: usize,
@@ -91,14 +92,14 @@ pub struct Spot {
 }
 
 /// The waits of one kind that one thread had in one spot, with one cause and one root.
-#[derive(Clone, Debug)]
-pub struct Wait {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Wait<S = Arc<Spot>> {
     /// What it waited for.
     pub kind: Kind,
     /// Who waited.
     pub waiter: Location,
     /// Where.
-    pub spot: Arc<Spot>,
+    pub spot: S,
     /// Whose arrival ended the waits, if that is known.
     pub cause: Option<Location>,
     /// The start of the chain, as an index in [`JobWaits::roots`].
@@ -110,12 +111,12 @@ pub struct Wait {
 }
 
 /// A first cause: a thread that reached a spot late, and not because it had waited itself.
-#[derive(Clone, Debug)]
-pub struct Root {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Root<S = Arc<Spot>> {
     /// The thread.
     pub location: Location,
     /// Where it arrived late, such as its `MPI_Send`.
-    pub spot: Arc<Spot>,
+    pub spot: S,
     /// Whether it kept ranks waiting in MPI, and not threads of its own process.
     pub is_mpi: bool,
     /// The waiting for this thread itself, summed over those who waited.
@@ -129,11 +130,11 @@ pub struct Root {
     /// The greatest comes first.
     pub stacks: Vec<Excess<StackId>>,
     /// The same by innermost region or MPI call, from the events' times.
-    pub spots: Vec<Excess<Arc<Spot>>>,
+    pub spots: Vec<Excess<S>>,
 }
 
 /// Something of which a [`Root`] did more than those who waited for it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Excess<T> {
     /// What.
     pub what: T,
@@ -141,8 +142,28 @@ pub struct Excess<T> {
     pub share: f64,
 }
 
+/// Where the name of a [`PathPart`] comes from.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Source {
+    /// The samples.
+    Samples,
+    /// The innermost region.
+    Region,
+    /// The MPI call.
+    Mpi,
+    /// It has none.
+    None,
+}
+
+impl Source {
+    /// Its name in tables.
+    pub fn name(self) -> &'static str {
+        ["samples", "region", "mpi", "none"][self as usize]
+    }
+}
+
 /// One thread's time on the critical path in one function, region or MPI call.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PathPart {
     /// The thread.
     pub location: Location,
@@ -152,8 +173,8 @@ pub struct PathPart {
     pub file: Option<Arc<str>>,
     /// A sampled function's hottest line on the path, or the line of the region or the call.
     pub line: Option<u32>,
-    /// What names it: `samples`, `region`, `mpi`, or `none`.
-    pub source: &'static str,
+    /// What names it.
+    pub source: Source,
     /// The time.
     pub time_s: f64,
     /// Its part of what the function takes on the path beyond its mean over all threads.
@@ -161,7 +182,7 @@ pub struct PathPart {
 }
 
 /// A job from the first return of `MPI_Init` to the last call of `MPI_Finalize`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Replay {
     /// As it ran.
     pub runtime_s: f64,
@@ -170,7 +191,7 @@ pub struct Replay {
 }
 
 /// What could not be paired.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Orphan {
     /// A send without a receive.
     Send,
@@ -181,7 +202,7 @@ pub enum Orphan {
 }
 
 /// Why it could not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Reason {
     /// Nothing in the trace explains it.
     Unexplained,
@@ -196,7 +217,7 @@ pub enum Reason {
 }
 
 /// One process's operations that have no partner, for one reason.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unmatched {
     /// The process's number.
     pub process: usize,
@@ -209,7 +230,7 @@ pub struct Unmatched {
 }
 
 /// Receives that ended before their sends began, which shows that clocks disagree.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reversed {
     /// How many.
     pub messages: u64,
@@ -217,15 +238,15 @@ pub struct Reversed {
     pub most_s: f64,
 }
 
-/// The waits of one job.
-#[derive(Clone, Debug, Default)]
-pub struct JobWaits {
+/// The waits of one job. While they are stored, spots are numbers.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct JobWaits<S = Arc<Spot>> {
     /// The job's number.
     pub job: u32,
     /// The longest first.
-    pub waits: Vec<Wait>,
+    pub waits: Vec<Wait<S>>,
     /// The greatest gain first.
-    pub roots: Vec<Root>,
+    pub roots: Vec<Root<S>>,
     /// The critical path, the longest part first.
     pub path: Vec<PathPart>,
     /// None outside MPI, and unless every rank's trace is whole.
@@ -236,4 +257,24 @@ pub struct JobWaits {
     pub unmatched: Vec<Unmatched>,
     /// Messages that seem to go back in time.
     pub reversed: Reversed,
+}
+
+impl<S> JobWaits<S> {
+    /// The same with each spot replaced, unless there is no replacement for one.
+    pub(super) fn with_spots<T>(self, find: impl Fn(S) -> Option<T>) -> Option<JobWaits<T>> {
+        let JobWaits { job, waits, roots, path, replay, messages, unmatched, reversed } = self;
+        let wait = |Wait { kind, waiter, spot, cause, root, calls, time_s }| {
+            Some(Wait { kind, waiter, spot: find(spot)?, cause, root, calls, time_s })
+        };
+        let excess = |Excess { what, share }| Some(Excess { what: find(what)?, share });
+        let root = |root: Root<S>| {
+            let Root { location, spot, is_mpi, direct_s, total_s, gain_s, stacks, spots } = root;
+            let (spot, spots) =
+                (find(spot)?, spots.into_iter().map(excess).collect::<Option<_>>()?);
+            Some(Root { location, spot, is_mpi, direct_s, total_s, gain_s, stacks, spots })
+        };
+        let waits = waits.into_iter().map(wait).collect::<Option<_>>()?;
+        let roots = roots.into_iter().map(root).collect::<Option<_>>()?;
+        Some(JobWaits { job, waits, roots, path, replay, messages, unmatched, reversed })
+    }
 }

@@ -3,10 +3,13 @@
 use super::Spot;
 use crate::Analysis;
 use purlin_format::records::{Paradigm, Role};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// An index in [`Spots`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct SpotId(u32);
 
 impl SpotId {
@@ -69,6 +72,14 @@ impl Spots {
 
     pub fn of_site(&self, number: u32) -> SpotId {
         SpotId(self.regions + number)
+    }
+
+    pub fn all(&self) -> &[Arc<Spot>] {
+        &self.spots
+    }
+
+    pub fn find(&self, id: SpotId) -> Option<&Arc<Spot>> {
+        self.spots.get(id.index())
     }
 
     pub fn get(&self, id: SpotId) -> &Arc<Spot> {

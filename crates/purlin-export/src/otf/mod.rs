@@ -16,16 +16,10 @@ use purlin_analysis::timeline::{Step, Timeline};
 use purlin_analysis::{Analysis, text};
 use purlin_format::annotations::MarkerKind;
 use purlin_format::event::Event;
-use purlin_format::read::Process;
+use purlin_format::read::try_spread;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
-use std::thread;
-
-/// A login node has many cores, and many users.
-const MOST_THREADS: usize = 8;
 
 /// Which part of a run goes into a trace.
 #[derive(Clone, Copy)]
@@ -55,12 +49,12 @@ pub fn write_as(
         Output { prefix: folder.join(name), locations: Locations::new(analysis, processes) };
     let mut out = output.create(0, "def")?;
     let tokens = definitions::write(analysis, processes, &output.locations, &mut out)?;
-    let lifetimes = processes.iter().map(|&number| lifetime(&analysis.run.processes[number]));
+    let lifetimes = processes.iter().map(|&number| timeline.lifetime(number));
     let (start, mut end) = lifetimes.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((0, 0));
 
     let traced = if selection.events { processes } else { &[] };
     let pairs = Pairs::find(timeline, traced, folder)?;
-    let streams = spread(processes.len(), |index| {
+    let streams = try_spread(0..processes.len(), |index| {
         let number = processes[index];
         let context = Context {
             number,
@@ -70,7 +64,7 @@ pub fn write_as(
             tokens: &tokens[index],
             pairs: &pairs,
         };
-        output.events(context, selection.events.then_some(timeline))
+        output.events(context, timeline, selection.events)
     })?;
     let mut marked = Vec::new();
     for (&number, (last, has_markers)) in processes.iter().zip(streams) {
@@ -115,37 +109,6 @@ pub fn is_ours(definitions: impl Read) -> bool {
     lines.any(|line| line.starts_with("DCR\"Purlin "))
 }
 
-/// The outcomes of `work` for each number below `count`, in order. Several are worked on at a time.
-fn spread<T: Send>(
-    count: usize,
-    work: impl Fn(usize) -> io::Result<T> + Sync,
-) -> io::Result<Vec<T>> {
-    let (next, outcomes) = (AtomicUsize::new(0), Mutex::new(BTreeMap::new()));
-    let worker = || {
-        let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        for number in numbers.take_while(|&number| number < count) {
-            let outcome = work(number).inspect_err(|_| next.store(count, Ordering::Relaxed));
-            outcomes.lock().unwrap_or_else(PoisonError::into_inner).insert(number, outcome);
-        }
-    };
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    thread::scope(|scope| {
-        for _ in 1..cores.min(MOST_THREADS).min(count) {
-            // Where no thread can be started, this one does the work.
-            _ = thread::Builder::new().spawn_scoped(scope, worker);
-        }
-        worker();
-    });
-    outcomes.into_inner().unwrap_or_else(PoisonError::into_inner).into_values().collect()
-}
-
-/// When a process started and ended.
-fn lifetime(process: &Process) -> (u64, u64) {
-    let mut scale = process.clock.scale();
-    let start = scale.nanoseconds(process.start());
-    (start, scale.nanoseconds(process.end).max(start))
-}
-
 struct Output {
     prefix: PathBuf,
     locations: Locations,
@@ -163,9 +126,14 @@ impl Output {
     }
 
     /// Writes a process's streams. Gives their last time, and whether they have markers.
-    fn events(&self, context: Context, timeline: Option<Timeline>) -> io::Result<(u64, bool)> {
-        let mut threads = timeline.into_iter().flat_map(|it| it.threads(context.number));
-        let (start, _) = lifetime(context.process);
+    fn events(
+        &self,
+        context: Context,
+        timeline: Timeline,
+        is_wanted: bool,
+    ) -> io::Result<(u64, bool)> {
+        let mut threads = is_wanted.then(|| timeline.threads(context.number)).into_iter().flatten();
+        let (start, _) = timeline.lifetime(context.number);
         let (mut last, mut has_markers) = (start, false);
         for (thread, &id) in self.locations.threads(context.number).iter().enumerate() {
             let mut out = self.create(id, "events")?;

@@ -1,12 +1,13 @@
 //! Each thread's totals, as `VT_MODE=STAT` left them. They also count calls that have no events.
 
+use super::Output;
 use super::definitions::function;
 use super::lines::{Key, Lines};
-use super::{Output, lifetime};
 use purlin_analysis::Analysis;
 use purlin_analysis::job::rank_of;
 use purlin_analysis::mpi::Interval;
 use purlin_analysis::tables::messages;
+use purlin_analysis::timeline::Timeline;
 use purlin_format::read::Process;
 use purlin_format::records::{Flow, ThreadId};
 use std::collections::{BTreeMap, HashMap};
@@ -60,7 +61,7 @@ pub fn write(analysis: &Analysis, processes: &[usize], output: &Output) -> io::R
         let nanoseconds = |ticks| (process.clock.seconds(ticks) * 1e9).round() as u64;
         for (thread, &id) in output.locations.threads(number).iter().enumerate() {
             let mut out = output.create(id, "stats")?;
-            out.at(lifetime(process).1);
+            out.at(Timeline::of(analysis).lifetime(number).1);
             while trees.next_if(|tree| (tree.process, tree.thread) < (number, thread)).is_some() {}
             let tree = trees.next_if(|tree| (tree.process, tree.thread) == (number, thread));
             for (region, figures) in BTreeMap::from_iter(tree.iter().flat_map(|it| it.by_region()))

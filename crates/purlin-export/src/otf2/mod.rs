@@ -25,19 +25,17 @@ use markers::Markers;
 use plan::Plan;
 use purlin_analysis::{Analysis, text};
 use purlin_format::live::Ending;
-use purlin_format::read::Process;
+use purlin_format::read::{Process, try_spread};
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
-use std::{fs, io, thread};
+use std::{fs, io};
 use survey::{Scratch, Survey};
 use system::location_of;
 
 /// Readers hold one for every location.
 const EVENT_CHUNK: usize = MIN_CHUNK;
-/// A login node has many cores, and many users.
-const MOST_THREADS: usize = 8;
 /// The kinds of events that Score-P's traces declare complete or not, for those who replay them.
 const COMPLETE: [&str; 4] = [
     "MPI_COMMUNICATION",
@@ -58,7 +56,7 @@ pub fn write(analysis: &Analysis, folder: &Path) -> io::Result<()> {
     let markers = Mutex::new(Markers::create(&parts.with_extension("marker"), definition_chunk)?);
     let scratch = Scratch::create(folder)?;
 
-    let surveys = spread(run.processes.iter(), |process| Survey::of(process, &scratch))?;
+    let surveys = try_spread(run.processes.iter(), |process| Survey::of(process, &scratch))?;
     let plan = Plan::define(analysis, surveys, &mut definitions);
     let pairs = Pairs::find(plan.timeline, &Vec::from_iter(0..run.processes.len()), folder)?;
     let shared = Shared { plan: &plan, scratch: &scratch, pairs: &pairs, markers: &markers };
@@ -80,8 +78,8 @@ pub fn write(analysis: &Analysis, folder: &Path) -> io::Result<()> {
         is_whole &= !written.has_gap && written.lost_chunks == 0 && written.peerless == 0;
         system::define_location(&mut definitions, location, &written);
     }
-    let began = run.processes.iter().map(|process| {
-        let start = process.clock.scale().nanoseconds(process.start());
+    let began = analysis.processes().map(|(number, process)| {
+        let (start, _) = plan.timeline.lifetime(number);
         (start, process.clock.first().wall.saturating_sub(start))
     });
     let began = began.min().map_or(u64::MAX, |(_, wall)| wall);
@@ -142,37 +140,10 @@ fn write_events(shared: &Shared, parts: &Path) -> io::Result<BTreeMap<u64, Writt
         threads.resize_with(threads.len().max(1), || None);
         threads.into_iter().enumerate().map(move |thread| (process, thread))
     });
-    let written = spread(threads, |(process, (thread, steps))| {
+    let written = try_spread(threads, |(process, (thread, steps))| {
         let location = location_of(process, thread);
         let file = ChunkFile::create(&parts.join(format!("{location}.evt")), EVENT_CHUNK)?;
         Ok((location, Writer::new(shared, process, thread, file).write(steps)?))
     });
     Ok(written?.into_iter().collect())
-}
-
-/// The outcome of `work` for each item, in order. Several are done at a time, until one fails.
-fn spread<I: Iterator + Send, T: Send>(
-    items: I,
-    work: impl Fn(I::Item) -> io::Result<T> + Sync,
-) -> io::Result<Vec<T>> {
-    let items = Mutex::new(Some(items.enumerate()));
-    let remaining = || items.lock().unwrap_or_else(PoisonError::into_inner);
-    let work_on = || -> io::Result<Vec<_>> {
-        let taken = std::iter::from_fn(|| remaining().as_mut()?.next());
-        let done: io::Result<_> = taken.map(|(index, item)| Ok((index, work(item)?))).collect();
-        done.inspect_err(|_| *remaining() = None)
-    };
-    let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-    let mut outcomes = thread::scope(|scope| {
-        // Where no thread can be started, this one does it all.
-        let start = |_| thread::Builder::new().spawn_scoped(scope, work_on).ok();
-        let others: Vec<_> = (1..cores).filter_map(start).collect();
-        let mut outcomes = work_on()?;
-        for other in others {
-            outcomes.extend(other.join().unwrap_or_else(|why| std::panic::resume_unwind(why))?);
-        }
-        io::Result::Ok(outcomes)
-    })?;
-    outcomes.sort_by_key(|(index, _)| *index);
-    Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
 }

@@ -17,6 +17,10 @@ use vampirtrace::Mode;
 
 /// The directory wanted.
 pub const OUTPUT: &str = "PURLIN_OUTPUT";
+/// A directory on each host's own disk, to record in until the process ends.
+pub const SCRATCH: &str = "PURLIN_SCRATCH";
+/// For the commands that read a run: whether to trust the hosts' wall clocks.
+pub const NO_ALIGN: &str = "PURLIN_NO_ALIGN";
 /// Whether to keep events.
 pub const TRACE: &str = "PURLIN_TRACE";
 /// Whether to keep every poll.
@@ -153,6 +157,8 @@ pub struct Options {
     pub unify: bool,
     /// Where the run goes without [`OUTPUT`].
     pub naming: Naming,
+    /// See [`SCRATCH`]; an absolute path.
+    pub scratch: Option<Vec<u8>>,
 }
 
 impl Options {
@@ -244,6 +250,9 @@ impl Options {
             flat_profile: mode.is_some_and(|mode| mode.statistics),
             unify: reader.switch(&["VT_UNIFY"]).unwrap_or(true) && vampirtrace,
             naming: Naming::read(&mut reader),
+            scratch: (reader.expanded(SCRATCH))
+                .or_else(|| reader.expanded("VT_PFORM_LDIR"))
+                .map(reader::absolute),
         };
         (options, reader.complaints)
     }

@@ -95,7 +95,7 @@ impl Clock {
         Scale { clock: Arc::new(self.clone()), from: 0, length: 0, start: 0, rate: 0 }
     }
 
-    /// A moment, in seconds since the run's start. Hosts are set side by side by their wall clocks.
+    /// A moment, in seconds since the run's start. Across hosts it is only roughly right.
     pub fn time_s(&self, ticks: u64) -> f64 {
         let (index, rate) = self.piece(ticks);
         let before = self.readings[index];
@@ -108,7 +108,8 @@ impl Clock {
         self.first().wall as f64 / 1e9 + self.time_s(ticks) - self.start_s
     }
 
-    fn monotonic_s(&self, monotonic: u64) -> f64 {
+    /// The same as [`Self::time_s`] for a monotonic time of the process's host.
+    pub fn monotonic_s(&self, monotonic: u64) -> f64 {
         self.start_s + monotonic.wrapping_sub(self.first().monotonic) as i64 as f64 / 1e9
     }
 

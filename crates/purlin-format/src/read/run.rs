@@ -1,13 +1,17 @@
 //! A run directory as a whole: its processes, their order, and their common time.
 
+use super::hosts::{HostClocks, set_common_time};
 use super::live_file::{self, Loaded};
 use super::process::{Process, ThreadInfo};
+use super::spread;
 use crate::VERSION;
 use crate::directory::{EVENTS, HEARTBEAT, LIVE, MANIFEST, PROCESSES};
 use crate::live::{Ending, checked_value};
 use crate::records::{Region, Role};
 use crate::system::{self, Task};
-use std::collections::HashMap;
+use crate::write::is_in_scratch;
+use std::collections::{BTreeSet, HashMap};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 use xxhash_rust::xxh3::xxh3_64;
@@ -51,6 +55,10 @@ pub struct Run {
     pub processes: Vec<Process>,
     /// Sentences on files that could not be read. Each process has its own as well.
     pub damage: Vec<String>,
+    /// A sentence, if some processes' files are still on other hosts.
+    pub uncollected: Option<String>,
+    /// How its hosts came by a common time.
+    pub host_clocks: HostClocks,
 }
 
 impl Run {
@@ -61,17 +69,18 @@ impl Run {
 
     /// Reads a run.
     pub fn open(path: &Path) -> Result<Self, OpenError> {
-        Self::open_with_progress(path, |_, _| {})
+        Self::open_with(path, HostClocks::Aligned, |_, _| {})
     }
 
     /// Reads a run, and tells `progress` how many of how many processes are done.
-    pub fn open_with_progress(
+    pub fn open_with(
         path: &Path,
+        host_clocks: HostClocks,
         mut progress: impl FnMut(usize, usize),
     ) -> Result<Self, OpenError> {
         fs::read_dir(path).map_err(|error| OpenError::Unreadable(path.into(), error))?;
         let mut damage = Vec::new();
-        let files = live_files(path, &mut damage)?;
+        let mut files = live_files(path, &mut damage)?;
         match manifest_version(path) {
             Some(version) if version > VERSION.into() => {
                 return Err(OpenError::Newer(path.into(), version));
@@ -83,15 +92,21 @@ impl Run {
             None => damage.push(format!("the {MANIFEST} file is damaged or missing")),
         }
 
+        let uncollected = set_aside_uncollected(&mut files);
         let mut loaded = Vec::new();
-        for (done, file) in files.iter().enumerate() {
-            match live_file::load(file) {
+        let tell = |done, _: &_| {
+            progress(done, files.len());
+            true
+        };
+        for (file, outcome) in
+            files.iter().zip(spread(files.iter(), |it| live_file::load(it), tell))
+        {
+            match outcome {
                 Ok(process) => loaded.extend(process),
                 Err(why) => damage.push(format!("{} is left out: {why}", name_in(path, file))),
             }
-            progress(done + 1, files.len());
         }
-        set_common_time(&mut loaded);
+        set_common_time(&mut loaded, host_clocks);
         loaded.sort_by(|a, b| a.process.clock.start_s.total_cmp(&b.process.clock.start_s));
         settle_endings(path, &mut loaded);
         let mut processes: Vec<_> = loaded.into_iter().map(close).collect();
@@ -100,7 +115,7 @@ impl Run {
             (process.job, process.rank.as_ref().map_or(u32::MAX, |rank| rank.rank))
         });
         link_parents(&mut processes);
-        Ok(Self { path: path.into(), processes, damage })
+        Ok(Self { path: path.into(), processes, damage, uncollected, host_clocks })
     }
 }
 
@@ -142,23 +157,23 @@ fn live_files(directory: &Path, damage: &mut Vec<String>) -> Result<Vec<PathBuf>
     Ok(files)
 }
 
-/// Processes of one boot share the monotonic clock. Between boots only the wall clock is common.
-fn set_common_time(loaded: &mut [Loaded]) {
-    loaded.sort_by_key(|loaded| loaded.process.clock.first().monotonic);
-    let mut offsets = HashMap::new();
-    let starts: Vec<i128> = loaded
-        .iter()
-        .map(|Loaded { process, .. }| {
-            let first = process.clock.first();
-            let offset = i128::from(first.wall) - i128::from(first.monotonic);
-            let host = (process.image.boot_id.clone(), process.image.host.clone());
-            i128::from(first.monotonic) + *offsets.entry(host).or_insert(offset)
-        })
-        .collect();
-    let origin = starts.iter().copied().min().unwrap_or(0);
-    for (loaded, start) in loaded.iter_mut().zip(starts) {
-        loaded.process.clock.start_s = (start - origin) as f64 / 1e9;
+/// Takes out the live files that lie in the scratch directories of other hosts, and tells of them.
+fn set_aside_uncollected(files: &mut Vec<PathBuf>) -> Option<String> {
+    const MOST_HOSTS: usize = 4;
+    let is_away = |file: &Path| is_in_scratch(file.as_os_str().as_bytes()) && !file.exists();
+    let away = Vec::from_iter(files.extract_if(.., |file| is_away(file)));
+    let hosts = away.iter().filter_map(|file| file.file_name()?.to_str()?.split('.').next());
+    let hosts = BTreeSet::from_iter(hosts);
+    let mut names = Vec::from_iter(hosts.iter().copied().take(MOST_HOSTS)).join(", ");
+    if let more @ 1.. = hosts.len().saturating_sub(MOST_HOSTS) {
+        names += &format!(" and {more} more");
     }
+    (!away.is_empty()).then(|| {
+        format!(
+            "data is left out that lies in the scratch directory of {names}: once the job has \
+             ended, run `purlin collect` there"
+        )
+    })
 }
 
 type Identity = (Vec<u8>, Vec<u8>, u32, u64);

@@ -75,10 +75,16 @@ impl ThreadUsage {
 
 /// Fills in the process's samples, and says how many records could not be used.
 pub(super) fn read(process: &mut Process, records: &[Located], cells: &mut Cells) -> usize {
-    let mut reader =
-        Reader { process, cells, callers: BTreeMap::new(), samples: Samples::default() };
+    let mut reader = Reader {
+        process,
+        cells,
+        callers: BTreeMap::new(),
+        stacks: Vec::new(),
+        samples: Samples::default(),
+    };
     let unusable = records.iter().filter(|record| reader.add(record).is_none()).count();
-    let mut samples = reader.samples;
+    // Built at once, a map takes half the memory.
+    let mut samples = Samples { stacks: reader.stacks.into_iter().collect(), ..reader.samples };
     for usage in samples.threads.values_mut() {
         // A running thread may have been sampled again since its own cell was read.
         usage.cpu_ns = usage.cpu_ns.max(usage.sampled_ns.saturating_add(usage.paused_ns));
@@ -91,6 +97,7 @@ struct Reader<'a> {
     process: &'a Process,
     cells: &'a mut Cells,
     callers: BTreeMap<CallersId, Callers<'static>>,
+    stacks: Vec<(PlaceId, SampledStack)>,
     samples: Samples,
 }
 
@@ -143,18 +150,18 @@ impl Reader<'_> {
         let is_known = node == NodeId::NONE || self.process.nodes.contains_key(&node);
         (is_known && self.is_placed(&instruction)).then_some(())?;
         let [samples, cpu_ns] = self.cells.read(record.changing(cell_words(2))?)?;
-        let mut frames = Vec::from_iter((instruction != Frame::default()).then_some(instruction));
-        let mut is_whole = false;
-        if callers != CallersId::NONE {
-            let callers = self.callers.get(&callers)?;
-            frames.extend_from_slice(&callers.frames);
-            is_whole = callers.is_whole;
-        }
+        let callers = match callers {
+            CallersId::NONE => &Callers::default(),
+            id => self.callers.get(&id)?,
+        };
+        let instruction = Some(instruction).filter(|&frame| frame != Frame::default());
+        let (frames, is_whole) =
+            ([instruction.as_slice(), &callers.frames].concat(), callers.is_whole);
         let usage = self.samples.threads.get_mut(&thread)?;
         usage.sampled_ns = usage.sampled_ns.saturating_add(cpu_ns);
         let stack =
             SampledStack { thread, activity, node, frames, is_whole, phase, samples, cpu_ns };
-        self.samples.stacks.extend((samples > 0).then_some((id, stack)));
+        self.stacks.extend((samples > 0).then_some((id, stack)));
         Some(())
     }
 }

@@ -57,6 +57,13 @@ enum Source {
 }
 
 impl Process {
+    /// Its events file, which lies beside its live file, wherever that is.
+    pub fn events_path(&self) -> PathBuf {
+        let beside = |live: &PathBuf| live.with_extension(&EVENTS[1..]);
+        let linked = self.path.read_link().ok().filter(|_| !beside(&self.path).exists());
+        beside(linked.as_ref().unwrap_or(&self.path))
+    }
+
     /// Indexes the events as they are now. Without `--trace` there are none.
     pub fn trace(&self) -> Trace {
         // Buffers come first: one that is sealed meanwhile is then in the events file.
@@ -69,7 +76,7 @@ impl Process {
                 .filter_map(|&place| live_chunk(&mut live, place))
                 .for_each(&mut add);
         }
-        let path = self.path.with_extension(&EVENTS[1..]);
+        let path = self.events_path();
         if let Ok(mut file) = Window::open(&path, 4096) {
             sealed_chunks(&mut file, add);
         }

@@ -40,10 +40,20 @@ fn write_ending(file: &OwnedFd, ending: Ending) -> bool {
     system::write_at(file, words.as_flattened(), 8 * header::OBSERVED_ENDING as u64).is_ok()
 }
 
-/// Notes the ending of this process's child `pid` in its newest image.
-/// Says whether `directory` had one.
+/// Notes the ending of this process's child `pid` in its newest image, and collects what it has
+/// left in scratch. Says whether `directory` had an image.
 pub fn note_ending(directory: &[u8], pid: u32, ending: Ending) -> bool {
-    file_of_child(directory, pid, 0).is_some_and(|(file, _)| write_ending(&file, ending))
+    let Some((file, _)) = file_of_child(directory, pid, 0) else { return false };
+    let is_noted = write_ending(&file, ending);
+    // After a failure, readers name the command that tries again.
+    _ = super::collect(directory, pid);
+    is_noted
+}
+
+/// Whether the process that recorded as `pid` on this host is alive.
+pub fn is_running(directory: &[u8], pid: u32) -> bool {
+    let is_it = |task: Task| newest_file(directory, pid).is_none_or(|it| it.1[1] == task.started);
+    Task::of(pid).is_some_and(|task| !task.ended && is_it(task))
 }
 
 /// The same for a child whose id is not known: the only one that started no earlier than `since`,

@@ -3,6 +3,7 @@
 
 use super::cell::{Cell, TotalsCells, Words, store_checked};
 use super::events::{EventBuffer, EventFile};
+use super::scratch::Folder;
 use crate::chunk::ChunkHeader;
 use crate::codec::Encoder;
 use crate::directory::{EVENTS, LIVE, image_stem};
@@ -98,6 +99,24 @@ impl LiveFile {
                 result => return Ok((result?, EventFile::new(events))),
             }
         }
+    }
+
+    /// The same with the files in the directory `scratch`, until they are [`super::collect`]ed.
+    pub fn create_in_scratch(
+        directory: &[u8],
+        scratch: &[u8],
+        image: &Image,
+    ) -> Result<(Self, EventFile)> {
+        let folder = Folder::create(scratch)?;
+        let link = |number| {
+            let link = [&image_stem(directory, image.pid, number), LIVE.as_bytes()].concat();
+            rustix::fs::symlink(folder.file(LIVE), link)
+        };
+        let created = Self::create_at(folder.file(LIVE), image).and_then(|live| {
+            (0..).map(link).find(|&linked| linked != Err(Errno::EXIST)).transpose()?;
+            Ok((live, EventFile::new(folder.file(EVENTS))))
+        });
+        created.inspect_err(|_| folder.remove())
     }
 
     pub(super) fn create_at(mut path: Vec<u8>, image: &Image) -> Result<Self> {

@@ -9,12 +9,14 @@ mod ending;
 mod events;
 mod live_file;
 mod past;
+mod scratch;
 mod thread;
 
 pub use calls::CallWords;
 pub use cell::{Cell, Extremes, TotalsCells, Words};
-pub use ending::{note_ending, note_ending_of_unnamed, note_last_seen, recorded_pids};
+pub use ending::{is_running, note_ending, note_ending_of_unnamed, note_last_seen, recorded_pids};
 pub use events::{EventBuffer, EventFile};
 pub use live_file::{Header, LiveFile};
 pub use past::{PastEvents, PastFiles, PastImage};
+pub use scratch::{collect, is_in_scratch};
 pub use thread::{ThreadState, Waiting};

@@ -9,6 +9,7 @@ use crate::directory::{EVENTS, LIVE, PROCESSES, join};
 use crate::event::Payload;
 use crate::live::{Ending, cell_words, thread};
 use crate::records::{Bucket, ClockReading, Image, Node, NodeId, Record, Thread, ThreadId, Totals};
+use crate::samples::SampledThread;
 use alloc::format;
 use alloc::vec::Vec;
 use core::mem::ManuallyDrop;
@@ -134,6 +135,14 @@ impl PastImage {
         words.add(calls::TIMED, calls.timed);
         words.add(calls::TICKS, calls.ticks);
         Ok(())
+    }
+
+    /// Appends a sampled thread, with its CPU nanoseconds.
+    pub fn append_sampled_thread(&mut self, record: &SampledThread, cpu_ns: u64) -> Result<()> {
+        let words = self.0.append(record, cell_words(3) + cell_words(4))?;
+        let (running, ended) = words.split_at(cell_words(3));
+        Cell::new(running).ok_or(Errno::INVAL)?.update(|_| [1, cpu_ns, 0]);
+        Cell::new(ended).map(|cell| cell.update(|_| [1, 0, cpu_ns, 0])).ok_or(Errno::INVAL)
     }
 
     /// Appends a bucket.

@@ -6,8 +6,10 @@ use super::units::{MISSING, bytes, counted, duration, percent};
 use super::{Length, hotspots, omitted, regions, shorten};
 use crate::Tables;
 use purlin_analysis::tables::jobs::JobRow;
+use purlin_analysis::tables::processes::ProcessRow;
 use purlin_analysis::tables::region_totals::Paradigm;
 use purlin_analysis::text::printable;
+use std::collections::{BTreeMap, HashSet};
 
 fn name_of(job: &JobRow) -> &str {
     if job.command.is_empty() { "Unknown command" } else { &job.command }
@@ -98,6 +100,22 @@ pub fn without_mpi(page: &mut Page, tables: &Tables) {
     page.line(&[(Ink::Accent, "    mpirun -n 4 purlin run -- ./app")]);
 }
 
+/// As many as there is room for, in order. Before others come the largest, and the first of each
+/// program and of each ending.
+fn notable(processes: &[ProcessRow], limit: usize) -> impl Iterator<Item = &ProcessRow> {
+    let largest = processes.iter().rev().max_by_key(|process| process.peak_rss_bytes);
+    let mut kinds = HashSet::new();
+    let firsts =
+        processes.iter().filter(|it| kinds.insert((it.command.split(' ').next(), &it.ending)));
+    let mut shown = BTreeMap::new();
+    for process in largest.into_iter().chain(firsts).chain(processes) {
+        if shown.len() < limit {
+            shown.insert(process.process, process);
+        }
+    }
+    shown.into_values()
+}
+
 pub fn processes(page: &mut Page, tables: &Tables, length: Length) {
     if tables.processes.is_empty() {
         return;
@@ -114,7 +132,7 @@ pub fn processes(page: &mut Page, tables: &Tables, length: Length) {
             ("ending", Fit::Word, Ink::Plain),
             ("command", Fit::Text, Ink::Plain),
         ],
-        tables.processes.iter().take(limit).map(|process| {
+        notable(&tables.processes, limit).map(|process| {
             [
                 process.rank.map(|rank| rank.to_string()).unwrap_or_default(),
                 process.host.clone(),

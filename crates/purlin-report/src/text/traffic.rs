@@ -2,10 +2,10 @@
 
 use super::omitted;
 use super::page::{Fit, Ink, Page};
-use super::units::{bytes, count, counted};
+use super::units::{bytes, count, counted, duration};
 use crate::Tables;
 use purlin_analysis::tables::jobs::JobRow;
-use purlin_analysis::tables::traces;
+use purlin_analysis::tables::{clocks, traces};
 use std::cmp::Reverse;
 
 pub fn section(page: &mut Page, tables: &Tables, job: &JobRow) {
@@ -41,6 +41,9 @@ pub fn trace(page: &mut Page, tables: &Tables, job: Option<&JobRow>) {
     if total.folds > 0 {
         let polls = counted(total.folded_calls, "poll");
         text += &format!("; {polls} folded, with exact counts");
+    }
+    if let Some(uncertainty_s) = clocks::uncertainty_s(&tables.clocks) {
+        text += &format!("; clocks aligned within {}", duration(uncertainty_s));
     }
     page.paragraph(Ink::Plain, "", &text);
 }

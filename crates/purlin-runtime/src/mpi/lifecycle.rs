@@ -101,7 +101,10 @@ pub extern "C" fn finalize(frame: CallFrame, slot: &Slot) -> usize {
     if let Some(process) = last_of_world {
         process.pulse(u64::MAX);
         crate::sampler::take_stock();
-        finish(process);
+        // The rank that writes the report must see this one's files.
+        if !process.is_in_scratch {
+            finish(process);
+        }
     }
     result
 }

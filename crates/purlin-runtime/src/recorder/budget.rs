@@ -2,6 +2,7 @@
 
 use super::Recorder;
 use super::process::Process;
+use alloc::format;
 use core::ops::Range;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
@@ -11,7 +12,8 @@ use purlin_format::records::ClockReading;
 use purlin_format::{directory, system};
 use rustix::fs::OFlags;
 
-/// The file that holds the wall time at which the first process with a window started.
+/// With a host's name: the file that holds the wall time at which its first process with a window
+/// started. Other hosts' wall clocks may be far off.
 const STARTED: &str = "started";
 
 pub(super) struct Budget {
@@ -42,7 +44,7 @@ impl Budget {
 }
 
 fn run_start(directory: &[u8], now: u64) -> u64 {
-    let path = directory::join(directory, STARTED);
+    let path = directory::join(directory, &format!("{STARTED}.{}", directory::host()));
     if let Ok(file) = system::open(&path, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL) {
         _ = system::write_at(&file, &now.to_le_bytes(), 0);
     }

@@ -22,6 +22,7 @@ mod place;
 mod process;
 mod region;
 mod registry;
+mod scratch;
 mod screen;
 mod sites;
 mod stacks;

@@ -6,6 +6,7 @@ use super::control::{self, Control};
 use super::facts;
 use super::modules::Modules;
 use super::phases::Phases;
+use super::scratch::Files;
 use super::screen::Screen;
 use crate::guest::hash::{Map, hash_of, map};
 use crate::guest::lock::{Lock, Locked, Once, Undisturbed};
@@ -42,6 +43,8 @@ pub struct Process {
     pub launched: Option<Launched>,
     pub clock: Clock,
     pub phases: Phases,
+    /// Whether other hosts get its files only when it ends.
+    pub is_in_scratch: bool,
     pid: u32,
     /// The kernel's start time of the process.
     started: u64,
@@ -158,8 +161,9 @@ impl Process {
             // It may have ended already, and the kernel then names another.
             (image.parent_pid, image.parent_started) = (parent.pid, parent.started);
         }
-        let created = LiveFile::create(&directory, &image);
-        let (live, events) = created.inspect_err(|&error| refuse(&directory, error)).ok()?;
+        let created = Files::create(&directory, &options, &image);
+        let Files { live, events, are_in_scratch, complaint } =
+            created.inspect_err(|&error| refuse(&directory, error)).ok()?;
 
         let header = live.header();
         let shared = Shared {
@@ -178,12 +182,13 @@ impl Process {
             last_kept: first_reading.monotonic,
             next_pulse: 0,
         };
-        let mut unusable = Vec::new();
+        let mut unusable = Vec::from_iter(complaint);
         let screen = parent.map_or_else(|| Screen::read(&options, &mut unusable), |it| it.screen);
         let rank = parent.and_then(Self::rank).or(launched.as_ref().map(|launched| launched.rank));
         let process = Self {
             budget: Budget::new(&options, &directory, first_reading),
             phases: Phases::new(options.counting),
+            is_in_scratch: are_in_scratch,
             screen,
             first_reading,
             rank: AtomicU32::new(rank.map_or(0, |rank| rank.wrapping_add(1))),
@@ -440,7 +445,9 @@ impl Process {
 
     /// Makes the live file visible to other hosts.
     pub fn sync(&self) {
-        self.lock().live.sync();
+        if !self.is_in_scratch {
+            self.lock().live.sync();
+        }
     }
 
     /// Whether this is the process that started recording, and no child that shares or copied
@@ -453,6 +460,7 @@ impl Process {
         self.pulse(u64::MAX);
         self.look_around();
         self.header.set_ending(Ending::Exit(status as u8));
+        self.leave_scratch();
     }
 
     /// Leaves the parent's files. The child gets its own from [`Self::start_child`], or else at

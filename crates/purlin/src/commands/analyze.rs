@@ -1,167 +1,120 @@
-//! `purlin analyze`, and the opening of a run that every reading command starts with.
+//! `purlin analyze`: stores a run's names and results, alone or as an MPI job.
 
-use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
-use std::thread;
-use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::ValueHint;
-use indicatif::ProgressBar;
-use purlin_analysis::roofs::Peaks;
-use purlin_analysis::tables::roofline;
-use purlin_analysis::tables::warnings::{self, NO_DEBUG_INFO};
-use purlin_analysis::{Analysis, Progress, Reading};
-use purlin_format::imported::UNMODELLED;
-use purlin_format::read::Run;
-use purlin_report::text::{missing_roofs, warning_sentences};
+use purlin_analysis::Analysis;
+use purlin_analysis::tables::warnings;
+use purlin_analysis::team::{Link, Team};
+use purlin_format::job::Launched;
+use purlin_report::text::warning_sentences;
 
-use crate::{roofs, runs, terminal};
-
-/// Work that ends sooner shows no bar.
-const PATIENCE: Duration = Duration::from_millis(300);
-const MOST_WARNINGS: usize = 5;
+use super::collect;
+use crate::launch::environment::variable;
+use crate::mpi::{self, World};
+use crate::{reading, roofs, runs, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
   purlin analyze app.purlin                            before rebuilding, or copying the run away
+  mpirun -n 8 purlin analyze app.purlin                a large trace, split among processes
   PURLIN_DEBUG_PATH=~/debug purlin analyze app.purlin  with separate debug files from ~/debug";
 
-/// Store a run's symbols and roofs, so that its directory stands alone
+/// Store a run's symbols, roofs and results, so that it stands alone and opens quickly
 ///
 /// Every command that reads a run stores its symbols in passing, if the directory can be written.
+/// Under a launcher, the processes share the events out, through the MPI library that goes with it
+/// or that PURLIN_MPI_LIBRARY names.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The run directory [default: the newest run in the current folder]
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     directory: Option<PathBuf>,
+    /// Do not start MPI: for a script in which only one rank of a job analyses
+    #[arg(long)]
+    alone: bool,
 }
 
 pub fn execute(args: Args) -> Result<()> {
-    let directory = runs::named_or_newest(args.directory)?;
-    let analysis = open(&directory)?;
-    let functions = &analysis.work().functions;
-    let regions = analysis.regions();
-    let samples = analysis.samples();
-    let errors = [&analysis.stacks.store_error, &functions.store_error, &regions.store_error];
-    let more = [&samples.store_error, &analysis.work().loops.store_error];
-    if let Some(error) = errors.into_iter().chain(more).flatten().next() {
-        bail!(
-            "cannot store the symbols in {}: {error}. Analyze a copy that you can write to.",
-            directory.display()
-        );
-    }
-    roofs::store_copy(&analysis)?;
-    print_sentences(warning_sentences(&warnings::rows(&analysis)));
-    if analysis.stacks.modules.iter().any(|module| module.trouble.is_some())
-        || !functions.troubles.is_empty()
-        || !regions.troubles.is_empty()
-        || !samples.troubles.is_empty()
-    {
-        terminal::note(format_args!("{} holds the names that could be found", directory.display()));
-    } else {
-        terminal::note(format_args!(
-            "{} now stands without the program's files",
-            directory.display()
-        ));
-    }
-    Ok(())
-}
-
-/// Reads a run, with a progress bar if that takes long.
-pub fn read(directory: &Path) -> Result<Run> {
-    let progress = progress();
-    Ok(Run::open_with_progress(directory, |done, all| progress("reading processes", done, all))?)
-}
-
-/// Reads a run and resolves its symbols.
-pub fn open(directory: &Path) -> Result<Analysis> {
-    let mut analysis = Analysis::new(read(directory)?, progress());
-    roofs::attach(&mut analysis);
-    Ok(analysis)
-}
-
-/// Like [`open`], with peaks that win over the run's own roofs.
-pub fn open_with(directory: &Path, peaks: Peaks) -> Result<Analysis> {
-    let mut analysis = open(directory)?;
-    analysis.roofs.given = peaks.or(analysis.roofs.given);
-    Ok(analysis)
-}
-
-/// For results that have no room for warnings: says on standard error what puts them in doubt.
-pub fn print_doubts(analysis: &Analysis) {
-    let mut rows = warnings::about_totals(analysis);
-    rows.retain(|row| ![NO_DEBUG_INFO, UNMODELLED].contains(&&*row.kind));
-    print_sentences(warning_sentences(&rows));
-}
-
-/// Like [`print_doubts`], for results that muted calls are missing from.
-pub fn print_doubts_about_calls(analysis: &Analysis) {
-    let mut rows = warnings::about_totals(analysis);
-    rows.retain(|row| ![NO_DEBUG_INFO, UNMODELLED].contains(&&*row.kind));
-    rows.extend(warnings::about_muting(analysis));
-    print_sentences(warning_sentences(&rows));
-}
-
-/// Runs `work`, shows how far it has read the timeline, and then warns of the holes that it met.
-pub fn watch_events<T>(analysis: &Analysis, shows_progress: bool, work: impl FnOnce() -> T) -> T {
-    let (reading, all) = (&*analysis.reading, Reading::chunks_of(&analysis.run).max(1));
-    let (working, worked) = mpsc::channel::<()>();
-    let show = move || {
-        let mut bar = None;
-        while worked.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout) {
-            if !shows_progress || reading.chunks() == 0 {
-                continue;
-            }
-            let bar = bar.get_or_insert_with(|| terminal::progress_bar("writing events", all));
-            // A format may need several passes.
-            let pass = reading.chunks().saturating_sub(1) / all;
-            if pass > 0 {
-                bar.set_message(format!("writing events, pass {}", pass + 1));
-            }
-            bar.set_position(reading.chunks().saturating_sub(pass * all));
+    let directory = runs::named_or_newest(args.directory);
+    let launched = Launched::detect(&variable).filter(|it| !args.alone && it.size != Some(1));
+    let Some(launched) = launched else { return lead(directory, Team::default()) };
+    let world = match World::join(launched.size) {
+        Ok(world) => world,
+        Err(_) if launched.rank > 0 => return Ok(()),
+        Err(error) => {
+            terminal::warning(format_args!(
+                "{error:#}; one process does all the work. Set {} to the library's path",
+                mpi::VARIABLE
+            ));
+            return lead(directory, Team::default());
         }
     };
-    let outcome = thread::scope(|scope| {
-        let _working = working;
-        _ = thread::Builder::new().spawn_scoped(scope, show);
-        work()
-    });
-    let lost = reading.lost().into_iter();
-    let rows = lost.map(|(process, chunks)| warnings::lost_events(analysis, process, chunks));
-    print_sentences(warning_sentences(&Vec::from_iter(rows)));
+    let team = Team::over(&world);
+    let outcome = if world.member() == 0 { lead(directory, team) } else { help(directory, team) };
+    world.leave();
     outcome
 }
 
-/// For results that have no room for the hint: says why their verdicts are empty.
-pub fn print_missing_roofs(analysis: &Analysis) {
-    let basis = roofline::basis(analysis).filter(|basis| !basis.precisions.is_empty());
-    if let Some(hint) = basis.as_ref().and_then(missing_roofs) {
-        terminal::note(hint);
+/// Opens the run, and stores its names. The others then need no binary.
+fn prepare(directory: &Path) -> Result<Analysis> {
+    if let Err(error) = collect::ended_processes(directory) {
+        terminal::warning(format_args!("{error:#}"));
     }
+    let analysis = reading::open(directory)?;
+    let (work, regions, samples) = (analysis.work(), analysis.regions(), analysis.samples());
+    let errors = [&analysis.stacks.store_error, &work.functions.store_error, &regions.store_error];
+    let more = [&samples.store_error, &work.loops.store_error];
+    if let Some(error) = errors.into_iter().chain(more).flatten().next() {
+        bail!("cannot store the symbols in {}: {error}. {ADVICE}", directory.display());
+    }
+    roofs::store_copy(&analysis)?;
+    Ok(analysis)
 }
 
-pub fn print_sentences(sentences: Vec<String>) {
-    sentences.iter().take(MOST_WARNINGS).for_each(terminal::warning);
-    if let more @ 1.. = sentences.len().saturating_sub(MOST_WARNINGS) {
-        terminal::note(format_args!("{more} more are in the table warnings"));
+const ADVICE: &str = "Analyze a copy that you can write to.";
+
+fn lead(directory: Result<PathBuf>, team: Team) -> Result<()> {
+    let analysis = directory.and_then(|directory| prepare(&directory));
+    team.share(Some(analysis.as_ref().ok().map(Analysis::digest)));
+    let analysis = analysis?;
+    let objection = team.gather(None::<String>).into_iter().flatten().flatten().next();
+    let helped = if team.share(Some(objection.is_none())) { team } else { Team::default() };
+    if let Some(objection) = objection {
+        terminal::warning(format_args!("{objection}; one process does all the work"));
     }
+    let directory = analysis.run.path.display();
+    let stored = analysis.store_results(helped);
+    if let Err(error) = stored {
+        bail!("cannot store the results in {directory}: {error}. {ADVICE}");
+    }
+    reading::print_sentences(warning_sentences(&warnings::rows(&analysis)));
+    let is_named = analysis.stacks.modules.iter().all(|module| module.trouble.is_none())
+        && analysis.work().functions.troubles.is_empty()
+        && analysis.regions().troubles.is_empty()
+        && analysis.samples().troubles.is_empty();
+    terminal::note(match is_named {
+        true => format!("{directory} now stands without the program's files"),
+        false => format!("{directory} holds the names that could be found"),
+    });
+    Ok(())
 }
 
-/// Shows one task at a time, until its last step is done.
-pub fn progress() -> Progress {
-    let started = Instant::now();
-    let shown: RefCell<Option<ProgressBar>> = RefCell::new(None);
-    Box::new(move |task, done, all| {
-        let mut shown = shown.borrow_mut();
-        if done >= all {
-            *shown = None;
-        } else if started.elapsed() > PATIENCE {
-            shown
-                .get_or_insert_with(|| terminal::progress_bar(task, all as u64))
-                .set_position(done as u64);
-        }
-    })
+/// The leader speaks for all, so this reports no failure of its own.
+fn help(directory: Result<PathBuf>, team: Team) -> Result<()> {
+    let Some(digest) = team.share(None::<Option<u64>>) else { return Ok(()) };
+    let silent = || Box::new(|_, _, _| {}) as purlin_analysis::Progress;
+    let run = directory.and_then(|directory| reading::read_with(&directory, &silent()));
+    let analysis = run.map(|run| Analysis::new(run, silent())).and_then(|analysis| {
+        (analysis.digest() == digest).then_some(analysis).context(
+            "not all processes see the same run: it may still be running, or have data in scratch",
+        )
+    });
+    team.gather(analysis.as_ref().err().map(|error| format!("{error:#}")));
+    match (team.share(None), analysis) {
+        (true, Ok(analysis)) => Ok(analysis.store_results(team)?),
+        _ => Ok(()),
+    }
 }

@@ -25,7 +25,7 @@ pub fn write(analysis: &Analysis, file: Option<&Path>) -> Result<()> {
             )
         })?;
     let program = text::from_bytes(base_name(process.arguments().next().unwrap_or_default()));
-    super::analyze::print_missing_roofs(analysis);
+    crate::reading::print_missing_roofs(analysis);
     let rows = roofline::rows(analysis);
     output::write(file, |out| Ok(arithint::write(&program, &rows, &basis, out)?))
 }

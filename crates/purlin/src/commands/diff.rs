@@ -10,9 +10,9 @@ use purlin_analysis::{Analysis, table, text};
 use purlin_report::text::{excess_sentence, render_diff};
 
 use super::page::{PageArgs, Prepared};
-use super::{analyze, report};
+use super::report;
 use crate::failure::Failure;
-use crate::{interrupt, output, terminal};
+use crate::{interrupt, output, reading, terminal};
 
 const OVER_A_LIMIT: u8 = 3;
 
@@ -103,7 +103,7 @@ pub fn execute(args: Args) -> Result<()> {
 }
 
 fn open(directory: &Path) -> Result<Analysis> {
-    let analysis = analyze::open(directory)?;
+    let analysis = reading::open(directory)?;
     ensure!(
         !analysis.run.processes.is_empty(),
         "no process was recorded in {}",

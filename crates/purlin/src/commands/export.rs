@@ -8,9 +8,8 @@ use clap::ValueHint;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use purlin_analysis::Analysis;
 
-use super::analyze;
 use crate::staging::{self, Archive};
-use crate::{interrupt, output, runs, terminal};
+use crate::{interrupt, output, reading, runs, terminal};
 
 /// What the files in an export's folder are named after.
 const STEM: &str = "traces";
@@ -107,12 +106,12 @@ pub fn execute(args: Args) -> Result<()> {
         output::refuse_terminal(Some(path), format.name)?;
     }
     let directory = runs::named_or_newest(args.directory)?;
-    let analysis = analyze::open(&directory)?;
+    let analysis = reading::open(&directory)?;
     check_contents(&analysis, format, &directory)?;
-    analyze::print_doubts_about_calls(&analysis);
+    reading::print_doubts_about_calls(&analysis);
 
     let fill =
-        |path: &Path| analyze::watch_events(&analysis, true, || (format.write)(&analysis, path));
+        |path: &Path| reading::watch_events(&analysis, true, || (format.write)(&analysis, path));
     let written = match &format.archive {
         Some(archive) => {
             archive.write(path, STEM, fill).map(|()| path.join(format!("{STEM}{}", archive.anchor)))

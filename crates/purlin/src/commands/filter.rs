@@ -8,8 +8,7 @@ use purlin_analysis::proposal::{Limits, Proposal};
 use purlin_analysis::text;
 use purlin_report::text::filter_file;
 
-use super::analyze;
-use crate::{output, runs, terminal};
+use crate::{output, reading, runs, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,8 +40,8 @@ fn positive(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn execute(args: Args) -> Result<()> {
-    let analysis = analyze::open(&runs::named_or_newest(args.directory)?)?;
-    analyze::print_doubts(&analysis);
+    let analysis = reading::open(&runs::named_or_newest(args.directory)?)?;
+    reading::print_doubts(&analysis);
     let limits = Limits { mean_s: args.shorter_than / 1e6, calls: args.min_calls };
     let proposal = Proposal::of(&analysis, limits);
     if proposal.rules.is_empty() {

@@ -16,8 +16,8 @@ use purlin_format::job::Launched;
 use purlin_format::live::Ending;
 use purlin_format::options::vampirtrace::files_key;
 
-use super::{analyze, vampirtrace};
-use crate::{output, terminal};
+use super::vampirtrace;
+use crate::{output, reading, terminal};
 
 /// Write mpiP's and VampirTrace's files that are due, once for each job
 #[derive(clap::Args)]
@@ -38,7 +38,7 @@ pub fn execute(args: Args) -> Result<()> {
     if let Some(program) = &args.follow {
         return vampirtrace::follow(&args.directory, program);
     }
-    write_due_files(&analyze::open(&args.directory)?, args.job.as_deref())
+    write_due_files(&reading::open(&args.directory)?, args.job.as_deref())
 }
 
 /// Sees to VampirTrace's files for a rank that could not: it crashed, or never started MPI.
@@ -48,7 +48,7 @@ pub fn after_rank(run: &Path, launched: &Launched) -> Result<()> {
     if !launched.size.is_some_and(is_last) {
         return Ok(());
     }
-    write_due_files(&analyze::open(run)?, Some(OsStr::from_bytes(&key)))
+    write_due_files(&reading::open(run)?, Some(OsStr::from_bytes(&key)))
 }
 
 /// Writes the files of the job with this key, or of every job that has ended, unless another

@@ -9,8 +9,7 @@ use purlin_analysis::text;
 use purlin_import::{Counts, Trace};
 use purlin_report::text::warning_sentences;
 
-use super::analyze;
-use crate::{interrupt, staging, terminal};
+use crate::{interrupt, reading, staging, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,7 +36,7 @@ pub fn execute(args: Args) -> Result<()> {
     let (source, directory) = (args.trace.display(), args.output.display());
     let trace = Trace::open(&args.trace).map_err(anyhow::Error::msg);
     let trace = trace.with_context(|| format!("cannot import {source}"))?;
-    let progress = analyze::progress();
+    let progress = reading::progress();
     let written = staging::write_folder(&args.output, |fresh| {
         trace.write(fresh, |done, all| progress("importing processes", done, all))
     });
@@ -45,8 +44,8 @@ pub fn execute(args: Args) -> Result<()> {
         written.with_context(|| format!("cannot import {source} into {directory}"))?;
     drop(trace);
 
-    let doubts = warnings::about_totals(&analyze::open(&args.output)?);
-    analyze::print_sentences(warning_sentences(&doubts));
+    let doubts = warnings::about_totals(&reading::open(&args.output)?);
+    reading::print_sentences(warning_sentences(&doubts));
     let counted = |count, one, many| format!("{count} {}", if count == 1 { one } else { many });
     terminal::note(format_args!(
         "imported {} of {} in {}; next: purlin report {}",

@@ -2,6 +2,7 @@
 
 mod analyze;
 mod arithint;
+mod collect;
 mod config;
 mod demo;
 mod diff;
@@ -37,6 +38,7 @@ pub enum Command {
     Status(status::Args),
     Import(import::Args),
     Analyze(analyze::Args),
+    Collect(collect::Args),
     Filter(filter::Args),
     Machine(machine::Args),
     Demo(demo::Args),
@@ -59,6 +61,7 @@ impl Command {
             Self::Status(args) => status::execute(args),
             Self::Import(args) => import::execute(args),
             Self::Analyze(args) => analyze::execute(args),
+            Self::Collect(args) => collect::execute(args),
             Self::Filter(args) => filter::execute(args),
             Self::Machine(args) => machine::execute(args),
             Self::Demo(args) => demo::execute(args),

@@ -16,11 +16,11 @@ use purlin_format::options::MPIP;
 use purlin_report::Tables;
 use purlin_report::text::{Length, Style, render};
 
+use super::arithint;
 use super::page::PageArgs;
-use super::{analyze, arithint};
 use crate::failure::Failure;
 use crate::roofs::PeakArgs;
-use crate::{output, runs, terminal};
+use crate::{output, reading, runs, terminal};
 
 /// For files and pipes.
 pub const PLAIN: Style = Style { width: 100, colour: false };
@@ -116,12 +116,12 @@ fn open_whole(args: &Args) -> Result<Analysis> {
         });
     }
     let peaks = args.peaks.peaks()?;
-    analyze::open_with(&runs::named_or_newest(args.directory.clone())?, peaks)
+    reading::open_with(&runs::named_or_newest(args.directory.clone())?, peaks)
 }
 
 fn write_arithint(args: &Args) -> Result<()> {
     let analysis = open_whole(args)?;
-    analyze::print_doubts(&analysis);
+    reading::print_doubts(&analysis);
     arithint::write(&analysis, args.output.as_deref())
 }
 
@@ -141,13 +141,14 @@ fn write_svg(args: &Args) -> Result<()> {
     let Some(svg) = purlin_report::plot::svg(&Tables::of_roofline(&analysis)) else {
         bail!("the program in {directory} did no floating-point arithmetic, so there is no plot");
     };
-    analyze::print_doubts(&analysis);
-    analyze::print_missing_roofs(&analysis);
+    reading::print_doubts(&analysis);
+    reading::print_missing_roofs(&analysis);
     output::write(args.output.as_deref(), |out| Ok(out.write_all(svg.as_bytes())?))
 }
 
 fn write_text(args: &Args, length: Length) -> Result<()> {
-    let analysis = open_whole(args)?;
+    // Freeing a large run piece by piece would take a twentieth of the time.
+    let analysis = std::mem::ManuallyDrop::new(open_whole(args)?);
     let file = args.output.as_deref().filter(|path| *path != Path::new("-"));
     let text =
         text_of(&analysis, length, if file.is_some() { PLAIN } else { style_of(&io::stdout()) });
@@ -173,8 +174,8 @@ pub fn style_of(stream: &(impl IsTerminal + AsFd)) -> Style {
 
 fn write_mpip(args: &Args, form: Form) -> Result<()> {
     let directory = runs::named_or_newest(args.directory.clone())?;
-    let analysis = analyze::open(&directory)?;
-    analyze::print_doubts(&analysis);
+    let analysis = reading::open(&directory)?;
+    reading::print_doubts(&analysis);
     let asked = std::env::var_os(MPIP).map(|text| Flags::parse(text.as_bytes()));
     asked.iter().flat_map(|(_, mistakes)| mistakes).for_each(terminal::warning);
     let flags_of = |job: &Job| match (&asked, job.mpip(&analysis.run)) {

@@ -22,7 +22,7 @@ use purlin_format::read::Process;
 use purlin_format::{directory, write};
 
 use super::roofline::Counting;
-use super::{analyze, arithint, finish, report};
+use super::{arithint, collect, finish, report};
 use crate::failure::Failure;
 use crate::launch::child::{self, Child};
 use crate::launch::environment::{self, variable};
@@ -30,7 +30,7 @@ use crate::launch::executable::{self, Obstacle};
 use crate::launch::unmeasured::{self, CannotRecord, OtherRank};
 use crate::launch::{Heartbeat, command_line, filter_files};
 use crate::library::{self, Library};
-use crate::{output, roofs, runs, terminal};
+use crate::{output, reading, roofs, runs, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,6 +52,10 @@ pub struct Args {
     /// [env: PURLIN_OUTPUT]
     #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub output: Option<PathBuf>,
+    /// Record in this directory of each host's own disk, and move the data at exit
+    /// [env: PURLIN_SCRATCH]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub scratch: Option<PathBuf>,
     /// No summary, and no analysis: run `purlin analyze` before a rebuild [env: PURLIN_QUIET]
     #[arg(short, long)]
     pub quiet: bool,
@@ -144,6 +148,7 @@ impl Args {
         let text = |text: &Option<String>| text.as_ref().map(OsString::from);
         let functions = (!self.functions.is_empty()).then(|| self.functions.join(";"));
         let flags = [
+            (options::SCRATCH, self.scratch.clone().map(OsString::from)),
             (options::QUIET, switch(self.quiet)),
             (options::TRACE, switch(self.trace || self.ranks.is_some() || self.window.is_some())),
             (options::ROOFLINE, switch(self.counting.is_some())),
@@ -366,7 +371,7 @@ impl Run {
     fn conclude(&self, status: ExitStatus) {
         let is_last = |launched| arithint::is_last_rank(&self.directory, launched);
         if self.owes_arithint() && self.launched.as_ref().is_some_and(is_last) {
-            let analysis = analyze::open(&self.directory);
+            let analysis = reading::open(&self.directory);
             if let Err(error) = analysis.and_then(|run| arithint::store(&run, &self.program)) {
                 terminal::warning(format_args!("{error:#}"));
             }
@@ -378,6 +383,11 @@ impl Run {
         }
         if self.role == Role::Silent {
             return;
+        }
+        if self.role == Role::Whole
+            && let Err(error) = collect::ended_processes(&self.directory)
+        {
+            terminal::warning(format_args!("{error:#}"));
         }
         if !self.has_recorded() {
             self.explain_emptiness(status);
@@ -425,7 +435,7 @@ impl Run {
         if !status.success() {
             await_dying_ranks(&self.directory);
         }
-        let mut analysis = analyze::open(&self.directory)?;
+        let mut analysis = reading::open(&self.directory)?;
         let written = finish::write_due_files(&analysis, None);
         if !self.options.quiet {
             // Whoever interrupts a job does not want to wait.
@@ -449,7 +459,7 @@ impl Run {
 fn await_dying_ranks(directory: &Path) {
     let deadline = Instant::now() + Duration::from_secs(2);
     let is_alive = |process: &Process| process.rank.is_some() && process.ending == Ending::Running;
-    while analyze::read(directory).is_ok_and(|run| run.processes.iter().any(is_alive))
+    while reading::read(directory).is_ok_and(|run| run.processes.iter().any(is_alive))
         && Instant::now() < deadline
     {
         thread::sleep(Duration::from_millis(20));

@@ -11,8 +11,8 @@ use purlin_analysis::status::{Glance, SECOND_LOOK, Standing, Status};
 use purlin_analysis::tables::{jobs, warnings};
 use purlin_report::text::{StatusPage, warning_sentences};
 
-use super::{analyze, report};
-use crate::{output, runs};
+use super::report;
+use crate::{output, reading, runs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,14 +37,14 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<()> {
     let directory = runs::named_or_newest(args.directory)?;
-    let mut run = analyze::read(&directory)?;
+    let mut run = reading::read(&directory)?;
     let earlier = Glance::at(&run);
     if earlier.is_some() {
         drop(run);
         std::thread::sleep(SECOND_LOOK);
-        run = analyze::read(&directory)?;
+        run = reading::read(&directory)?;
     }
-    let analysis = Analysis::new(run, analyze::progress());
+    let analysis = Analysis::new(run, reading::progress());
     let of_job = |job| Status::of(&analysis, job, earlier.as_ref());
     let mut statuses = Vec::from_iter(analysis.jobs.iter().map(of_job));
     // Such as a script that has become a launcher, whose ranks have yet to start.
@@ -66,8 +66,10 @@ pub fn execute(args: Args) -> Result<()> {
         })?,
     };
     let mut doubts = warnings::about_totals(&analysis);
-    doubts.retain(|row| ["damage", "recording-stopped", "stale-binary"].contains(&&*row.kind));
-    analyze::print_sentences(warning_sentences(&doubts));
+    doubts.retain(|row| {
+        ["damage", "recording-stopped", "uncollected", "stale-binary"].contains(&&*row.kind)
+    });
+    reading::print_sentences(warning_sentences(&doubts));
 
     // The script around a job that has ended may be about to start the next.
     let is_notable = |other: &Status| {

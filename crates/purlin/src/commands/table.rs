@@ -7,9 +7,8 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{ValueEnum, ValueHint};
 use purlin_analysis::{table, tables};
 
-use super::analyze;
 use crate::roofs::PeakArgs;
-use crate::{interrupt, output, runs, terminal};
+use crate::{interrupt, output, reading, runs, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -63,14 +62,14 @@ pub fn execute(args: Args) -> Result<()> {
         output::refuse_terminal(file, "Parquet")?;
     }
     let peaks = args.peaks.peaks()?;
-    let analysis = analyze::open_with(&runs::named_or_newest(args.directory)?, peaks)?;
+    let analysis = reading::open_with(&runs::named_or_newest(args.directory)?, peaks)?;
     match listing.name {
         "warnings" => {}
-        "events" => analyze::print_doubts_about_calls(&analysis),
-        _ => analyze::print_doubts(&analysis),
+        "events" => reading::print_doubts_about_calls(&analysis),
+        _ => reading::print_doubts(&analysis),
     }
     if listing.name == "roofline" {
-        analyze::print_missing_roofs(&analysis);
+        reading::print_missing_roofs(&analysis);
     }
     let rows = (listing.build)(&analysis);
     if rows.is_empty() {
@@ -82,5 +81,5 @@ pub fn execute(args: Args) -> Result<()> {
         Format::Parquet => purlin_export::parquet::write,
     };
     let write = || output::write(file, |out| Ok(write(&*rows, out)?));
-    analyze::watch_events(&analysis, output::is_stored(file), write)
+    reading::watch_events(&analysis, output::is_stored(file), write)
 }

@@ -1,6 +1,6 @@
 //! Allocation churn: time within `malloc`, `free`, `new` and `delete`.
 
-use super::library_calls::{Spent, allocator_call};
+use super::library_calls::{Family, Spent};
 use super::subject::Subject;
 use super::{Fault, greatest};
 use crate::findings::wording::{capital, percent, place, seconds};
@@ -17,7 +17,7 @@ pub struct Churn(Spent);
 
 impl Fault for Churn {
     fn measure(subject: &Subject) -> Option<Self> {
-        let spent = Spent::of(subject, allocator_call);
+        let spent = Spent::of(subject, Family::Allocator);
         let work_s: f64 = subject.threads.iter().map(|thread| thread.work_s).sum();
         let is_seldom =
             subject.process.heap.is_some() && blocks(subject, |_| true).0 < FEWEST_BLOCKS;

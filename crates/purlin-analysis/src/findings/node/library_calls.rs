@@ -3,6 +3,8 @@
 use super::subject::{FEWEST_SAMPLES, Subject};
 use super::{greatest, shortening_s};
 use crate::samples::{Amount, Code, LineId, StackId};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 const ALLOCATING: [&str; 7] =
@@ -24,15 +26,28 @@ impl Call {
     }
 }
 
-/// Any library may supply the allocator.
-pub fn allocator_call(code: &Code, stack: StackId) -> Option<Call> {
-    outermost(code, stack, |name, _| ALLOCATING.into_iter().chain(FREEING).find(|it| *it == name))
+/// The functions that are looked for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Family {
+    Allocator,
+    SystemIo,
 }
 
-pub fn system_io_call(code: &Code, stack: StackId) -> Option<Call> {
-    outermost(code, stack, |name, is_library| {
-        READING.into_iter().chain(WRITING).find(|it| is_library && *it == name)
-    })
+/// Finds calls on stacks, once for all the ranks that share a stack.
+#[derive(Default)]
+pub struct Finder(RefCell<FxHashMap<(Family, StackId), Option<Call>>>);
+
+impl Finder {
+    pub fn find(&self, code: &Code, family: Family, stack: StackId) -> Option<Call> {
+        let known = |name: &str, is_library| match family {
+            // Any library may supply the allocator.
+            Family::Allocator => ALLOCATING.into_iter().chain(FREEING).find(|it| *it == name),
+            Family::SystemIo => {
+                READING.into_iter().chain(WRITING).find(|it| is_library && *it == name)
+            }
+        };
+        *self.0.borrow_mut().entry((family, stack)).or_insert_with(|| outermost(code, stack, known))
+    }
 }
 
 fn outermost(
@@ -68,12 +83,12 @@ pub struct Spent {
 }
 
 impl Spent {
-    pub fn of(subject: &Subject, find: fn(&Code, StackId) -> Option<Call>) -> Spent {
+    pub fn of(subject: &Subject, family: Family) -> Spent {
         let mut calls: BTreeMap<Call, Amount> = BTreeMap::new();
         let mut threads_s = vec![0.0; subject.threads.len()];
         for thread in &subject.threads {
             for sampled in thread.samples() {
-                if let Some(call) = find(subject.code(), sampled.stack) {
+                if let Some(call) = subject.library_call(family, sampled) {
                     *calls.entry(call).or_default() += sampled.amount;
                     threads_s[thread.number()] += sampled.amount.seconds();
                 }

@@ -1,7 +1,7 @@
 //! Serial phases: the main thread computes, and the rest of its OpenMP team idles.
 
 use super::Fault;
-use super::library_calls::system_io_call;
+use super::library_calls::Family;
 use super::subject::Subject;
 use super::teams::Teams;
 use crate::findings::wording::{capital, percent, place, seconds};
@@ -80,5 +80,5 @@ fn could_be_shared(subject: &Subject, sampled: &Sampled) -> bool {
     let code = subject.code();
     let mut modules = code.frames(sampled.stack).filter_map(|it| code.function(it).module.as_ref());
     !modules.any(|module| base_name(module).starts_with("ld-"))
-        && system_io_call(code, sampled.stack).is_none()
+        && subject.library_call(Family::SystemIo, sampled).is_none()
 }

@@ -1,6 +1,6 @@
 //! Small I/O: many system calls that each move a few bytes.
 
-use super::library_calls::{Call, READING, Spent, WRITING, system_io_call};
+use super::library_calls::{Call, Family, READING, Spent, WRITING};
 use super::subject::Subject;
 use super::{Fault, greatest, most};
 use crate::findings::Finding;
@@ -61,7 +61,7 @@ pub struct SmallIo {
 
 impl Fault for SmallIo {
     fn measure(subject: &Subject) -> Option<Self> {
-        let spent = Spent::of(subject, system_io_call);
+        let spent = Spent::of(subject, Family::SystemIo);
         let call = spent.costliest(|_| true);
         // Samples cannot tell a call's size, and `--io` cannot tell which stdio calls reach the kernel.
         let counted =

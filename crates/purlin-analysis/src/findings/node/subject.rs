@@ -1,5 +1,6 @@
 //! A process and its threads, with what the detectors ask of all of them.
 
+use super::library_calls::{Call, Family, Finder};
 use super::most;
 use crate::activity::{ThreadActivity, ThreadKind};
 use crate::findings::Source;
@@ -11,7 +12,9 @@ use purlin_format::live::Ending;
 use purlin_format::read::{Process, ThreadUsage};
 use purlin_format::records::{NodeId, Role};
 use purlin_format::samples::Sample;
-use std::collections::{BTreeSet, HashMap};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
 /// Fewer samples could as well lie in the next function.
 pub const FEWEST_SAMPLES: u64 = 10;
@@ -28,6 +31,7 @@ pub struct Subject<'a> {
     /// The main thread's part of the span outside MPI.
     pub outside_mpi_s: f64,
     is_alone: bool,
+    finder: Rc<Finder>,
 }
 
 pub struct Thread<'a> {
@@ -50,13 +54,19 @@ impl<'a> Subject<'a> {
         let counted = processes.filter(|threads| job.size.is_none() || threads[0].rank.is_some());
         let lasting = job.members(&analysis.run).iter().filter(|it| it.ending != Ending::Exec);
         let is_alone = lasting.count() <= 1;
-        counted.map(|threads| Self::new(analysis, threads, is_alone)).collect()
+        let finder = Rc::<Finder>::default();
+        counted.map(|threads| Self::new(analysis, threads, is_alone, finder.clone())).collect()
     }
 
-    fn new(analysis: &'a Analysis, activities: &'a [ThreadActivity], is_alone: bool) -> Self {
+    fn new(
+        analysis: &'a Analysis,
+        activities: &'a [ThreadActivity],
+        is_alone: bool,
+        finder: Rc<Finder>,
+    ) -> Self {
         let number = activities[0].process;
         let process = &analysis.run.processes[number];
-        let mut work: HashMap<_, Vec<_>> = HashMap::new();
+        let mut work: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (&place, stack) in &process.samples.stacks {
             let sampled = analysis.samples().of_event(number, &Sample { place, cpu_ns: 0 });
             let is_waiting = process.region_of(stack.node).is_some_and(|it| it.role == Role::Lock);
@@ -75,7 +85,7 @@ impl<'a> Subject<'a> {
         let span_s = activities[0].span_s;
         let mpi_s = threads.iter().find(|it| it.is_main()).map_or(0.0, |it| it.activity.mpi_s);
         let (rank, outside_mpi_s) = (rank_of(process), span_s - mpi_s);
-        Self { analysis, number, process, rank, threads, span_s, outside_mpi_s, is_alone }
+        Self { analysis, number, process, rank, threads, span_s, outside_mpi_s, is_alone, finder }
     }
 
     /// `rank 2`, `the program`, or one of several as `process 3 (solver)`.
@@ -93,6 +103,10 @@ impl<'a> Subject<'a> {
 
     pub fn code(&self) -> &'a Code {
         &self.analysis.samples().code
+    }
+
+    pub fn library_call(&self, family: Family, sampled: &Sampled) -> Option<Call> {
+        self.finder.find(self.code(), family, sampled.stack)
     }
 
     pub fn seconds(&self, ticks: u64) -> f64 {

@@ -6,10 +6,9 @@
 
 use super::history::History;
 use crate::waits::Kind;
-use crate::waits::calls::Stay;
+use crate::waits::call::{Item, Stay};
 use crate::waits::observer::Group;
 use crate::waits::spots::SpotId;
-use crate::waits::stretch::Item;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
@@ -19,6 +18,10 @@ const MOST_ROOTS: usize = 8;
 const MOST_GROUPS: usize = 4;
 /// Among many ranks, chance makes any of them a cause. Past this many sums, new ones have none.
 const MOST_SUMS: usize = 1 << 20;
+/// The entries of work that are remembered: of all threads, and the bounds for one.
+const ALL_WORK: usize = 1 << 21;
+const LEAST_WORK: usize = 256;
+const MOST_WORK: usize = 2048;
 /// A wait pays for a look at one more entry of the past with so many of its nanoseconds.
 const NANOSECONDS_PER_ENTRY: u64 = 200;
 
@@ -44,11 +47,10 @@ pub struct Root {
     pub excess: FxHashMap<Item, i64>,
 }
 
-#[derive(Default)]
 struct Past {
-    work: History<Item, 2048>,
+    work: History<Item>,
     /// By root.
-    waits: History<u32, 64>,
+    waits: History<u32>,
     /// The newest first.
     meetings: Vec<(Group, u64)>,
 }
@@ -71,7 +73,10 @@ fn signed(time: u64) -> i64 {
 
 impl Blame {
     pub fn new(threads: usize) -> Blame {
-        Blame { pasts: (0..threads).map(|_| Past::default()).collect(), ..Blame::default() }
+        let length = (ALL_WORK / threads.max(1)).next_power_of_two().clamp(LEAST_WORK, MOST_WORK);
+        let past =
+            |_| Past { work: History::new(length), waits: History::new(64), meetings: Vec::new() };
+        Blame { pasts: (0..threads).map(past).collect(), ..Blame::default() }
     }
 
     #[inline]

@@ -3,22 +3,21 @@
 use std::collections::VecDeque;
 
 /// Things that took time, each with its end and its nanoseconds, oldest first.
-pub struct History<T, const LENGTH: usize> {
+pub struct History<T> {
     entries: VecDeque<(u64, T, u64)>,
+    length: usize,
     /// The end of the last one that was dropped.
     forgotten: u64,
 }
 
-impl<T, const LENGTH: usize> Default for History<T, LENGTH> {
-    fn default() -> Self {
-        History { entries: VecDeque::new(), forgotten: 0 }
+impl<T: Copy> History<T> {
+    pub fn new(length: usize) -> Self {
+        History { entries: VecDeque::new(), length, forgotten: 0 }
     }
-}
 
-impl<T: Copy, const LENGTH: usize> History<T, LENGTH> {
     #[inline]
     pub fn push(&mut self, end: u64, what: T, time: u64) {
-        if self.entries.len() == LENGTH {
+        if self.entries.len() == self.length {
             self.forgotten = self.entries.pop_front().map_or(0, |(end, ..)| end);
         }
         self.entries.push_back((end, what, time));

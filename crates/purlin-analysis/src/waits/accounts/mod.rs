@@ -6,10 +6,9 @@ mod path;
 mod summary;
 mod totals;
 
-use super::calls::{Action, Call, Signal, Stay};
+use super::call::{Action, Call, Item, Signal, Stay};
 use super::observer::{Cause, Envelope, Group, Observer, Point};
 use super::spots::{SpotId, Spots};
-use super::stretch::Item;
 use super::{Delivery, Kind, Location, Witness};
 use blame::Blame;
 use path::{Path, Paths};
@@ -130,7 +129,7 @@ impl Observer for Accounts<'_> {
     type Mark = Mark;
 
     #[inline]
-    fn enter(&mut self, thread: usize, call: &Call) -> Mark {
+    fn enter(&mut self, thread: usize, call: &Call, before: &[(Item, u64)]) -> Mark {
         let (Stay { enter, leave, .. }, location) = (call.stay, self.locations[thread]);
         if !self.accounts[thread].has_left {
             self.accounts[thread].mark.ideal = call.since;
@@ -141,11 +140,11 @@ impl Observer for Accounts<'_> {
         }
         let is_waking = matches!(call.action, Action::Wakes(_));
         // Between two teams, a worker is idle.
-        let before = if is_waking { &[][..] } else { call.before.entries() };
+        let before = if is_waking { &[][..] } else { before };
         before.iter().for_each(|&entry| self.worked(thread, enter, entry));
         let account = &mut self.accounts[thread];
         self.paths.extend(&mut account.mark.path, thread, account.rest.take(), before);
-        account.mark.ideal = account.mark.ideal.saturating_add(call.before.busy);
+        account.mark.ideal = account.mark.ideal.saturating_add(call.busy);
         (account.resumed, account.is_waking) = (enter, is_waking);
         match call.action {
             Action::Mpi => account.uses_mpi = true,

@@ -3,7 +3,7 @@
 //! Extending or adopting a path takes constant time. Now and then the pieces that no path needs are
 //! dropped, and those between two forks are summed into one.
 
-use crate::waits::stretch::Item;
+use crate::waits::call::Item;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;

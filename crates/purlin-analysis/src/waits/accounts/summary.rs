@@ -4,10 +4,10 @@ use super::{Accounts, blame};
 use crate::Analysis;
 use crate::job::Job;
 use crate::samples::{Code, FunctionId, LineId, StackId};
+use crate::waits::call::Item;
 use crate::waits::matching::Members;
 use crate::waits::spots::SpotId;
-use crate::waits::stretch::Item;
-use crate::waits::{Excess, JobWaits, PathPart, Replay, Root, Wait};
+use crate::waits::{Excess, JobWaits, PathPart, Replay, Root, Source, Wait};
 use purlin_format::records::Paradigm;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -76,7 +76,7 @@ fn net_stacks(code: &Code, root: &blame::Root) -> Vec<(StackId, f64)> {
 }
 
 impl Accounts<'_> {
-    pub fn summary(&self, analysis: &Analysis, job: &Job, members: &Members) -> JobWaits {
+    pub fn summary(&self, analysis: &Analysis, job: &Job, members: &Members) -> JobWaits<SpotId> {
         let code = &analysis.samples().code;
         let mut on_path = vec![Vec::new(); self.locations.len()];
         let profile = self.finish.iter().flat_map(|(_, path)| path.profile());
@@ -94,7 +94,7 @@ impl Accounts<'_> {
         let waits = sums.into_iter().map(|(key, &(calls, time))| Wait {
             kind: key.kind,
             waiter: self.locations[key.waiter as usize],
-            spot: self.spots.get(key.spot).clone(),
+            spot: key.spot,
             cause: key.cause.map(|cause| self.locations[cause as usize]),
             root: key.root.map(|root| places[root as usize]),
             calls,
@@ -121,7 +121,7 @@ impl Accounts<'_> {
         is_sound.then(|| Replay { runtime_s: seconds(runtime), ideal_s: seconds(ideal) })
     }
 
-    fn roots(&self, code: &Code, on_path: &[Vec<(Item, u64)>]) -> Vec<Root> {
+    fn roots(&self, code: &Code, on_path: &[Vec<(Item, u64)>]) -> Vec<Root<SpotId>> {
         let callers = self.accounts.iter().filter(|account| account.uses_mpi).count();
         let mut teams = BTreeMap::<usize, usize>::new();
         for (location, account) in self.locations.iter().zip(&self.accounts) {
@@ -139,16 +139,15 @@ impl Accounts<'_> {
             let mean = root.among_peers / peers.max(1) as u64;
             let spots = root.excess.iter().filter(|(item, _)| item.stack.is_none());
             let spots = BTreeMap::from_iter(spots.map(|(item, time)| (item.spot, *time as f64)));
-            let spots = spots.into_iter().map(|(spot, time)| (self.spots.get(spot).clone(), time));
             Root {
                 location,
-                spot: self.spots.get(root.spot).clone(),
+                spot: root.spot,
                 is_mpi: root.is_mpi,
                 direct_s: seconds(root.direct),
                 total_s: seconds(root.total),
                 gain_s: seconds(mean.min(critical[&location.process])),
                 stacks: shares(net_stacks(code, root), root.direct),
-                spots: shares(spots.collect(), root.direct),
+                spots: shares(spots.into_iter().collect(), root.direct),
             }
         });
         roots.collect()
@@ -186,12 +185,17 @@ impl Accounts<'_> {
             let (function, file, line, source) = match name {
                 Name::Function(function) => {
                     let line = &code[(*lines.iter().max_by(|a, b| a.1.total_cmp(b.1))?.0)?];
-                    (Some(code[function].name.clone()), line.file.clone(), line.line, "samples")
+                    (
+                        Some(code[function].name.clone()),
+                        line.file.clone(),
+                        line.line,
+                        Source::Samples,
+                    )
                 }
                 Name::Spot(id) => {
                     let (spot, paradigm) = (self.spots.get(id), self.spots.traits(id).paradigm);
-                    let other = if id == SpotId::NONE { "none" } else { "region" };
-                    let source = if paradigm == Paradigm::Mpi { "mpi" } else { other };
+                    let other = if id == SpotId::NONE { Source::None } else { Source::Region };
+                    let source = if paradigm == Paradigm::Mpi { Source::Mpi } else { other };
                     (spot.name.clone(), spot.file.clone(), spot.line, source)
                 }
             };

@@ -1,7 +1,7 @@
 //! A thread's time by item, which grows twice at every call.
 
+use crate::waits::call::Item;
 use crate::waits::spots::SpotId;
-use crate::waits::stretch::Item;
 use rustc_hash::FxHashMap;
 
 /// Loops go round a few calls, whose sums are kept out of the map.

@@ -1,7 +1,7 @@
 //! Gathers the parts of each collective operation, until all have left it.
 
 use super::members::Members;
-use crate::waits::calls::Stay;
+use crate::waits::call::Stay;
 use crate::waits::observer::{Cause, Observer, Point};
 use crate::waits::{Kind, Orphan, Reason};
 use purlin_format::event::Collective;

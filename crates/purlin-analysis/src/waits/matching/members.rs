@@ -2,7 +2,7 @@
 
 use crate::Analysis;
 use crate::job::{Job, rank_of};
-use crate::waits::calls::Stay;
+use crate::waits::call::Stay;
 use crate::waits::{Orphan, Reason, Reversed, Unmatched, traced};
 use purlin_format::read::Process;
 use purlin_format::records::{CommId, GroupId};
@@ -24,6 +24,8 @@ pub struct Member {
     pub is_unfinished: bool,
     /// Its communicators' indices, and its side in each.
     comms: FxHashMap<CommId, (u32, usize)>,
+    /// The one that it used last.
+    recent_comm: Option<(CommId, (u32, usize))>,
 }
 
 /// A communicator. Only an intercommunicator has a second side.
@@ -83,7 +85,13 @@ impl<'a> Members<'a> {
     /// The index of a process's communicator, and the process's side in it.
     #[inline]
     pub fn comm(&mut self, process: usize, id: CommId) -> Option<(u32, usize)> {
-        self.list[process].comms.get(&id).copied().or_else(|| self.first_use(process, id))
+        if let Some((_, comm)) = self.list[process].recent_comm.filter(|recent| recent.0 == id) {
+            return Some(comm);
+        }
+        let known = self.list[process].comms.get(&id).copied();
+        let comm = known.or_else(|| self.first_use(process, id))?;
+        self.list[process].recent_comm = Some((id, comm));
+        Some(comm)
     }
 
     #[cold]

@@ -1,7 +1,7 @@
 //! Pairs sends with receives as both begin. Only those that await a partner are kept.
 
 use super::members::Members;
-use crate::waits::calls::Stay;
+use crate::waits::call::Stay;
 use crate::waits::observer::Point;
 use crate::waits::{Orphan, Reason};
 use rustc_hash::FxHashMap;

@@ -4,7 +4,6 @@
 //! a call is left, all that can have held it up is known. No thread ever stalls for another.
 
 mod collectives;
-mod foresight;
 mod members;
 mod messages;
 mod mpi;
@@ -12,13 +11,14 @@ mod threads;
 
 pub use members::Members;
 
-use super::calls::{Action, Calls, Stay};
+use super::call::{Action, Call, Item, Operation, Stay};
+use super::feed::{Batch, Turn};
 use super::observer::{Cause, Observer, Point};
 use super::spots::Spots;
 use super::{Kind, Location, traced};
 use crate::Analysis;
 use crate::job::Job;
-use crate::timeline::Steps;
+use crate::team::Refill;
 use mpi::{Mpi, Need};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -27,13 +27,12 @@ use threads::Threads;
 
 /// A program may probe for several messages before it receives one.
 const MOST_PROBES: usize = 4;
-/// With more threads, whole chunks of each would take much memory.
-const MOST_WIDE_READERS: usize = 32;
 /// Progress is told after this many steps.
 const PROGRESS_STEPS: usize = 1 << 16;
 
-struct Thread<'a, M> {
-    calls: Calls<'a>,
+struct Thread<M> {
+    /// The one that it entered last.
+    call: Call,
     /// Its process, counted from the job's first.
     process: usize,
     needs: Vec<Need<M>>,
@@ -45,47 +44,68 @@ struct Thread<'a, M> {
 
 struct Pass<'a, 'o, O: Observer> {
     spots: &'a Spots,
-    threads: Vec<Thread<'a, O::Mark>>,
+    threads: Vec<Thread<O::Mark>>,
     mpi: Mpi<'a, O>,
     /// By process.
     within: Vec<Threads<O>>,
     observer: &'o mut O,
 }
 
-/// Tells the observer of all calls of these threads, and gives what was left over.
+/// One process's batch, and how many of its turns, calls, entries and operations are done.
+#[derive(Default)]
+struct Queue {
+    first_thread: usize,
+    batch: Batch,
+    done: [usize; 4],
+}
+
+impl Queue {
+    /// Its entry among those that are due, unless the process's events have ended.
+    #[inline]
+    fn due(&mut self, stream: u32, refill: Refill<Batch>) -> Option<Reverse<(u64, bool, u32)>> {
+        if self.done[0] == self.batch.turns.len() {
+            self.done = [0; 4];
+            refill(stream as usize, &mut self.batch).then_some(())?;
+        }
+        let Turn { time, leaves, .. } = self.batch.turns[self.done[0]];
+        Some(Reverse((time, leaves, stream)))
+    }
+}
+
+/// Tells the observer of all calls of these threads, and gives what was left over. Their processes
+/// are the streams, in order.
 pub fn run<'a, O: Observer>(
-    analysis: &'a Analysis,
-    job: &Job,
-    spots: &'a Spots,
-    threads: Vec<(Location, Steps)>,
+    (analysis, job, spots): (&'a Analysis, &Job, &'a Spots),
+    locations: &[Location],
+    refill: Refill<Batch>,
     observer: &mut O,
     progress: impl Fn(),
 ) -> Members<'a> {
     let first = job.processes.start;
-    let members = Members::of(analysis, job, threads.iter().map(|(it, _)| it.process - first));
+    let members = Members::of(analysis, job, locations.iter().map(|it| it.process - first));
     let mut within = Vec::from_iter(job.processes.clone().map(|_| Threads::new()));
-    let is_crowded = threads.len() > MOST_WIDE_READERS;
-    let threads = threads.into_iter().enumerate().map(|(number, (location, mut steps))| {
-        if is_crowded {
-            steps.narrow();
-        }
+    let mut queues = Vec::new();
+    let threads = locations.iter().enumerate().map(|(number, location)| {
         let process = location.process - first;
         let tid = members.processes[process].threads[location.thread].record.tid;
         within[process].by_tid.insert(tid, number);
-        let mut calls = Calls::new(analysis, spots, location, steps);
-        calls.advance();
-        Thread { calls, process, needs: Vec::new(), probes: Vec::new(), open_probe: None }
+        if location.thread == 0 {
+            queues.push(Queue { first_thread: number, ..Queue::default() });
+        }
+        let (call, needs, probes) = Default::default();
+        Thread { call, process, needs, probes, open_probe: None }
     });
     let threads = Vec::from_iter(threads);
-    // At one time, entering comes before leaving.
-    let entries = threads.iter().map(|thread| thread.calls.call.stay.enter).zip(0u32..);
-    let mut due = BinaryHeap::from_iter(entries.map(|(time, it)| Reverse((time, false, it))));
-    let mut pass = Pass { spots, threads, mpi: Mpi::new(members, is_crowded), within, observer };
+    let mut pass = Pass { spots, threads, mpi: Mpi::new(members), within, observer };
+    let firsts = queues.iter_mut().zip(0..).filter_map(|(queue, stream)| queue.due(stream, refill));
+    let mut due = BinaryHeap::from_iter(firsts);
     for step in 0usize.. {
         let Some(mut next) = due.peek_mut() else { break };
-        let Reverse((_, leaves, number)) = *next;
-        match if leaves { Some(pass.leave(number as usize)) } else { pass.enter(number as usize) } {
-            Some(time) => *next = Reverse((time, !leaves, number)),
+        let Reverse((.., stream)) = *next;
+        let queue = &mut queues[stream as usize];
+        pass.take_turn(queue);
+        match queue.due(stream, refill) {
+            Some(entry) => *next = entry,
             None => _ = PeekMut::pop(next),
         }
         if step % PROGRESS_STEPS == 0 {
@@ -96,10 +116,25 @@ pub fn run<'a, O: Observer>(
 }
 
 impl<O: Observer> Pass<'_, '_, O> {
-    /// Gives the time at which the call is left, unless the thread's events end.
-    fn enter(&mut self, number: usize) -> Option<u64> {
-        let Thread { calls, process, needs, probes, open_probe } = &mut self.threads[number];
-        let (call, process) = (&calls.call, *process);
+    #[inline]
+    fn take_turn(&mut self, Queue { first_thread, batch, done }: &mut Queue) {
+        let [turns, calls, entries, operations] = *done;
+        let turn = batch.turns[turns];
+        let before = &batch.entries[entries..][..turn.entries as usize];
+        let own = &batch.operations[operations..][..turn.operations as usize];
+        let thread = *first_thread + turn.thread as usize;
+        match turn.leaves {
+            true => self.leave(thread, own),
+            false => self.enter(thread, &batch.calls[calls], before, own),
+        }
+        let calls = calls + usize::from(!turn.leaves);
+        *done = [turns + 1, calls, entries + before.len(), operations + own.len()];
+    }
+
+    fn enter(&mut self, number: usize, call: &Call, before: &[(Item, u64)], begun: &[Operation]) {
+        self.threads[number].call = *call;
+        let Thread { process, needs, probes, open_probe, .. } = &mut self.threads[number];
+        let process = *process;
         let member = &mut self.mpi.members.list[process];
         member.has_gap |= call.has_gap;
         match call.action {
@@ -112,7 +147,7 @@ impl<O: Observer> Pass<'_, '_, O> {
             }
             _ => {}
         }
-        self.mpi.prepare(process, call);
+        self.mpi.prepare(process, begun);
         if !probes.is_empty()
             && let Some(send) = self.mpi.probed()
             && let Some(index) = probes.iter().position(|probe| send.time <= probe.leave)
@@ -128,19 +163,17 @@ impl<O: Observer> Pass<'_, '_, O> {
             self.observer.leave(number, probe);
         }
 
-        let mark = self.observer.enter(number, call);
+        let mark = self.observer.enter(number, call, before);
         let at = Point { thread: number, spot: call.stay.spot, time: call.stay.enter, mark };
         self.mpi.begin(process, &at, needs, self.observer);
         self.within[process].enter(call, at);
-        (call.action != Action::End).then_some(call.stay.leave)
     }
 
-    /// Gives the time at which the next call is entered.
-    fn leave(&mut self, number: usize) -> u64 {
-        let Thread { calls, process, needs, probes, open_probe } = &mut self.threads[number];
-        let call = &calls.call;
-        if !call.events.is_empty() {
-            self.mpi.leave((*process, number), call, needs, self.observer);
+    fn leave(&mut self, number: usize, ended: &[Operation]) {
+        let Thread { call, process, needs, probes, open_probe } = &mut self.threads[number];
+        self.mpi.end(*process, ended, needs);
+        if !needs.is_empty() {
+            self.mpi.leave(number, call, needs, self.observer);
         }
         self.within[*process].leave(*process, number, call, self.observer);
         if call.blocks && self.spots.traits(call.stay.spot).is_probe {
@@ -152,7 +185,5 @@ impl<O: Observer> Pass<'_, '_, O> {
         } else {
             self.observer.leave(number, call.stay);
         }
-        calls.advance();
-        calls.call.stay.enter
     }
 }

@@ -1,13 +1,12 @@
 //! What an MPI call begins as it is entered, and what it has waited for when it is left.
 
 use super::collectives::{Collectives, Part};
-use super::foresight::{Foresight, Outcome, Ticket};
 use super::members::Members;
 use super::messages::{Channel, End, Messages, Pair, RECEIVE, SEND};
-use crate::waits::calls::{Call, Stay};
+use crate::waits::call::{Call, Operation, Stay};
 use crate::waits::observer::{Cause, Envelope, Group, Observer, Point};
 use crate::waits::{Kind, Orphan, Reason};
-use purlin_format::event::{Cancel, Collective, Complete, Event, Message, Post};
+use purlin_format::event::{Collective, Message};
 use purlin_format::records::CommId;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -31,7 +30,6 @@ enum Begun {
 
 /// A process's requests.
 struct Requests<M> {
-    foresight: Option<Foresight>,
     /// Each with the time of its start.
     open: FxHashMap<u64, (u64, Need<M>)>,
     /// Sends that will be cancelled. Until then, their channels' numbers are too high.
@@ -48,20 +46,17 @@ pub struct Mpi<'a, O: Observer> {
     begun: Vec<Begun>,
     /// Past this many operations in flight, the older half is given up.
     capacity: usize,
-    /// Whether readers should hold little.
-    is_crowded: bool,
 }
 
 impl<'a, O: Observer> Mpi<'a, O> {
-    pub fn new(members: Members<'a>, is_crowded: bool) -> Self {
+    pub fn new(members: Members<'a>) -> Self {
         let requests = members.list.iter().map(|_| {
             let (open, doomed, unseen) = Default::default();
-            Requests { foresight: None, open, doomed, unseen }
+            Requests { open, doomed, unseen }
         });
         Mpi {
             requests: requests.collect(),
             capacity: (1 << 17) + 256 * members.list.len(),
-            is_crowded,
             members,
             messages: Messages::new(),
             collectives: Collectives::new(),
@@ -69,41 +64,25 @@ impl<'a, O: Observer> Mpi<'a, O> {
         }
     }
 
-    fn foresight(&mut self, process: usize) -> &mut Foresight {
-        let foresight = &mut self.requests[process].foresight;
-        foresight
-            .get_or_insert_with(|| Foresight::of(&self.members.processes[process], self.is_crowded))
-    }
-
     /// Works out the channels and numbers of what a call begins. [`Self::begin`] follows.
-    pub fn prepare(&mut self, process: usize, call: &Call) {
-        for event in &call.events {
-            match *event {
-                Event::Send(send) => self.prepare_send(process, send.message),
-                Event::Post(post) if post.comm != CommId::NONE => self.prepare_post(process, post),
-                Event::Receive(receive) => {
-                    let mut message = receive.message;
-                    if !self.is_posted(process, message.request) {
-                        let ticket = Ticket::Receive(message.comm, receive.order);
-                        if let Outcome::Received(turn) = self.foresight(process).claim(ticket) {
-                            message.sequence = turn.sequence;
-                        }
-                        self.prepare_receive(process, message);
-                    }
+    pub fn prepare(&mut self, process: usize, operations: &[Operation]) {
+        for operation in operations {
+            match *operation {
+                Operation::Send(message) => self.prepare_send(process, message),
+                Operation::DoomedSend(message) => {
+                    let end = self.end_of(process, SEND, &message);
+                    self.requests[process]
+                        .doomed
+                        .extend(end.map(|it| (message.request, it.channel)));
                 }
-                Event::Collective(collective) => self.begun.push(Begun::Collective(collective)),
-                _ => {}
+                Operation::Receive(message) => self.prepare_receive(process, message),
+                Operation::UnseenReceive(post) => {
+                    self.requests[process].unseen.insert((post.comm, post.peer, post.tag));
+                }
+                Operation::Collective(collective) => self.begun.push(Begun::Collective(collective)),
+                Operation::Completed(_) | Operation::Cancelled(_) => {}
             }
         }
-    }
-
-    /// In an imported trace, the call that posts a receive may complete it too.
-    #[inline(always)]
-    fn is_posted(&self, process: usize, number: u64) -> bool {
-        let is_it =
-            |begun: &Begun| matches!(*begun, Begun::Message { request, .. } if request == number);
-        number != 0
-            && (self.requests[process].open.contains_key(&number) || self.begun.iter().any(is_it))
     }
 
     #[inline(always)]
@@ -125,33 +104,12 @@ impl<'a, O: Observer> Mpi<'a, O> {
 
     fn prepare_send(&mut self, process: usize, message: Message) {
         let Message { request, bytes, .. } = message;
-        let is_cancelled = request != 0 && {
-            let foresight = self.foresight(process);
-            foresight.cancels && foresight.claim(Ticket::Send(request)) == Outcome::Cancelled
-        };
         let Some(mut end) = self.end_of(process, SEND, &message) else { return };
-        let doomed = &mut self.requests[process].doomed;
-        if is_cancelled {
-            doomed.insert(request, end.channel);
-            return;
-        }
+        let doomed = &self.requests[process].doomed;
         if doomed.values().any(|channel| *channel == end.channel) {
             end.sequence = 0;
         }
         self.begun.push(Begun::Message { end: Some(end), request, bytes });
-    }
-
-    fn prepare_post(&mut self, process: usize, post: Post) {
-        let foresight = self.foresight(process);
-        let is_unseen = match foresight.claim(Ticket::Receive(post.comm, post.order)) {
-            Outcome::Received(message) => return self.prepare_receive(process, message),
-            Outcome::Completed => post.peer.is_none() || post.tag.is_none(),
-            Outcome::Open => !foresight.cancels,
-            Outcome::Cancelled | Outcome::Unknown => false,
-        };
-        if is_unseen {
-            self.requests[process].unseen.insert((post.comm, post.peer, post.tag));
-        }
     }
 
     #[inline(always)]
@@ -270,12 +228,11 @@ impl<'a, O: Observer> Mpi<'a, O> {
     /// A call has one wait: the longest of those of its operations.
     pub fn leave(
         &mut self,
-        (process, thread): (usize, usize),
+        thread: usize,
         call: &Call,
         needs: &mut Vec<Need<O::Mark>>,
         observer: &mut O,
     ) {
-        self.take_completed(process, call, needs);
         let stay = call.stay;
         let mut longest: Option<(Kind, &Point<O::Mark>)> = None;
         for (kind, point, binds) in needs.iter().filter_map(|need| self.met_by(need)) {
@@ -315,20 +272,20 @@ impl<'a, O: Observer> Mpi<'a, O> {
         }
     }
 
-    fn take_completed(&mut self, process: usize, call: &Call, needs: &mut Vec<Need<O::Mark>>) {
+    /// Adds to `needs` those of the requests that a call ends. [`Self::leave`] follows.
+    pub fn end(
+        &mut self,
+        process: usize,
+        operations: &[Operation],
+        needs: &mut Vec<Need<O::Mark>>,
+    ) {
         let requests = &mut self.requests[process];
-        for event in &call.events {
-            let request = match *event {
-                Event::Receive(receive) => receive.message.request,
-                Event::Complete(Complete { request }) => request,
-                Event::Cancel(Cancel { request }) => {
-                    requests.doomed.remove(&request);
-                    request
-                }
-                _ => continue,
-            };
-            if request != 0 {
-                needs.extend(requests.open.remove(&request).map(|(_, need)| need));
+        for operation in operations {
+            if let Operation::Cancelled(request) = operation {
+                requests.doomed.remove(request);
+            }
+            if let Operation::Completed(request) | Operation::Cancelled(request) = operation {
+                needs.extend(requests.open.remove(request).map(|(_, need)| need));
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Barriers, locks, teams and joins among the threads of one process.
 
 use crate::waits::Kind;
-use crate::waits::calls::{Action, Call, Signal, Stay};
+use crate::waits::call::{Action, Call, Signal, Stay};
 use crate::waits::observer::{Cause, Group, Observer, Point};
 use purlin_format::records::Paradigm;
 use purlin_format::threads::Barrier;

@@ -244,7 +244,7 @@ impl<'a> Writer<'a> {
     }
 
     fn begin_program(&mut self) {
-        self.now = self.process.clock.scale().nanoseconds(self.process.start());
+        self.now = self.plan.timeline.lifetime(self.number).0;
         if let Some((&name, arguments)) = self.own.command.split_first() {
             self.put(event::PROGRAM_BEGIN, |out| {
                 out.u32(name).u32(arguments.len() as u32);
@@ -260,7 +260,7 @@ impl<'a> Writer<'a> {
             // It made calls and kept none, as outside `--ranks`.
             self.switch(true);
         }
-        self.now = self.process.clock.scale().nanoseconds(self.process.end);
+        self.now = self.plan.timeline.lifetime(self.number).1;
         let (attributes, status) = match self.process.ending {
             live::Ending::Exit(status) => (&[][..], status.into()),
             live::Ending::Exec => (&[][..], UNKNOWN_STATUS),

@@ -11,8 +11,8 @@ use anyhow::{Context, Result};
 use purlin_format::directory::EXTENSION;
 use tempfile::TempDir;
 
-use super::{analyze, report, run};
-use crate::{cache, output, roofs, terminal};
+use super::{report, run};
+use crate::{cache, output, reading, roofs, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,7 +49,7 @@ fn show_roofline(programs: &Path, wanted: &Path) -> Result<()> {
         "\nTwo loops over one array, as `purlin roofline` counts them: `rescale` streams through it,\n\
          and `iterate` computes in registers.",
     )?;
-    let mut analysis = analyze::open(&counted::measure(programs, wanted)?)?;
+    let mut analysis = reading::open(&counted::measure(programs, wanted)?)?;
     roofs::measure_if_missing(&mut analysis);
     roofs::store_copy(&analysis)?;
     report::write_summary(&analysis)
@@ -93,5 +93,5 @@ fn heading(text: &str) -> Result<()> {
 }
 
 fn show(directory: &Path) -> Result<()> {
-    report::write_summary(&analyze::open(directory)?)
+    report::write_summary(&reading::open(directory)?)
 }

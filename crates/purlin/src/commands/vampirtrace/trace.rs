@@ -16,9 +16,8 @@ use purlin_format::read::{Process, Run};
 use purlin_format::system::Task;
 
 use super::files::{prefix_of, with_ending};
-use crate::commands::analyze;
 use crate::staging::{self, Archive};
-use crate::{library, output, terminal};
+use crate::{library, output, reading, terminal};
 
 /// Snapshots that `otfaux` added to an earlier trace go with it.
 const ARCHIVE: Archive = Archive { has_part: otf::has_part, ..staging::OTF };
@@ -61,7 +60,7 @@ pub fn write(
     let fill = |fresh: &Path| otf::write_as(analysis, selection, fresh, &name);
     let written = set_other_trace_aside(folder, &name).and_then(|()| {
         ARCHIVE.write(folder, &name, |fresh| {
-            analyze::watch_events(analysis, style.progress, || fill(fresh))
+            reading::watch_events(analysis, style.progress, || fill(fresh))
         })
     });
     written.with_context(|| format!("cannot write {}", anchor.display()))?;
@@ -145,7 +144,7 @@ pub fn follow(directory: &Path, live_file: &Path) -> Result<()> {
         }
         run = Run::open(directory)?;
     }
-    let analysis = analyze::open(directory)?;
+    let analysis = reading::open(directory)?;
     let program = &analysis.run.processes[find(&analysis.run)?];
     if written() == first {
         write(&analysis, program, prefix_of(program), UNASKED)?;

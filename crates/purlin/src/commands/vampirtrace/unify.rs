@@ -15,9 +15,8 @@ use purlin_format::read::{Process, Run};
 
 use super::files::{self, PRINTED_REGIONS, prefix_of, program_of, with_ending};
 use super::{misuse, print, print_version, trace};
-use crate::commands::analyze;
 use crate::launch::environment::variable;
-use crate::{interrupt, output, runs, terminal};
+use crate::{interrupt, output, reading, runs, terminal};
 
 const HELP: &str = "\
 Usage: vtunify [OPTIONS] PREFIX
@@ -88,7 +87,7 @@ fn without_ending(word: &OsStr) -> PathBuf {
 fn unify(named: &Path, args: &Args) -> Result<()> {
     let is_run = Run::is_at(named);
     let directory = if is_run { named.into() } else { find_run(named)? };
-    let analysis = analyze::open(&directory)?;
+    let analysis = reading::open(&directory)?;
     let programs = analysis.jobs.iter().filter_map(|job| Some((job, program_of(&analysis, job)?)));
     // Of jobs with one prefix, the last would have replaced the others' files.
     let mut programs = Vec::from_iter(programs.rev());
@@ -101,7 +100,7 @@ fn unify(named: &Path, args: &Args) -> Result<()> {
     if !is_run || args.output.is_some() {
         programs.truncate(1);
     }
-    analyze::print_doubts_about_calls(&analysis);
+    reading::print_doubts_about_calls(&analysis);
     programs.into_iter().rev().try_for_each(|(job, program)| {
         // The run may have been moved since.
         let beside = directory.with_file_name(prefix_of(program).file_name().unwrap_or_default());

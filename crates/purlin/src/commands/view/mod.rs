@@ -10,10 +10,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::ValueHint;
 
-use super::analyze;
 use super::page::{PageArgs, Prepared};
 use crate::roofs::PeakArgs;
-use crate::{output, runs, terminal};
+use crate::{output, reading, runs, terminal};
 use access::Token;
 use answers::Site;
 
@@ -47,7 +46,7 @@ pub fn execute(args: Args) -> Result<()> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, wanted))
         .with_context(|| format!("cannot listen on port {wanted}"))?;
     let Prepared { page, index } =
-        args.page.prepare(&analyze::open_with(&directory, peaks)?, true)?;
+        args.page.prepare(&reading::open_with(&directory, peaks)?, true)?;
     let mut document = Vec::new();
     page.write(index.as_ref(), &mut document)?;
     drop(page);

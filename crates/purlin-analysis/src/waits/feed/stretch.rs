@@ -1,22 +1,6 @@
 //! What a thread did between two calls that involve others.
 
-use super::spots::SpotId;
-use crate::samples::StackId;
-
-/// Something that takes time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Item {
-    /// The innermost region or call.
-    pub spot: SpotId,
-    /// With a stack, the time is the CPU time of samples: a part of the spot's time without one.
-    pub stack: Option<StackId>,
-}
-
-impl From<SpotId> for Item {
-    fn from(spot: SpotId) -> Item {
-        Item { spot, stack: None }
-    }
-}
+use crate::waits::call::Item;
 
 /// Nanoseconds by item. An item may be listed several times, but the list stays short.
 #[derive(Default)]
@@ -24,8 +8,6 @@ pub struct Stretch {
     entries: Vec<(Item, u64)>,
     /// The length after the last merge.
     merged: usize,
-    /// The time outside MPI.
-    pub busy: u64,
 }
 
 impl Stretch {
@@ -67,6 +49,6 @@ impl Stretch {
 
     pub fn clear(&mut self) {
         self.entries.clear();
-        (self.merged, self.busy) = (0, 0);
+        self.merged = 0;
     }
 }

@@ -1,73 +1,24 @@
 //! A thread's events as the calls in which it meets others, each read whole.
 
-use super::spots::{SpotId, Spots};
-use super::stretch::{Item, Stretch};
-use super::{Location, traced};
+use super::stretch::Stretch;
 use crate::Analysis;
 use crate::samples::Activity;
 use crate::timeline::{Ending, Span, Step, Steps};
+use crate::waits::call::{Action, Call, Item, Signal, Stay};
+use crate::waits::spots::{SpotId, Spots};
+use crate::waits::traced;
 use purlin_format::event::Event;
 use purlin_format::records::{NodeId, Paradigm, Role};
-use purlin_format::threads::{Acquire, Barrier};
+use purlin_format::threads::Barrier;
 use rustc_hash::FxHashMap;
-
-/// Something that lets another thread of the process go on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Signal {
-    Team(u64),
-    Created(u64),
-    Ended(u64),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Action {
-    /// See [`Call::events`]. A probe has none.
-    Mpi,
-    /// MPI has started.
-    Started,
-    /// `MPI_Finalize` is called.
-    Finishing,
-    Barrier(Barrier),
-    Acquire(Acquire),
-    Release(u64),
-    Gives(Signal),
-    /// The thread had nothing to do before the signal.
-    Wakes(Signal),
-    /// It waits for a thread's end.
-    Joins(Signal),
-    Withdraws(Signal),
-    /// Its events end.
-    #[default]
-    End,
-}
-
-/// A time in one spot, in nanoseconds since the run's start.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Stay {
-    pub spot: SpotId,
-    pub enter: u64,
-    pub leave: u64,
-}
-
-#[derive(Default)]
-pub struct Call {
-    pub action: Action,
-    pub stay: Stay,
-    /// Whether time in it can be waiting: it blocks, and the trace has both its ends.
-    pub blocks: bool,
-    /// What an MPI call sends, posts, receives and completes.
-    pub events: Vec<Event>,
-    /// When the previous call ended, or the events began.
-    pub since: u64,
-    /// What the thread did since.
-    pub before: Stretch,
-    /// Whether any of the thread's events are missing up to here.
-    pub has_gap: bool,
-}
 
 pub struct Calls<'a> {
     /// The call that was read last.
     pub call: Call,
+    /// What it sends, posts, receives and completes.
+    pub events: Vec<Event>,
+    /// What the thread did since the call before.
+    pub before: Stretch,
     analysis: &'a Analysis,
     spots: &'a Spots,
     process: usize,
@@ -83,21 +34,28 @@ pub struct Calls<'a> {
     end: Option<u64>,
 }
 
-pub fn is_mpi(event: &Event) -> bool {
+fn is_mpi(event: &Event) -> bool {
     use Event::*;
     matches!(event, Send(_) | Post(_) | Receive(_) | Collective(_) | Complete(_) | Cancel(_))
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(analysis: &'a Analysis, spots: &'a Spots, of: Location, steps: Steps) -> Self {
-        let process = &analysis.run.processes[of.process];
-        let end = (of.thread == 0 && traced::is_unbroken(process))
-            .then(|| process.clock.scale().nanoseconds(process.end));
+    pub fn new(
+        analysis: &'a Analysis,
+        spots: &'a Spots,
+        (number, thread): (usize, usize),
+        steps: Steps,
+    ) -> Self {
+        let process = &analysis.run.processes[number];
+        let end = (thread == 0 && traced::is_unbroken(process))
+            .then(|| analysis.clocks().scale(&analysis.run, number).nanoseconds(process.end));
         Calls {
             call: Call::default(),
+            events: Vec::new(),
+            before: Stretch::default(),
             analysis,
             spots,
-            process: of.process,
+            process: number,
             steps,
             sites: FxHashMap::default(),
             open: Vec::new(),
@@ -110,9 +68,9 @@ impl<'a> Calls<'a> {
 
     /// Reads the next call. The last is [`Action::End`].
     pub fn advance(&mut self) {
-        self.call.before.clear();
-        self.call.events.clear();
-        self.call.since = self.call.stay.leave;
+        self.before.clear();
+        self.events.clear();
+        (self.call.since, self.call.busy) = (self.call.stay.leave, 0);
         loop {
             let Some((time, step)) = self.steps.next() else {
                 let is_known = !self.is_in_gap && self.steps.lost_chunks() == 0;
@@ -132,7 +90,7 @@ impl<'a> Calls<'a> {
                 break;
             }
         }
-        self.call.before.close();
+        self.before.close();
         self.call.has_gap |= self.steps.lost_chunks() > 0;
     }
 
@@ -144,8 +102,8 @@ impl<'a> Calls<'a> {
     #[inline(always)]
     fn pass(&mut self, time: u64) {
         let passed = time.saturating_sub(self.mark.replace(time).unwrap_or(time));
-        self.call.before.add(self.innermost().into(), passed);
-        self.call.before.busy += passed;
+        self.before.add(self.innermost().into(), passed);
+        self.call.busy += passed;
     }
 
     fn moment(&mut self, time: u64, action: Action) -> bool {
@@ -198,12 +156,12 @@ impl<'a> Calls<'a> {
     fn read_through(&mut self) -> Option<(u64, Ending)> {
         let mut depth = 0usize;
         loop {
-            self.steps.take_matched(&mut self.call.events);
+            self.steps.take_matched(&mut self.events);
             match self.steps.next()? {
                 (time, Step::Leave(_, ending)) if depth == 0 => return Some((time, ending)),
                 (_, Step::Leave(..)) => depth -= 1,
                 (_, Step::Enter(_)) => depth += 1,
-                (_, Step::Event(event)) if is_mpi(&event) => self.call.events.push(event),
+                (_, Step::Event(event)) if is_mpi(&event) => self.events.push(event),
                 (_, Step::Event(Event::Gap(_) | Event::Rewind(_))) => {
                     (self.call.has_gap, self.is_in_gap) = (true, true)
                 }
@@ -223,13 +181,13 @@ impl<'a> Calls<'a> {
         let action = match traits.role {
             Role::Startup if has_returned => Action::Started,
             Role::Shutdown => Action::Finishing,
-            _ if traits.is_probe || !self.call.events.is_empty() => Action::Mpi,
+            _ if traits.is_probe || !self.events.is_empty() => Action::Mpi,
             // How much of a call that never returned was waiting is not known.
             _ if ending == Ending::Unfinished && self.steps.lost_chunks() == 0 => {
                 return self.since_mark(spot, span.start, Action::End);
             }
             _ => {
-                self.call.before.add(spot.into(), leave - span.start);
+                self.before.add(spot.into(), leave - span.start);
                 self.mark = Some(leave);
                 return false;
             }
@@ -246,7 +204,7 @@ impl<'a> Calls<'a> {
             Event::Sample(sample) => {
                 let sampled = self.analysis.samples().of_event(self.process, &sample);
                 if let Some(sampled) = sampled.filter(|it| it.activity == Activity::Compute) {
-                    self.call.before.add(Item { spot, stack: Some(sampled.stack) }, sample.cpu_ns);
+                    self.before.add(Item { spot, stack: Some(sampled.stack) }, sample.cpu_ns);
                 }
                 return false;
             }
@@ -281,7 +239,7 @@ impl<'a> Calls<'a> {
             Event::ThreadEnd(_) => Action::Gives(Signal::Ended(self.handle)),
             // Its call's record is lost, but its partner still needs it.
             event if is_mpi(&event) => {
-                self.call.events.push(event);
+                self.events.push(event);
                 Action::Mpi
             }
             _ => return false,
