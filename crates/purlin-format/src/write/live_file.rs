@@ -20,6 +20,9 @@ use rustix::io::{Errno, Result, retry_on_intr};
 use rustix::mm::{Advice, MapFlags, MsyncFlags, ProtFlags};
 use xxhash_rust::xxh3::xxh3_64;
 
+/// How file systems refuse a shared mapping. [`LiveFile::create_in_scratch`] gets around that.
+pub const UNMAPPABLE: [Errno; 4] = [Errno::NODEV, Errno::INVAL, Errno::NOSYS, Errno::OPNOTSUPP];
+
 /// Segments are multiples of this, which every page size divides.
 const GRANULE: usize = if cfg!(target_arch = "x86_64") { 16 << 10 } else { 64 << 10 };
 const PAGE: usize = if cfg!(target_arch = "x86_64") { 4 << 10 } else { GRANULE };
@@ -121,8 +124,12 @@ impl LiveFile {
 
     pub(super) fn create_at(mut path: Vec<u8>, image: &Image) -> Result<Self> {
         let file = system::open(&path, OFlags::RDWR | OFlags::CREATE | OFlags::EXCL)?;
-        // An empty file takes no room, and tells readers that a process is missing.
-        let first = map(&file, 0, GRANULE).inspect_err(|_| _ = rustix::fs::ftruncate(&file, 0))?;
+        let first =
+            map(&file, 0, GRANULE).inspect_err(|error| match UNMAPPABLE.contains(error) {
+                true => _ = rustix::fs::unlink(&path[..]),
+                // An empty file takes no room, and tells readers that a process is missing.
+                false => _ = rustix::fs::ftruncate(&file, 0),
+            })?;
         // SAFETY: the segment is mapped for good, aligned, and longer than the header, whose
         // words are never handed out in another form.
         let words =

@@ -16,7 +16,7 @@ pub use calls::CallWords;
 pub use cell::{Cell, Extremes, TotalsCells, Words};
 pub use ending::{is_running, note_ending, note_ending_of_unnamed, note_last_seen, recorded_pids};
 pub use events::{EventBuffer, EventFile};
-pub use live_file::{Header, LiveFile};
+pub use live_file::{Header, LiveFile, UNMAPPABLE};
 pub use past::{PastEvents, PastFiles, PastImage};
 pub use scratch::{collect, is_in_scratch};
 pub use thread::{ThreadState, Waiting};

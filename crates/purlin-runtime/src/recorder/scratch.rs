@@ -9,11 +9,8 @@ use alloc::string::String;
 use core::sync::atomic::Ordering::Relaxed;
 use purlin_format::options::Options;
 use purlin_format::records::Image;
-use purlin_format::write::{self, EventFile, LiveFile};
+use purlin_format::write::{self, EventFile, LiveFile, UNMAPPABLE};
 use purlin_format::{Errno, system};
-
-/// How file systems refuse a shared mapping.
-const UNMAPPABLE: [Errno; 4] = [Errno::NODEV, Errno::INVAL, Errno::NOSYS, Errno::OPNOTSUPP];
 
 /// A new image's files.
 pub struct Files {
