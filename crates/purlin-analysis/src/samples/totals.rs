@@ -86,7 +86,7 @@ impl Code {
 
         // Each line's own time and its time in callees; each function's time and its last stack.
         let mut lines = FxHashMap::<LineId, [Amount; 2]>::default();
-        let mut inclusive = FxHashMap::<FunctionId, (Amount, Option<StackId>)>::new();
+        let mut inclusive = FxHashMap::<FunctionId, (Amount, Option<StackId>)>::default();
         for (stack, amount) in merged {
             for (depth, line) in self.frames(stack).enumerate() {
                 let (sum, last) = inclusive.entry(self[line].function).or_default();

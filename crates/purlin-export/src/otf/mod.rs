@@ -17,7 +17,7 @@ use purlin_analysis::{Analysis, text};
 use purlin_format::annotations::MarkerKind;
 use purlin_format::event::Event;
 use purlin_format::read::try_spread;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 

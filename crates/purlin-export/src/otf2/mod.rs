@@ -140,7 +140,7 @@ fn write_events(shared: &Shared, parts: &Path) -> io::Result<BTreeMap<u64, Writt
         threads.resize_with(threads.len().max(1), || None);
         threads.into_iter().enumerate().map(move |thread| (process, thread))
     });
-    let written = try_spread(threads, |(process, (thread, steps))| {
+    let written: io::Result<_> = try_spread(threads, |(process, (thread, steps))| {
         let location = location_of(process, thread);
         let file = ChunkFile::create(&parts.join(format!("{location}.evt")), EVENT_CHUNK)?;
         Ok((location, Writer::new(shared, process, thread, file).write(steps)?))
