@@ -32,6 +32,7 @@ mod machine;
 mod mpip;
 mod recorder;
 mod regions;
+mod released;
 mod sampled_counters;
 mod sampling;
 mod status;

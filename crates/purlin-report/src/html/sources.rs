@@ -26,6 +26,9 @@ pub struct Sources {
     wanted: Vec<(Arc<str>, u32)>,
 }
 
+/// A row's file and line.
+type Place<'a> = (&'a Option<Arc<str>>, Option<u32>);
+
 struct File {
     lines: Vec<String>,
     is_newer: bool,
@@ -34,7 +37,7 @@ struct File {
 
 impl Sources {
     /// Asks for the lines of a table's first rows.
-    pub fn want_first<R>(&mut self, rows: &[R], place: fn(&R) -> (&Option<Arc<str>>, Option<u32>)) {
+    pub fn want_first<R>(&mut self, rows: &[R], place: fn(&R) -> Place<'_>) {
         let places = rows.iter().take(MOST_ROWS).map(place);
         self.wanted.extend(places.filter_map(|(file, line)| file.clone().zip(line)));
     }
