@@ -190,7 +190,10 @@ fn scan(window: &mut Window) -> (Vec<Located>, u64) {
                 changing,
             })
         });
-        offset += 8 * record.as_ref().map_or(1, |record| record.framing.words() as u64);
+        offset = match &record {
+            Some(record) => offset + 8 * record.framing.words() as u64,
+            None => window.past_hole(offset + 8),
+        };
         if let Some(record) = record {
             expected = u64::from(seal as u32) + 1;
             records.push(record);

@@ -143,7 +143,7 @@ fn sealed_chunks(file: &mut Window, mut add: impl FnMut(Chunk)) {
                 add(Chunk { header, kept: header.end.offset, source: Source::Sealed(start) });
                 offset = start + u64::from(header.end.offset);
             }
-            None => offset += 1,
+            None => offset = file.past_hole(offset + 1),
         }
     }
 }

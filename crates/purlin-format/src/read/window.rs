@@ -1,5 +1,7 @@
 //! Reading a file in pieces, so that memory does not follow its size.
 
+use rustix::fs::{SeekFrom, seek};
+use rustix::io::Errno;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
@@ -33,6 +35,19 @@ impl Window {
     pub(super) fn refresh(&mut self) {
         self.bytes.clear();
         self.length = self.file.metadata().map_or(self.length, |metadata| metadata.len());
+    }
+
+    /// Where a search for anything but zeros goes on from `offset`. Now and then it asks for the
+    /// end of a hole, so that a file that only claims to be huge takes no time.
+    pub(super) fn past_hole(&self, offset: u64) -> u64 {
+        if !offset.is_multiple_of(1 << 20) {
+            return offset;
+        }
+        match seek(&self.file, SeekFrom::Data(offset)) {
+            Ok(data) => data.max(offset),
+            Err(Errno::NXIO) => self.length.max(offset),
+            Err(_) => offset,
+        }
     }
 
     /// Exactly `count` bytes at `offset`, or `None` if the file ends or fails before.

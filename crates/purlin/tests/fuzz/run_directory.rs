@@ -156,3 +156,16 @@ fn giant_sizes_get_a_quick_answer() {
         }
     }
 }
+
+#[test]
+fn files_that_claim_a_terabyte_are_not_read_through() {
+    let scratch = Scratch::new();
+    record(&scratch, "run --trace", false, &[]);
+    let read = || scratch.table("original", "traces");
+    let before = read().sum("events");
+    for entry in scratch.join("original/processes").read_dir().unwrap() {
+        let file = fs::File::options().write(true).open(entry.unwrap().path()).unwrap();
+        file.set_len(1 << 40).unwrap();
+    }
+    assert_eq!(read().sum("events"), before);
+}
