@@ -83,6 +83,15 @@ fn from_reserve(size: usize) -> *mut u8 {
     }
 }
 
+/// Whether the kernel would give so many more addresses.
+pub fn has_room(bytes: usize) -> bool {
+    // SAFETY: the kernel picks an address that is not in use, and only that is unmapped.
+    unsafe {
+        rustix::mm::mmap_anonymous(null_mut(), bytes, ProtFlags::empty(), MapFlags::PRIVATE)
+            .is_ok_and(|address| rustix::mm::munmap(address, bytes).is_ok())
+    }
+}
+
 /// Sets memory aside, so that work can be wound up when the program has taken all the rest.
 /// A forked child has its parent's.
 pub fn keep_reserve(bytes: usize) {

@@ -32,6 +32,9 @@ const MAX_READING_GAP: u64 = 60_000_000_000;
 /// From this age on, in nanoseconds, each reading that is kept also has the process looked at.
 const FIRST_LOOK_AROUND: u64 = 200_000_000;
 
+/// The bytes of addresses that it takes to start recording, with some to spare.
+const LEAST_ROOM: usize = 8 << 20;
+
 /// `None` inside: this process tried to start recording, and could not.
 static PROCESS: Once<Option<Process>> = Once::new();
 static STARTING: Lock<()> = Lock::new(());
@@ -131,6 +134,10 @@ impl Process {
         // A set-user-id program must not write where its caller's environment says.
         // SAFETY: it has no preconditions.
         if unsafe { libc::getauxval(libc::AT_SECURE) } != 0 {
+            return None;
+        }
+        if parent.is_none() && !allocator::has_room(LEAST_ROOM) {
+            say("too little memory is left under `ulimit -v`. The program runs unmeasured");
             return None;
         }
         let (options, complaints) = match parent {

@@ -102,6 +102,11 @@ impl Held {
 
     /// Lets a stop signal act on this process, and returns once it is continued.
     pub fn stop_by(&self, signal: c_int) {
+        // With SIGTSTP unblocked, one that came right after the SIGCONT would stop us alone.
+        // The terminal sends the other two to the whole group.
+        if signal == libc::SIGTSTP {
+            return raise(libc::SIGSTOP);
+        }
         raise(signal);
         SignalSet::of([signal]).change_mask(libc::SIG_UNBLOCK).change_mask(libc::SIG_SETMASK);
     }

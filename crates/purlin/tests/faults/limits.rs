@@ -66,6 +66,16 @@ fn addresses_may_be_few() {
 }
 
 #[test]
+fn addresses_may_hardly_suffice_for_the_program() {
+    let scratch = Scratch::new();
+    let preload = format!("LD_PRELOAD={}", scratch.runtime_library().display());
+    for kib in (6000..=16_000).step_by(1000) {
+        let job = scratch.job(under(&format!("-v {kib}"))).args(["env", &preload, "echo", "ran"]);
+        assert_eq!(job.succeed().stdout, "ran\n");
+    }
+}
+
+#[test]
 fn addresses_may_run_out() {
     check_half_way("-v 1000000", "no-addresses");
 }
