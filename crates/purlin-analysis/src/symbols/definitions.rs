@@ -1,10 +1,10 @@
 //! The names and source positions of regions that are known by an address, kept in the run
 //! directory.
 
-use super::cache::{Store, key};
 use super::declarations::declarations;
 use super::loops::sources_of;
 use super::module::{files_of, line_loader};
+use super::store::{Store, key};
 use super::{ModuleId, Trouble, dwarf};
 use crate::text;
 use purlin_format::demangle::{demangle, demangle_fortran, without_clone_suffix};

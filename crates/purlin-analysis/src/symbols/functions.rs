@@ -1,9 +1,9 @@
 //! The function that holds each of a module's addresses, kept in the run directory.
 
-use super::cache::{Store, key};
 use super::elf::{Elf, Symbol};
 use super::extents::{Extents, Stretch};
 use super::module::{files_of, line_loader};
+use super::store::{Store, key};
 use super::{ModuleId, Trouble, dwarf};
 use crate::text;
 use purlin_format::demangle::demangle;

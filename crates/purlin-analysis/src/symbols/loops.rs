@@ -1,7 +1,7 @@
 //! What only a module's file can tell about its loops, kept in the run directory.
 
-use super::cache::{Store, key};
 use super::module::{files_of, line_loader};
+use super::store::{Store, key};
 use super::{IndirectJump, ModuleId, dwarf, jump_tables};
 use addr2line::Loader;
 use addr2line::gimli::ReaderOffset;

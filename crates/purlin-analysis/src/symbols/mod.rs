@@ -15,9 +15,9 @@ mod jump_tables;
 mod loops;
 mod module;
 mod sampled;
+mod store;
 
 pub use self::cache::Cache;
-pub(crate) use self::cache::replace_file;
 pub use self::definitions::{Definition, DefinitionCache};
 pub(crate) use self::functions::STUBS;
 pub use self::functions::{Function, FunctionCache};
@@ -25,6 +25,7 @@ pub use self::jump_tables::IndirectJump;
 pub use self::loops::{LoopCache, LoopSource};
 pub use self::module::{ModuleId, Resolved, Trouble, locate, resolve};
 pub use self::sampled::SampleCache;
+pub(crate) use self::store::replace_file;
 
 use serde::{Deserialize, Serialize};
 

@@ -1,10 +1,10 @@
 //! The frames at the addresses of CPU samples, kept in the run directory.
 
-use super::cache::{Store, key};
 use super::elf::{Elf, Symbol};
 use super::extents::{Extents, Stretch};
 use super::functions::STUBS;
 use super::module::{files_of, line_loader};
+use super::store::{Store, key};
 use super::{Frame, ModuleId, Trouble, dwarf};
 use crate::{Progress, events, text};
 use purlin_format::demangle::{demangle, without_clone_suffix};
