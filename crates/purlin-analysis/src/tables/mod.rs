@@ -108,7 +108,7 @@ pub const ALL: &[Listing] = listings! {
         "events are kept only by `purlin run --trace`, and only of recorded calls";
     "work", work, "thread and function", NO_WORK;
     "loops", loops, "thread and loop", "loops are found only by `purlin roofline`";
-    "roofline", roofline, "program, thread or function", NO_WORK;
+    "roofline", roofline, "program, thread, function, loop or region", NO_WORK;
     "roofs", roofs, "roof and number of threads",
         "a run of `purlin roofline` has them after `purlin machine` on its CPU model";
     "warnings", warnings, "reason to doubt the data", "there is no reason to doubt the data";
