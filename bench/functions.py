@@ -16,7 +16,7 @@ CALLS = 3_000_000
 
 
 def purlin(bench: Bench, glob: str, *options: str) -> Tool:
-    return Tool(outside=[str(bench.binary), "run", "-q", "-o", "run", "--functions", glob, *options, "--"])
+    return bench.purlin("--functions", glob, *options, fills=[])
 
 
 def calls(bench: Bench, turns: int) -> Iterator[Figure]:

@@ -4,7 +4,6 @@
 Exits 1 if a target is missed. docs/performance.md describes the method.
 """
 
-import dataclasses
 import sys
 from typing import Iterator, Sequence
 
@@ -19,7 +18,7 @@ NOISE = 1.10
 
 
 def purlin(bench: Bench) -> Tool:
-    return dataclasses.replace(bench.purlin("--heap"), fills=["heap"])
+    return bench.purlin("--heap", fills=["heap"])
 
 
 def pair_ns(bench: Bench, turns: int, tools: Sequence[Tool], workload: str, threads: int, pairs: int) -> list[float]:

@@ -71,8 +71,8 @@ class Bench:
         """Where the latest job ran."""
         return self.scratch / "job"
 
-    def purlin(self, *options: str) -> Tool:
-        return Tool(outside=[str(self.binary), "run", "-q", "-o", "run", *options, "--"], fills=["mpi-sites"])
+    def purlin(self, *options: str, fills: Sequence[str] = ("mpi-sites",)) -> Tool:
+        return Tool(outside=[str(self.binary), "run", "-q", "-o", "run", *options, "--"], fills=fills)
 
     def roofline(self, *also_fills: str, cache_sim: str = "off") -> Tool:
         command = [str(self.binary), "roofline", "-q", "-o", "run", "--cache-sim", cache_sim, "--"]

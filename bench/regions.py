@@ -18,7 +18,7 @@ NOISE = 1.05
 
 
 def purlin(bench: Bench, *options: str) -> Tool:
-    return Tool(outside=[str(bench.binary), "run", "-q", "-o", "run", *options, "--"])
+    return bench.purlin(*options, fills=[])
 
 
 def floor(bench: Bench, name: str, *flags: str) -> Tool:

@@ -5,7 +5,6 @@ Exits 1 if a target is missed. docs/performance.md describes the method.
 """
 
 import sys
-from dataclasses import replace
 from typing import Iterator
 
 sys.dont_write_bytecode = True
@@ -17,7 +16,7 @@ def added(bench: Bench, turns: int, what: str, workload: str, rounds: int, limit
     """The time of one round beside that alone. `limit` is the most that may be added."""
     program = [bench.compile("threads.c", "-fopenmp", with_mpi=False), workload, str(rounds)]
     # A free OpenMP lock leaves no region.
-    purlin = replace(bench.purlin(), fills=["processes" if workload == "omp-lock" else "regions"])
+    purlin = bench.purlin(fills=["processes" if workload == "omp-lock" else "regions"])
     outcomes = in_turn(turns, [NATIVE, purlin], lambda tool: bench.run_without_mpi(tool, 2, program))
     scale = {"ns": 1, "µs": 1000}[unit]
     native, ours = (min(outcome.result for outcome in each) / scale for each in outcomes)

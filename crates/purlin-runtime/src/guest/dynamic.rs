@@ -14,20 +14,20 @@ use core::sync::atomic::Ordering::Relaxed;
 use purlin_format::live::words_of;
 
 const DT_NEEDED: u64 = 1;
-const DT_PLTRELSZ: u64 = 2;
+pub(super) const DT_PLTRELSZ: u64 = 2;
 const DT_HASH: u64 = 4;
-const DT_STRTAB: u64 = 5;
-const DT_SYMTAB: u64 = 6;
-const DT_RELA: u64 = 7;
-const DT_RELASZ: u64 = 8;
+pub(super) const DT_STRTAB: u64 = 5;
+pub(super) const DT_SYMTAB: u64 = 6;
+pub(super) const DT_RELA: u64 = 7;
+pub(super) const DT_RELASZ: u64 = 8;
 const DT_SONAME: u64 = 14;
-const DT_JMPREL: u64 = 23;
+pub(super) const DT_JMPREL: u64 = 23;
 const DT_GNU_HASH: u64 = 0x6fff_fef5;
-const DT_VERSYM: u64 = 0x6fff_fff0;
-const DT_RELACOUNT: u64 = 0x6fff_fff9;
+pub(super) const DT_VERSYM: u64 = 0x6fff_fff0;
+pub(super) const DT_RELACOUNT: u64 = 0x6fff_fff9;
 const STT_FUNC: u64 = 2;
 /// The size of a relocation, and of a symbol.
-const ENTRY: usize = 24;
+pub(super) const ENTRY: usize = 24;
 
 /// How many objects were loaded with the program.
 static FIRST_OBJECTS: AtomicUsize = AtomicUsize::new(0);
@@ -58,12 +58,12 @@ impl<'a> Dynamic<'a> {
         entries.filter_map(move |[key, value]| (key == tag).then_some(value as usize))
     }
 
-    fn value(&self, tag: u64) -> Option<usize> {
+    pub(super) fn value(&self, tag: u64) -> Option<usize> {
         self.values(tag).next()
     }
 
     /// The loader has added the bias unless the segment is read-only.
-    fn table(&self, tag: u64) -> Option<&'a [u8]> {
+    pub(super) fn table(&self, tag: u64) -> Option<&'a [u8]> {
         let (object, address) = (self.object, self.value(tag)?);
         object
             .memory_from(address)

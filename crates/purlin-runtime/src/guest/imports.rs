@@ -1,23 +1,17 @@
 //! The symbols that a loaded object takes from others.
 
+use super::dynamic::{
+    DT_JMPREL, DT_PLTRELSZ, DT_RELA, DT_RELACOUNT, DT_RELASZ, DT_STRTAB, DT_SYMTAB, DT_VERSYM,
+    Dynamic, ENTRY,
+};
 use super::loader::Object;
 use crate::arch::PAGE;
 use core::ffi::CStr;
 use purlin_format::live::words_of;
 use rustix::mm::{MprotectFlags, mprotect};
 
-const DT_PLTRELSZ: u64 = 2;
-const DT_STRTAB: u64 = 5;
-const DT_SYMTAB: u64 = 6;
-const DT_RELA: u64 = 7;
-const DT_RELASZ: u64 = 8;
-const DT_JMPREL: u64 = 23;
-const DT_VERSYM: u64 = 0x6fff_fff0;
-const DT_RELACOUNT: u64 = 0x6fff_fff9;
 const DT_VERNEED: u64 = 0x6fff_fffe;
 const STB_WEAK: u8 = 2;
-/// The size of a relocation, and of a symbol.
-const ENTRY: usize = 24;
 
 /// A reference to a symbol that the object does not define.
 pub struct Import<'a> {
@@ -75,17 +69,9 @@ impl<'a> Import<'a> {
 impl Object<'_> {
     /// One for each relocation, so a symbol may come more than once.
     pub fn imports(&self) -> impl Iterator<Item = Import<'_>> {
-        let dynamic = self.segments(libc::PT_DYNAMIC).next();
-        let dynamic = dynamic.and_then(|range| self.memory_from(range.start)?.get(..range.len()));
-        let value = |tag| {
-            let mut entries = dynamic?.chunks(16).filter_map(words_of);
-            entries.find_map(|[key, value]| (key == tag).then_some(value as usize))
-        };
-        // The loader has added the bias to some, unless the segment is read-only.
-        let table = |tag| {
-            let at = |bias| self.memory_from(value(tag)?.wrapping_add(bias));
-            at(0).or_else(|| at(self.bias)).unwrap_or_default()
-        };
+        let dynamic = Dynamic::of(self);
+        let value = |tag| dynamic.as_ref()?.value(tag);
+        let table = |tag| dynamic.as_ref().and_then(|it| it.table(tag)).unwrap_or_default();
         let relocations = |start, size| {
             table(start).get(..value(size).unwrap_or(0)).unwrap_or_default().chunks(ENTRY)
         };

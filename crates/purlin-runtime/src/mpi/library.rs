@@ -50,7 +50,8 @@ impl Query {
     }
 }
 
-fn out<T: ?Sized>(place: &mut T) -> usize {
+/// The argument through which MPI writes to `place`.
+pub(super) fn out<T: ?Sized>(place: &mut T) -> usize {
     (&raw mut *place).expose_provenance()
 }
 

@@ -2,7 +2,7 @@
 //! recording has failed must still answer the others.
 
 use super::abi::Handle;
-use super::library::Library;
+use super::library::{Library, out};
 use crate::guest::KeepErrno;
 use crate::guest::loader::{Scope, definition};
 use core::ffi::CStr;
@@ -26,10 +26,6 @@ unsafe fn call(address: usize, arguments: &[usize]) -> Option<()> {
         core::mem::transmute::<usize, Function>(address)(a(0), a(1), a(2), a(3), a(4), a(5), a(6))
     };
     (code == 0).then_some(())
-}
-
-fn out<T>(place: &mut T) -> usize {
-    (&raw mut *place).expose_provenance()
 }
 
 /// An MPI library between `MPI_Init` and `MPI_Finalize`.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use purlin_analysis::text::printable;
+use purlin_analysis::units::counted;
 use purlin_roofs::{DEFAULT_DURATION, Machine, Roof};
 
 use crate::{machine, output};
@@ -44,7 +45,7 @@ pub fn execute(args: Args) -> Result<()> {
         writeln!(out, "\nSaved in {}", printable(&file.to_string_lossy()))?;
         let teams = measured.merged.conditions.iter();
         let kept = teams.filter(|team| !measured.fresh.conditions.contains(team));
-        let kept: Vec<_> = kept.map(|team| threads(team.threads)).collect();
+        let kept: Vec<_> = kept.map(|team| counted(team.threads as u64, "thread")).collect();
         if !kept.is_empty() {
             let kept = kept.join(", ");
             writeln!(out, "It keeps the roofs of an earlier, wider or quieter run for {kept}.")?;
@@ -79,8 +80,4 @@ fn print_table(out: &mut dyn Write, machine: &Machine) -> io::Result<()> {
         writeln!(out)?;
     }
     Ok(())
-}
-
-fn threads(count: usize) -> String {
-    format!("{count} thread{}", if count == 1 { "" } else { "s" })
 }
