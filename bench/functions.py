@@ -53,7 +53,8 @@ def loops(bench: Bench, turns: int) -> Iterator[Figure]:
 
         return [min(outcome.result for outcome in each) for each in in_turn(turns, tools, run)]
 
-    muting, timing = (purlin(bench, "nest", "--loops", "--trace", *more) for more in ([], ["--no-throttle"]))
+    muting = purlin(bench, "nest", "--loops", "--trace")
+    timing = purlin(bench, "nest", "--loops", "--trace", "--no-throttle")
     native, traced, muted = per_entry(CALLS, 4, [NATIVE, timing, muting])
     for kind, ours in (("traced", traced), ("muted", muted)):
         yield Figure(f"added per {kind} entry of a loop", ours - native, "ns", "native", native, ours / native, None)
