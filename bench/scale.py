@@ -61,7 +61,7 @@ def limited(bench: Bench, what: str, *arguments: str | Path) -> Iterator[Figure]
 
 
 def tenfold(bench: Bench, effort: Effort, what: str, large: Path, small: Path) -> Figure:
-    ours, tenth = fastest(effort.turns, *([bench.binary, "report", each] for each in (large, small)))
+    ours, tenth = fastest(effort.turns, [bench.binary, "report", large], [bench.binary, "report", small])
     return compare(what, ours, "s", "a tenth", tenth, TENFOLD)
 
 

@@ -4,13 +4,18 @@ use super::{LEADER, Link, Team, encode, receive};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::VecDeque;
+use std::sync::mpsc;
+use std::{mem, thread};
 
 /// The most batches in one message, so that the first is not held up for long.
 const MOST_BATCHES: usize = 64;
 
+/// The batches by which a thread may be ahead.
+const AHEAD: usize = 32;
+
 /// A stream that is read in batches.
 pub trait Feed {
-    type Batch: Default + Serialize + DeserializeOwned;
+    type Batch: Default + Send + Serialize + DeserializeOwned;
 
     /// Replaces the contents with the next ones, and says whether there were any.
     fn fill(&mut self, batch: &mut Self::Batch) -> bool;
@@ -20,18 +25,22 @@ pub trait Feed {
 pub type Refill<'a, Batch> = &'a mut dyn FnMut(usize, &mut Batch) -> bool;
 
 impl Team<'_> {
+    /// How many members decode streams.
+    pub(crate) fn suppliers(self) -> usize {
+        self.0.map_or(1, |link| link.size() - 1)
+    }
+
     /// Opens `count` streams, and gives the leader what `consume` makes of them.
     pub(crate) fn supply<F: Feed, R>(
         self,
         count: usize,
-        open: impl Fn(usize) -> F,
+        open: impl Fn(usize) -> F + Sync,
         consume: impl FnOnce(Refill<F::Batch>) -> R,
     ) -> Option<R> {
         let Some(link) = self.0 else {
-            let mut feeds = Vec::from_iter((0..count).map(open));
-            return Some(consume(&mut |stream, batch| feeds[stream].fill(batch)));
+            return Some(supply_alone(count, open, consume));
         };
-        let suppliers = link.size() - 1;
+        let suppliers = self.suppliers();
         if !self.is_leader() {
             let own = (link.member() - 1..count).step_by(suppliers);
             serve(link, Vec::from_iter(own.map(open)));
@@ -46,6 +55,32 @@ impl Team<'_> {
         all.into_iter().for_each(Supplier::dismiss);
         Some(outcome)
     }
+}
+
+/// A single stream is decoded by a thread of its own, if there is a core for that.
+fn supply_alone<F: Feed, R>(
+    count: usize,
+    open: impl Fn(usize) -> F + Sync,
+    consume: impl FnOnce(Refill<F::Batch>) -> R,
+) -> R {
+    thread::scope(|scope| {
+        let ((give, full), (give_back, used)) = (mpsc::sync_channel(AHEAD), mpsc::channel());
+        let open = &open;
+        let decode = move || {
+            let (mut feed, mut batch) = (open(0), F::Batch::default());
+            while feed.fill(&mut batch) && give.send(batch).is_ok() {
+                batch = used.try_recv().unwrap_or_default();
+            }
+        };
+        let has_core = thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
+        if count == 1 && has_core && thread::Builder::new().spawn_scoped(scope, decode).is_ok() {
+            return consume(&mut |_, batch| {
+                full.recv().map(|next| _ = give_back.send(mem::replace(batch, next))).is_ok()
+            });
+        }
+        let mut feeds = Vec::from_iter((0..count).map(open));
+        consume(&mut |stream, batch| feeds[stream].fill(batch))
+    })
 }
 
 /// Answers each list of streams with their next batches, until a list is empty.

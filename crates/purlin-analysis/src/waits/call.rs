@@ -2,7 +2,8 @@
 
 use super::spots::SpotId;
 use crate::samples::StackId;
-use purlin_format::event::{Collective, Message, Post};
+use purlin_format::event::{Message, Post};
+use purlin_format::records::Role;
 use purlin_format::threads::{Acquire, Barrier};
 use serde::{Deserialize, Serialize};
 
@@ -73,6 +74,20 @@ pub struct Call {
     pub has_gap: bool,
 }
 
+/// A process's part in a collective operation, mostly as its event has it.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Share {
+    pub comm: u32,
+    pub sequence: u64,
+    pub repetition: u64,
+    pub root: Option<u32>,
+    pub request: u64,
+    #[serde(with = "as_recorded")]
+    pub role: Role,
+    /// Whether it cannot end before all have arrived.
+    pub is_barrier: bool,
+}
+
 /// What an MPI call begins, with all that only later events tell; or what it ends.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Operation {
@@ -83,7 +98,7 @@ pub enum Operation {
     Receive(#[serde(with = "as_recorded")] Message),
     /// One that may take a message without being counted.
     UnseenReceive(#[serde(with = "as_recorded")] Post),
-    Collective(#[serde(with = "as_recorded")] Collective),
+    Collective(Share),
     Completed(u64),
     Cancelled(u64),
 }

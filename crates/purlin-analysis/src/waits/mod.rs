@@ -24,7 +24,7 @@ use crate::team::Team;
 use crate::timeline::Timeline;
 use crate::{Analysis, Reading};
 use accounts::Accounts;
-use feed::ProcessFeed;
+use feed::{Merge, Merged, ProcessFeed, Sources};
 use spots::{SpotId, Spots};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -71,9 +71,10 @@ pub(crate) fn find(
         return Vec::new();
     }
     // Names come first, as finding them tells of its own progress.
-    analysis.samples();
+    let samples = analysis.samples();
     let (spots, reading) = (Spots::of(analysis), Arc::default());
     let timeline = Timeline::of(analysis).counted_in(&reading);
+    let sources = Sources { timeline, sites: &analysis.sites, samples, spots: &spots };
     let has_events = team.read_each(analysis, "finding events", |_, it| traced::has_events(it));
     let has_events = team.share(has_events);
     let chunks = Reading::chunks_of(&analysis.run) as usize;
@@ -83,14 +84,23 @@ pub(crate) fn find(
         let locations =
             Vec::from_iter(traced.iter().flat_map(|&number| threads_of(analysis, number)));
         locations.first()?;
-        let open = |stream: usize| {
-            ProcessFeed::new((analysis, &spots, timeline), traced[stream], locations.len())
+        let (all, groups) = (locations.len(), team.suppliers());
+        let firsts = (0..).zip(&locations).filter(|(_, location)| location.thread == 0);
+        let open = |group| {
+            let own = firsts.clone().skip(group).step_by(groups);
+            Merged::new(
+                own.map(|(first, it)| ProcessFeed::new(sources, it.process, first, all)).collect(),
+            )
         };
-        team.supply(traced.len(), open, |refill| {
+        team.supply(groups, open, |refill| {
             let witness = witness.as_mut().map(|it| &mut **it as &mut dyn Witness);
             let mut accounts = Accounts::new(&spots, locations.clone(), witness);
-            let members =
-                matching::run((analysis, job, &spots), &locations, refill, &mut accounts, progress);
+            let mut merge = Merge::new(groups, refill);
+            let fill = |batch: &mut _| {
+                progress();
+                merge.fill(batch, refill)
+            };
+            let members = matching::run((analysis, job, &spots), &locations, fill, &mut accounts);
             accounts.end_testimony();
             accounts.summary(analysis, job, &members)
         })

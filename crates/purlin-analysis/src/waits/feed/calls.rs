@@ -1,11 +1,11 @@
 //! A thread's events as the calls in which it meets others, each read whole.
 
+use super::Sources;
 use super::stretch::Stretch;
-use crate::Analysis;
 use crate::samples::Activity;
 use crate::timeline::{Ending, Span, Step, Steps};
 use crate::waits::call::{Action, Call, Item, Signal, Stay};
-use crate::waits::spots::{SpotId, Spots};
+use crate::waits::spots::SpotId;
 use crate::waits::traced;
 use purlin_format::event::Event;
 use purlin_format::records::{NodeId, Paradigm, Role};
@@ -19,8 +19,7 @@ pub struct Calls<'a> {
     pub events: Vec<Event>,
     /// What the thread did since the call before.
     pub before: Stretch,
-    analysis: &'a Analysis,
-    spots: &'a Spots,
+    sources: Sources<'a>,
     process: usize,
     steps: Steps,
     sites: FxHashMap<NodeId, SpotId>,
@@ -40,21 +39,14 @@ fn is_mpi(event: &Event) -> bool {
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(
-        analysis: &'a Analysis,
-        spots: &'a Spots,
-        (number, thread): (usize, usize),
-        steps: Steps,
-    ) -> Self {
-        let process = &analysis.run.processes[number];
-        let end = (thread == 0 && traced::is_unbroken(process))
-            .then(|| analysis.clocks().scale(&analysis.run, number).nanoseconds(process.end));
+    pub fn new(sources: Sources<'a>, (number, thread): (usize, usize), steps: Steps) -> Self {
+        let is_unbroken = traced::is_unbroken(&sources.timeline.run.processes[number]);
+        let end = (thread == 0 && is_unbroken).then(|| sources.timeline.lifetime(number).1);
         Calls {
             call: Call::default(),
             events: Vec::new(),
             before: Stretch::default(),
-            analysis,
-            spots,
+            sources,
             process: number,
             steps,
             sites: FxHashMap::default(),
@@ -121,7 +113,7 @@ impl<'a> Calls<'a> {
     #[inline]
     fn enter(&mut self, time: u64, span: Span) -> bool {
         let spot = SpotId::of_region(span.region);
-        let paradigm = self.spots.traits(spot).paradigm;
+        let paradigm = self.sources.spots.traits(spot).paradigm;
         // The runtime's own locks are a part of the wait.
         if paradigm == Paradigm::Pthread && matches!(self.open.last(), Some((_, Some(_)))) {
             self.read_through();
@@ -172,10 +164,10 @@ impl<'a> Calls<'a> {
 
     fn mpi_call(&mut self, span: Span, region: SpotId) -> bool {
         let spot = *self.sites.entry(span.node).or_insert_with(|| {
-            let site = self.analysis.sites.of(self.process, span.node);
-            site.map_or(region, |site| self.spots.of_site(site.number))
+            let site = self.sources.sites.of(self.process, span.node);
+            site.map_or(region, |site| self.sources.spots.of_site(site.number))
         });
-        let traits = self.spots.traits(spot);
+        let traits = self.sources.spots.traits(spot);
         let (leave, ending) = self.read_through().unwrap_or((span.start, Ending::Unfinished));
         let has_returned = ending == Ending::Returned;
         let action = match traits.role {
@@ -199,10 +191,10 @@ impl<'a> Calls<'a> {
 
     fn event(&mut self, time: u64, event: Event) -> bool {
         let spot = self.innermost();
-        let role = self.spots.traits(spot).role;
+        let role = self.sources.spots.traits(spot).role;
         let action = match event {
             Event::Sample(sample) => {
-                let sampled = self.analysis.samples().of_event(self.process, &sample);
+                let sampled = self.sources.samples.of_event(self.process, &sample);
                 if let Some(sampled) = sampled.filter(|it| it.activity == Activity::Compute) {
                     self.before.add(Item { spot, stack: Some(sampled.stack) }, sample.cpu_ns);
                 }

@@ -5,18 +5,22 @@
 
 mod calls;
 mod foresight;
+mod merge;
 mod stretch;
 
-use super::call::{Action, Call, Item, Operation};
+pub use merge::{Merge, Merged};
+
+use super::call::{Action, Call, Item, Operation, Share};
 use super::spots::Spots;
-use crate::Analysis;
+use crate::mpi::Sites;
+use crate::samples::Samples;
 use crate::team::Feed;
 use crate::timeline::Timeline;
 use calls::Calls;
 use foresight::{Foresight, Outcome, Ticket};
-use purlin_format::event::{Event, Message, Post, Receive};
+use purlin_format::event::{Collective, Event, Message, Post, Receive};
 use purlin_format::read::Process;
-use purlin_format::records::CommId;
+use purlin_format::records::{CommId, Role};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
@@ -32,7 +36,7 @@ const TURNS: usize = 96;
 pub struct Turn {
     pub time: u64,
     pub leaves: bool,
-    /// Its number in the process.
+    /// Its number in the job.
     pub thread: u32,
     /// How many of the batch's next entries and operations are this turn's.
     pub entries: u32,
@@ -49,7 +53,44 @@ pub struct Batch {
     pub operations: Vec<Operation>,
 }
 
+/// A turn, the call that it enters, what came before that, and the operations that it begins or ends.
+pub type Parts<'a> = (Turn, Option<&'a Call>, &'a [(Item, u64)], &'a [Operation]);
+
+impl Batch {
+    fn clear(&mut self) {
+        self.turns.clear();
+        self.calls.clear();
+        self.entries.clear();
+        self.operations.clear();
+    }
+
+    /// The next turn after so many turns, calls, entries and operations, which it counts on.
+    #[inline(always)]
+    pub fn take(&self, done: &mut [usize; 4]) -> Parts<'_> {
+        let [turns, calls, entries, operations] = *done;
+        let turn = self.turns[turns];
+        let call = (!turn.leaves).then(|| &self.calls[calls]);
+        let before = &self.entries[entries..][..turn.entries as usize];
+        let own = &self.operations[operations..][..turn.operations as usize];
+        let calls = calls + usize::from(!turn.leaves);
+        *done = [turns + 1, calls, entries + before.len(), operations + own.len()];
+        (turn, call, before, own)
+    }
+}
+
+/// What a feed reads, in any thread.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    pub timeline: Timeline<'a>,
+    pub sites: &'a Sites,
+    pub samples: &'a Samples,
+    pub spots: &'a Spots,
+}
+
 pub struct ProcessFeed<'a> {
+    first_thread: u32,
+    /// The length of its next batch.
+    turns: usize,
     threads: Vec<Calls<'a>>,
     due: BinaryHeap<Reverse<(u64, bool, u32)>>,
     requests: Requests<'a>,
@@ -64,40 +105,36 @@ struct Requests<'a> {
 }
 
 impl<'a> ProcessFeed<'a> {
-    /// `all_threads` counts those of the job.
-    pub fn new(
-        (analysis, spots, timeline): (&'a Analysis, &'a Spots, Timeline<'a>),
-        number: usize,
-        all_threads: usize,
-    ) -> Self {
+    /// `first_thread` is the number that its first has among `all_threads` of the job.
+    pub fn new(sources: Sources<'a>, number: usize, first_thread: u32, all_threads: usize) -> Self {
         let is_crowded = all_threads > MOST_WIDE_READERS;
-        let threads =
-            timeline.threads(number).into_iter().enumerate().map(|(thread, mut steps)| {
-                if is_crowded {
-                    steps.narrow();
-                }
-                let mut calls = Calls::new(analysis, spots, (number, thread), steps);
-                calls.advance();
-                calls
-            });
-        let threads = Vec::from_iter(threads);
+        let threads = sources.timeline.threads(number).into_iter().enumerate();
+        let threads = Vec::from_iter(threads.map(|(thread, mut steps)| {
+            if is_crowded {
+                steps.narrow();
+            }
+            let mut calls = Calls::new(sources, (number, thread), steps);
+            calls.advance();
+            calls
+        }));
         let entries =
             threads.iter().zip(0..).map(|(it, number)| (it.call.stay.enter, false, number));
-        let (process, posted) = (&analysis.run.processes[number], FxHashSet::default());
+        let (process, posted) = (&sources.timeline.run.processes[number], FxHashSet::default());
         let requests = Requests { process, is_crowded, foresight: None, posted };
-        ProcessFeed { due: entries.map(Reverse).collect(), threads, requests }
+        // Else ranks that go in step would all be read at once, while the matching stands idle.
+        let turns = TURNS - number % TURNS;
+        ProcessFeed { turns, due: entries.map(Reverse).collect(), threads, first_thread, requests }
     }
 }
 
 impl Feed for ProcessFeed<'_> {
     type Batch = Batch;
 
-    fn fill(&mut self, Batch { turns, calls, entries, operations }: &mut Batch) -> bool {
-        turns.clear();
-        calls.clear();
-        entries.clear();
-        operations.clear();
-        while turns.len() < TURNS
+    fn fill(&mut self, batch: &mut Batch) -> bool {
+        batch.clear();
+        let Batch { turns, calls, entries, operations } = batch;
+        let length = std::mem::replace(&mut self.turns, TURNS);
+        while turns.len() < length
             && let Some(mut next) = self.due.peek_mut()
         {
             let Reverse((time, leaves, thread)) = *next;
@@ -118,7 +155,13 @@ impl Feed for ProcessFeed<'_> {
             }
             let [entries, operations] = [entries.len() - before[0], operations.len() - before[1]];
             let (entries, operations) = (entries as u32, operations as u32);
-            turns.push(Turn { time, leaves, thread, entries, operations });
+            turns.push(Turn {
+                time,
+                leaves,
+                thread: self.first_thread + thread,
+                entries,
+                operations,
+            });
         }
         !turns.is_empty()
     }
@@ -144,9 +187,19 @@ impl Requests<'_> {
                 }
                 operations.push(Operation::Receive(message));
             }
-            Event::Collective(collective) => operations.push(Operation::Collective(collective)),
+            Event::Collective(collective) => operations.push(self.collective(collective)),
             _ => {}
         }
+    }
+
+    fn collective(&self, event: Collective) -> Operation {
+        let region = self.process.regions.get(&event.operation);
+        let role = region.map_or(Role::Other, |region| region.role);
+        let is_reduction = || region.is_some_and(|region| *region.name == *b"MPI_Allreduce");
+        let is_barrier = role == Role::Barrier || event.sent > 0 && is_reduction();
+        let Collective { comm, sequence, repetition, root, request, .. } = event;
+        let comm = comm.0;
+        Operation::Collective(Share { comm, sequence, repetition, root, request, role, is_barrier })
     }
 
     fn send(&mut self, message: Message) -> Operation {

@@ -1,11 +1,10 @@
 //! Gathers the parts of each collective operation, until all have left it.
 
 use super::members::Members;
-use crate::waits::call::Stay;
+use crate::waits::call::{Share, Stay};
 use crate::waits::observer::{Cause, Observer, Point};
 use crate::waits::{Kind, Orphan, Reason};
-use purlin_format::event::Collective;
-use purlin_format::records::Role;
+use purlin_format::records::{CommId, Role};
 use rustc_hash::FxHashMap;
 
 /// Communicator, sequence and repetition.
@@ -85,15 +84,15 @@ impl<O: Observer> Collectives<O> {
     pub fn arrive(
         &mut self,
         process: usize,
-        event: &Collective,
+        event: &Share,
         at: &Point<O::Mark>,
         members: &mut Members,
         observer: &mut O,
     ) -> Option<Part> {
-        let region = members.processes[process].regions.get(&event.operation);
-        let role = region.map_or(Role::Other, |region| region.role);
+        let role = event.role;
         let is_strict = (Role::Barrier..=Role::AllToAll).contains(&role);
-        let Some((comm, side)) = members.comm(process, event.comm).filter(|_| event.sequence > 0)
+        let Some((comm, side)) =
+            members.comm(process, CommId(event.comm)).filter(|_| event.sequence > 0)
         else {
             if is_strict {
                 members.add_orphan(process, Orphan::Collective, Reason::Gap);
@@ -107,13 +106,12 @@ impl<O: Observer> Collectives<O> {
             Role::AllToOne => is_root.then_some(Kind::EarlyReduce),
             _ => Some(Kind::Collective),
         };
-        let is_reduction = || region.is_some_and(|region| *region.name == *b"MPI_Allreduce");
         let part = Part {
             key: (comm, event.sequence, event.repetition),
             awaits: if sizes[1] > 0 { 1 - side } else { 0 },
             kind,
             is_strict,
-            is_barrier: role == Role::Barrier || event.sent > 0 && is_reduction(),
+            is_barrier: event.is_barrier,
         };
 
         let operation = self.operations.entry(part.key).or_insert_with(|| Operation {

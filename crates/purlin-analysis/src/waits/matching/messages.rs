@@ -15,6 +15,7 @@ pub const RECEIVE: usize = 1;
 const ORPHANS: [Orphan; 2] = [Orphan::Send, Orphan::Receive];
 /// Up to so many channels are kept while they are empty, as the next message is likely to come.
 const KEPT_CHANNELS: usize = 1 << 10;
+const KEPT_FOR_A_PROCESS: usize = 8;
 
 /// Messages that MPI keeps in order.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -50,6 +51,7 @@ pub struct Messages<M> {
     channels: FxHashMap<Channel, [Queue<M>; 2]>,
     spare: Vec<[Queue<M>; 2]>,
     pub count: usize,
+    kept: usize,
 }
 
 /// Where the partner of this sequence number is, or else how many come before it.
@@ -78,8 +80,16 @@ impl Channel {
 }
 
 impl<M: Clone> Messages<M> {
-    pub fn new() -> Self {
-        Messages { channels: FxHashMap::default(), spare: Vec::new(), count: 0 }
+    pub fn new(processes: usize) -> Self {
+        let kept = KEPT_CHANNELS + KEPT_FOR_A_PROCESS * processes;
+        Messages { channels: FxHashMap::default(), spare: Vec::new(), count: 0, kept }
+    }
+
+    /// See [`crate::waits::observer::Observer::warm`].
+    #[inline]
+    pub fn warm(&self, channel: &Channel) -> u64 {
+        let fronts = self.channels.get(channel).into_iter().flatten().filter_map(VecDeque::front);
+        fronts.map(|(_, pair)| pair.points.iter().filter_map(OnceCell::get).count() as u64).sum()
     }
 
     /// The send that this receive will get, if it has begun.
@@ -93,7 +103,7 @@ impl<M: Clone> Messages<M> {
     pub fn add(&mut self, end: End, at: &Point<M>, members: &mut Members) -> Option<Rc<Pair<M>>> {
         let End { channel, side, sequence } = end;
         let is_whole = channel.is_whole(members);
-        let is_crowded = self.channels.len() > KEPT_CHANNELS;
+        let is_crowded = self.channels.len() > self.kept;
         let mut entry = match self.channels.entry(channel) {
             Entry::Occupied(entry) => entry,
             Entry::Vacant(entry) => entry.insert_entry(self.spare.pop().unwrap_or_default()),

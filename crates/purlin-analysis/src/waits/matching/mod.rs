@@ -12,23 +12,20 @@ mod threads;
 pub use members::Members;
 
 use super::call::{Action, Call, Item, Operation, Stay};
-use super::feed::{Batch, Turn};
+use super::feed::{Batch, Parts};
 use super::observer::{Cause, Observer, Point};
 use super::spots::Spots;
 use super::{Kind, Location, traced};
 use crate::Analysis;
 use crate::job::Job;
-use crate::team::Refill;
 use mpi::{Mpi, Need};
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
 use threads::Threads;
 
 /// A program may probe for several messages before it receives one.
 const MOST_PROBES: usize = 4;
-/// Progress is told after this many steps.
-const PROGRESS_STEPS: usize = 1 << 16;
+/// With more threads, so many turns' data are fetched ahead at a time.
+const MOST_CACHED_THREADS: usize = 256;
+const WARM_TURNS: usize = 64;
 
 struct Thread<M> {
     /// The one that it entered last.
@@ -51,84 +48,59 @@ struct Pass<'a, 'o, O: Observer> {
     observer: &'o mut O,
 }
 
-/// One process's batch, and how many of its turns, calls, entries and operations are done.
-#[derive(Default)]
-struct Queue {
-    first_thread: usize,
-    batch: Batch,
-    done: [usize; 4],
-}
-
-impl Queue {
-    /// Its entry among those that are due, unless the process's events have ended.
-    #[inline]
-    fn due(&mut self, stream: u32, refill: Refill<Batch>) -> Option<Reverse<(u64, bool, u32)>> {
-        if self.done[0] == self.batch.turns.len() {
-            self.done = [0; 4];
-            refill(stream as usize, &mut self.batch).then_some(())?;
-        }
-        let Turn { time, leaves, .. } = self.batch.turns[self.done[0]];
-        Some(Reverse((time, leaves, stream)))
-    }
-}
-
-/// Tells the observer of all calls of these threads, and gives what was left over. Their processes
-/// are the streams, in order.
+/// Tells the observer of all calls of these threads, and gives what was left over. `fill` is as
+/// [`crate::team::Feed::fill`].
 pub fn run<'a, O: Observer>(
     (analysis, job, spots): (&'a Analysis, &Job, &'a Spots),
     locations: &[Location],
-    refill: Refill<Batch>,
+    mut fill: impl FnMut(&mut Batch) -> bool,
     observer: &mut O,
-    progress: impl Fn(),
 ) -> Members<'a> {
     let first = job.processes.start;
     let members = Members::of(analysis, job, locations.iter().map(|it| it.process - first));
     let mut within = Vec::from_iter(job.processes.clone().map(|_| Threads::new()));
-    let mut queues = Vec::new();
     let threads = locations.iter().enumerate().map(|(number, location)| {
         let process = location.process - first;
         let tid = members.processes[process].threads[location.thread].record.tid;
         within[process].by_tid.insert(tid, number);
-        if location.thread == 0 {
-            queues.push(Queue { first_thread: number, ..Queue::default() });
-        }
         let (call, needs, probes) = Default::default();
         Thread { call, process, needs, probes, open_probe: None }
     });
     let threads = Vec::from_iter(threads);
     let mut pass = Pass { spots, threads, mpi: Mpi::new(members), within, observer };
-    let firsts = queues.iter_mut().zip(0..).filter_map(|(queue, stream)| queue.due(stream, refill));
-    let mut due = BinaryHeap::from_iter(firsts);
-    for step in 0usize.. {
-        let Some(mut next) = due.peek_mut() else { break };
-        let Reverse((.., stream)) = *next;
-        let queue = &mut queues[stream as usize];
-        pass.take_turn(queue);
-        match queue.due(stream, refill) {
-            Some(entry) => *next = entry,
-            None => _ = PeekMut::pop(next),
-        }
-        if step % PROGRESS_STEPS == 0 {
-            progress();
+    let mut batch = Batch::default();
+    while fill(&mut batch) {
+        let mut done = [0; 4];
+        for turns in batch.turns.chunks(WARM_TURNS) {
+            if locations.len() > MOST_CACHED_THREADS {
+                pass.warm(&batch, done, turns.len());
+            }
+            turns.iter().for_each(|_| pass.take_turn(batch.take(&mut done)));
         }
     }
     pass.mpi.finish()
 }
 
 impl<O: Observer> Pass<'_, '_, O> {
+    /// See [`Observer::warm`].
+    #[inline(never)]
+    fn warm(&self, batch: &Batch, mut done: [usize; 4], turns: usize) {
+        let warm = |_| {
+            let (turn, _, before, operations) = batch.take(&mut done);
+            let thread = &self.threads[turn.thread as usize];
+            let own = thread.call.stay.enter ^ (thread.needs.len() + thread.probes.len()) as u64;
+            own ^ self.observer.warm(turn.thread as usize, before)
+                ^ self.mpi.warm(thread.process, operations)
+        };
+        std::hint::black_box((0..turns).map(warm).fold(0, |a, b| a ^ b));
+    }
+
     #[inline]
-    fn take_turn(&mut self, Queue { first_thread, batch, done }: &mut Queue) {
-        let [turns, calls, entries, operations] = *done;
-        let turn = batch.turns[turns];
-        let before = &batch.entries[entries..][..turn.entries as usize];
-        let own = &batch.operations[operations..][..turn.operations as usize];
-        let thread = *first_thread + turn.thread as usize;
-        match turn.leaves {
-            true => self.leave(thread, own),
-            false => self.enter(thread, &batch.calls[calls], before, own),
+    fn take_turn(&mut self, (turn, call, before, operations): Parts) {
+        match call {
+            Some(call) => self.enter(turn.thread as usize, call, before, operations),
+            None => self.leave(turn.thread as usize, operations),
         }
-        let calls = calls + usize::from(!turn.leaves);
-        *done = [turns + 1, calls, entries + before.len(), operations + own.len()];
     }
 
     fn enter(&mut self, number: usize, call: &Call, before: &[(Item, u64)], begun: &[Operation]) {

@@ -3,10 +3,10 @@
 use super::collectives::{Collectives, Part};
 use super::members::Members;
 use super::messages::{Channel, End, Messages, Pair, RECEIVE, SEND};
-use crate::waits::call::{Call, Operation, Stay};
+use crate::waits::call::{Call, Operation, Share, Stay};
 use crate::waits::observer::{Cause, Envelope, Group, Observer, Point};
 use crate::waits::{Kind, Orphan, Reason};
-use purlin_format::event::{Collective, Message};
+use purlin_format::event::Message;
 use purlin_format::records::CommId;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -25,7 +25,7 @@ pub enum Need<M> {
 /// An operation that a call begins, with its request or 0.
 enum Begun {
     Message { end: Option<End>, request: u64, bytes: u64 },
-    Collective(Collective),
+    Collective(Share),
 }
 
 /// A process's requests.
@@ -54,14 +54,35 @@ impl<'a, O: Observer> Mpi<'a, O> {
             let (open, doomed, unseen) = Default::default();
             Requests { open, doomed, unseen }
         });
+        let messages = Messages::new(members.list.len());
         Mpi {
             requests: requests.collect(),
             capacity: (1 << 17) + 256 * members.list.len(),
             members,
-            messages: Messages::new(),
+            messages,
             collectives: Collectives::new(),
             begun: Vec::new(),
         }
+    }
+
+    /// See [`Observer::warm`].
+    #[inline]
+    pub fn warm(&self, process: usize, operations: &[Operation]) -> u64 {
+        let (requests, comm) = (&self.requests[process], self.members.recent_comm(process));
+        let channel = |side, message: &Message| {
+            Some(channel_of(comm?, [process, self.members.with_rank(message.peer)?], side, message))
+        };
+        let warm = |operation: &Operation| match operation {
+            Operation::Send(it) => channel(SEND, it).map_or(0, |it| self.messages.warm(&it)),
+            Operation::Receive(it) => channel(RECEIVE, it).map_or(0, |it| self.messages.warm(&it)),
+            Operation::Completed(request) => match requests.open.get(request) {
+                Some((_, Need::Send(pair, _))) => pair.points[SEND].get().map_or(0, |it| it.time),
+                _ => 0,
+            },
+            _ => 0,
+        };
+        let own = requests.doomed.len() + requests.unseen.len() + requests.open.len();
+        operations.iter().map(warm).fold(own as u64, u64::wrapping_add)
     }
 
     /// Works out the channels and numbers of what a call begins. [`Self::begin`] follows.
@@ -96,9 +117,7 @@ impl<'a, O: Observer> Mpi<'a, O> {
             self.members.add_orphan(process, orphan, Reason::Gap);
             return None;
         };
-        let mut processes = [peer as u32; 2];
-        processes[side] = process as u32;
-        let channel = Channel { comm, processes, tag: message.tag, lane: message.lane };
+        let channel = channel_of(comm, [process, peer], side, message);
         Some(End { channel, side, sequence: message.sequence })
     }
 
@@ -296,6 +315,13 @@ impl<'a, O: Observer> Mpi<'a, O> {
         self.collectives.give_up(None, &mut self.members);
         self.members
     }
+}
+
+#[inline(always)]
+fn channel_of(comm: u32, [own, peer]: [usize; 2], side: usize, message: &Message) -> Channel {
+    let mut processes = [peer as u32; 2];
+    processes[side] = own as u32;
+    Channel { comm, processes, tag: message.tag, lane: message.lane }
 }
 
 /// Empties a stay, and gives its start.
