@@ -166,9 +166,15 @@ pub fn take_reports(directory: &[u8], job: &[u8]) -> Result<bool> {
     }
 }
 
+/// Names a monotonic clock. Hosts that share a kernel may each have their own.
+pub fn clock_key(boot_id: &[u8], host: &[u8]) -> u64 {
+    xxh3_64(&[boot_id, host].concat())
+}
+
 /// Notes that the job is alive now, so that one killed whole has a known last time.
 pub fn heartbeat(directory: &[u8]) -> Result<()> {
-    let value = [xxh3_64(&system::boot_id()), system::monotonic(), system::wall()];
+    let value =
+        [clock_key(&system::boot_id(), &system::host()), system::monotonic(), system::wall()];
     let words = [value[0], value[1], value[2], check(&value)].map(u64::to_le_bytes);
     let file = open(&join(directory, HEARTBEAT), OFlags::WRONLY | OFlags::CREATE)?;
     write_at(&file, words.as_flattened(), 0)

@@ -22,6 +22,16 @@ static void nap(int milliseconds) {
     nanosleep(&(struct timespec){0, milliseconds * 1000000L}, NULL);
 }
 
+static void receive_late_and_abort(int rank) {
+    for (int round = 0; round < ROUNDS; round++) {
+        if (rank == 0) MPI_Ssend(&round, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
+        if (rank > 0) nap(40);
+        if (rank == 1) MPI_Recv(&round, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    nap(rank == 2 ? 200 : 50000);
+    MPI_Abort(MPI_COMM_WORLD, 3);
+}
+
 int main(int argc, char **argv) {
     int rank, size;
     double for_all = 0, for_sender = 0;
@@ -31,6 +41,7 @@ int main(int argc, char **argv) {
 #ifdef VTRACE
     VT_TIMESYNC();
 #endif
+    if (argc > 1 && strcmp(argv[1], "abort") == 0) receive_late_and_abort(rank);
     for (int round = 0; round < ROUNDS; round++) {
         nap(rank == size - 1 ? 70 : 0);
         double began = now(), last;

@@ -11,9 +11,10 @@ use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
 const BATCH: usize = 64;
-/// A receive that lasts so many nanoseconds for so few bytes has waited for its send.
-const LONG_RECEIVE: u64 = 100_000;
-const SMALL_MESSAGE: u64 = 16 << 10;
+/// A receive that lasts so many nanoseconds for so few bytes has waited for its send. Every library
+/// sends as little at once.
+const LONG_CALL: u64 = 1_000_000;
+const SMALL_MESSAGE: u64 = 1 << 10;
 /// A call's crossings are passed on before it ends if there are more, as may be after damage.
 const MOST_HELD: usize = 1 << 16;
 
@@ -27,7 +28,7 @@ pub struct Crossing {
     pub givers: u32,
     pub takers: u32,
     pub is_take: bool,
-    /// Whether this take came soon after the last give.
+    /// Whether this take came soon after the last give; whether this send left at once.
     pub is_prompt: bool,
 }
 
@@ -82,7 +83,7 @@ impl Context<'_> {
         let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
         let (ranks, channel) = (pair(ranks[0], ranks[1]), pair(message.tag, message.lane));
         let key = key_of(&[self.process.job.into(), comm.key, ranks, channel, message.sequence]);
-        let is_prompt = is_take && message.bytes <= SMALL_MESSAGE;
+        let is_prompt = message.bytes <= SMALL_MESSAGE;
         Some(Crossing { time: 0, key, givers: 1, takers: 1, is_take, is_prompt })
     }
 
@@ -168,8 +169,8 @@ impl ThreadReader {
 
     fn leave(&mut self, ticks: u64) {
         let [entered, left] = [self.entered, ticks].map(|ticks| self.scale.nanoseconds(ticks));
-        let has_waited = self.operations == 1 && left.saturating_sub(entered) >= LONG_RECEIVE;
-        self.ready.iter_mut().for_each(|crossing| crossing.is_prompt &= has_waited);
+        let (is_long, is_only) = (left.saturating_sub(entered) >= LONG_CALL, self.operations == 1);
+        self.ready.iter_mut().for_each(|it| it.is_prompt &= is_only && it.is_take == is_long);
         let due = self.due.take();
         self.push(ticks, due);
     }

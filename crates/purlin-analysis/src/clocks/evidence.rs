@@ -2,13 +2,17 @@
 
 use super::Places;
 use super::crossings::Crossing;
-use purlin_format::records::MarkKind;
+use purlin_format::read::Process;
+use purlin_format::records::{MarkKind, NodeId, Role};
 use std::collections::BTreeMap;
 
 /// Of messages, and of collectives: the crossings kept of all processes, and the bounds for one.
 const SAMPLES: usize = 1 << 20;
 const LEAST_SAMPLES: usize = 64;
 const MOST_SAMPLES: usize = 2048;
+
+/// In a shorter job, drift is less than the scatter of the ranks' returns from `MPI_Finalize`.
+const LONG_JOB_S: f64 = 200.0;
 
 /// A time of the second host's clock, and what to add there to get the first's; in nanoseconds.
 pub type Point = (f64, f64);
@@ -20,8 +24,10 @@ pub struct Evidence {
     pub bounds: [Vec<Point>; 2],
     /// Those bounds that are off by only a message's time in flight.
     pub prompt: [Vec<Point>; 2],
-    /// From what both did at about the same moment.
+    /// From the collectives that both left.
     pub together: Vec<Point>,
+    /// From starting and ending MPI, which may be milliseconds apart on the two.
+    pub anchors: Vec<Point>,
 }
 
 /// By the hosts' numbers, the lower first.
@@ -58,7 +64,7 @@ impl Pairs {
     fn add_exchange(&mut self, parts: &[(usize, Crossing)]) {
         let hosts = parts.chunk_by(|a, b| a.0 == b.0).map(|own| {
             let parts = |is_take| own.iter().map(|it| it.1).filter(move |it| it.is_take == is_take);
-            (own[0].0, parts(false).map(|it| it.time).max(), parts(true).min_by_key(|it| it.time))
+            (own[0].0, parts(false).max_by_key(|it| it.time), parts(true).min_by_key(|it| it.time))
         });
         let Crossing { givers, takers, .. } = parts[0].1;
         let hub = hosts.clone().find(|(_, give, take)| match (givers, takers) {
@@ -69,8 +75,8 @@ impl Pairs {
         for other in hosts {
             for ((giver, give, _), (taker, _, take)) in [(hub, other), (other, hub)] {
                 if let Some((give, take)) = give.zip(take) {
-                    let is_prompt = take.is_prompt && givers == 1;
-                    self.precedes((giver, give as f64), (taker, take.time as f64), is_prompt);
+                    let is_prompt = give.is_prompt && take.is_prompt;
+                    self.precedes((giver, give.time as f64), (taker, take.time as f64), is_prompt);
                 }
             }
             if let Some((own, take)) = hub.2.zip(other.2).filter(|(own, _)| own.is_prompt) {
@@ -96,27 +102,40 @@ impl Pairs {
         }
     }
 
-    /// Any two hosts of a job have started MPI at about one time.
-    fn add_starts(&mut self, places: &Places) {
+    /// Any two hosts of a job pass these ticks at about one time.
+    fn add_anchors(&mut self, places: &Places, ticks: fn(&Process) -> Option<u64>) {
         let mut jobs = BTreeMap::<u32, BTreeMap<usize, f64>>::new();
         for (process, &host) in places.run.processes.iter().zip(&places.host_of) {
-            if let Some(mark) = process.marks.iter().find(|it| it.kind == MarkKind::MpiStarted) {
-                let started = process.clock.time_s(mark.ticks) * 1e9;
-                jobs.entry(process.job).or_default().entry(host).or_insert(started);
+            if let Some(time) = ticks(process).map(|ticks| process.clock.time_s(ticks) * 1e9) {
+                jobs.entry(process.job).or_default().entry(host).or_insert(time);
             }
         }
         for job in jobs.values() {
-            let hosts = job.iter().map(|(&host, &started)| (host, started));
-            let Some(first) = hosts.clone().next() else { continue };
-            for host in hosts {
-                self.coincide(first, host);
-                let known = self.0.range([host.0, 0]..[host.0 + 1, 0]).map(|(pair, _)| pair[1]);
-                let known = known.filter(|_| host != first);
-                let known = Vec::from_iter(known.filter_map(|it| Some((it, *job.get(&it)?))));
-                known.into_iter().for_each(|other| self.coincide(host, other));
+            let Some((&first, _)) = job.first_key_value() else { continue };
+            job.keys().skip(1).for_each(|&host| _ = self.0.entry([first, host]).or_default());
+            for (&host, own) in job {
+                for ([_, other], evidence) in self.0.range_mut([host, 0]..[host + 1, 0]) {
+                    evidence.anchors.extend(job.get(other).map(|&time| (time, own - time)));
+                }
             }
         }
     }
+}
+
+fn mark(process: &Process, kind: MarkKind) -> Option<u64> {
+    Some(process.marks.iter().find(|mark| mark.kind == kind)?.ticks)
+}
+
+fn start_of_mpi(process: &Process) -> Option<u64> {
+    mark(process, MarkKind::MpiStarted)
+}
+
+fn late_end_of_mpi(process: &Process) -> Option<u64> {
+    let is_final =
+        |node: NodeId| process.region_of(node).is_some_and(|it| it.role == Role::Shutdown);
+    let (_, last_call) = process.totals.iter().rfind(|(bucket, _)| is_final(bucket.node))?;
+    let end = mark(process, MarkKind::MpiFinishing)?.checked_add(last_call.ticks)?;
+    (process.clock.seconds(end.checked_sub(start_of_mpi(process)?)?) > LONG_JOB_S).then_some(end)
 }
 
 /// Those with the least keys. So all parts of an exchange are chosen alike, without a word.
@@ -150,6 +169,7 @@ pub(super) fn pairs(places: &Places, samples: Vec<Vec<Crossing>>) -> Pairs {
     let mut pairs = Pairs::default();
     all.chunk_by(|a, b| a.1.key == b.1.key).for_each(|parts| pairs.add_exchange(parts));
     pairs.add_time_syncs(places);
-    pairs.add_starts(places);
+    pairs.add_anchors(places, start_of_mpi);
+    pairs.add_anchors(places, late_end_of_mpi);
     pairs
 }

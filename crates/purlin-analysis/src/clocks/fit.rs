@@ -79,9 +79,13 @@ impl Evidence {
         all.into_iter().flatten().fold(0.0, f64::max)
     }
 
-    fn fit(&self) -> Fit {
+    /// `span` is the time for which the line must hold.
+    fn fit(&self, span: [f64; 2]) -> Fit {
+        // What is known of a short while says nothing of the drift.
+        let drifting = |drift: f64| DRIFTING * drift.abs() * (span[1] - span[0]).max(1.0);
         let is_bounded = self.bounds.iter().all(|points| !points.is_empty());
-        let width = if is_bounded { -least(|drift| -self.width(drift)).1 } else { f64::INFINITY };
+        let widest = || self.width(least(|drift| drifting(drift) - self.width(drift)).0);
+        let width = if is_bounded { widest() } else { f64::INFINITY };
         let latency = if width <= ROUND_TRIP { width / 2.0 } else { LATENCY };
         let mut moments = self.together.clone();
         for (points, sign) in self.prompt.iter().zip([1.0, -1.0]) {
@@ -90,45 +94,58 @@ impl Evidence {
         let is_telling = moments.len() >= LEAST_MOMENTS;
         // It is negative if no line keeps all in order.
         let margin = if is_telling { latency.min(LATENCY) } else { latency };
-        let margin = margin - 0.1 * margin.abs();
-        let times = self.bounds.iter().flatten().chain(&moments).map(|&(time, _)| time);
-        let times = [times.clone().fold(f64::MAX, f64::min), times.fold(0.0, f64::max)];
+        let line = self.nearest(
+            &[&moments[..], &self.anchors].concat(),
+            margin - 0.1 * margin.abs(),
+            drifting,
+        );
 
+        let miss = |&(time, difference): &Point| (difference - line.at(time)).abs();
+        let scatter = quantile(&mut Vec::from_iter(moments.iter().map(miss)), 0.75);
+        let mut times = Vec::from_iter(moments.iter().map(|&(time, _)| time));
+        let covered = quantile(&mut times, 0.75).zip(quantile(&mut times, 0.25));
+        let estimate =
+            scatter.zip(covered).filter(|_| is_telling).map(|(scatter, (late, early))| {
+                let stretch = ((span[1] - span[0]) / (2.0 * (late - early))).max(1.0);
+                // A receive may be long for another reason than a late send.
+                let anchors = self.anchors.iter().filter(|_| self.together.len() < LEAST_MOMENTS);
+                anchors.map(miss).fold(scatter * stretch + latency.abs(), f64::max)
+            });
+        let bound = is_bounded.then(|| self.reach(line, span));
+        let known = estimate.into_iter().chain(bound).filter(|it| it.is_finite()).reduce(f64::min);
+        let comparisons = self.bounds.iter().chain([&self.together, &self.anchors]).map(Vec::len);
+        let comparisons = comparisons.sum::<usize>() as u64;
+        Fit { line, comparisons, uncertainty: known.map(|it| it.max(-width / 2.0)) }
+    }
+
+    /// The line that misses the moments least, and keeps `margin` from the band's edges.
+    fn nearest(&self, moments: &[Point], margin: f64, drifting: impl Fn(f64) -> f64) -> Line {
         let mut room = Vec::new();
         let mut best_for = |drift: f64| {
             let [lower, upper] = self.band(drift);
             let (lower, upper) = (lower + margin, upper - margin);
             room.clear();
-            room.extend(offsets(&moments, drift));
+            room.extend(offsets(moments, drift));
             let middle = quantile(&mut room, 0.5).unwrap_or(0.0);
             let offset =
-                if lower > upper { lower.midpoint(upper) } else { middle.clamp(lower, upper) };
+                if lower > upper { lower.midpoint(upper) } else { middle.max(lower).min(upper) };
             let misses = room.iter().map(|it| (it - offset).abs()).sum::<f64>();
-            let drifted = drift.abs() * (times[1] - times[0]).max(1.0);
-            let cost = misses / room.len().max(1) as f64 + DRIFTING * drifted;
+            let cost = misses / room.len().max(1) as f64 + drifting(drift);
             (offset, cost + OUTSIDE * (lower - upper).max(0.0))
         };
         let (drift, _) = least(|drift| best_for(drift).1);
-        let line = Line { offset: best_for(drift).0, drift };
-
-        let mut misses =
-            Vec::from_iter(offsets(&moments, drift).map(|it| (it - line.offset).abs()));
-        let scatter = quantile(&mut misses, 0.75).filter(|_| is_telling);
-        let bound = is_bounded.then(|| self.reach(line, times));
-        let estimate =
-            scatter.map(|it| it + latency.abs()).into_iter().chain(bound).reduce(f64::min);
-        let comparisons = self.bounds.iter().chain([&self.together]).map(Vec::len).sum::<usize>();
-        let uncertainty = estimate.map(|it| it.max(-width / 2.0));
-        Fit { line, comparisons: comparisons as u64, uncertainty }
+        Line { offset: best_for(drift).0, drift }
     }
 }
 
-/// Relates each host to the first that it is connected with, by the least uncertain path.
-pub fn lines(count: usize, pairs: Pairs) -> Vec<HostClock> {
+/// Relates each host to the first that it is connected with, by the least uncertain path. `spans`
+/// has the time for which each had ranks.
+pub fn lines(spans: &[[f64; 2]], pairs: Pairs) -> Vec<HostClock> {
     const UNKNOWN: f64 = 1e12;
+    let count = spans.len();
     let mut neighbours = Vec::from_iter((0..count).map(|_| Vec::new()));
     for ([first, second], evidence) in pairs.0 {
-        let fit = evidence.fit();
+        let fit = evidence.fit(spans[second]);
         neighbours[second].push((first, Fit { line: fit.line.inverse(), ..fit }));
         neighbours[first].push((second, fit));
     }
@@ -138,7 +155,7 @@ pub fn lines(count: usize, pairs: Pairs) -> Vec<HostClock> {
         if distances[root] != u64::MAX {
             continue;
         }
-        (distances[root], hosts[root].uncertainty) = (0, (root == 0).then_some(0.0));
+        (distances[root], hosts[root].uncertainty) = (0, Some(0.0));
         let mut nearest = BinaryHeap::from([Reverse((0u64, root))]);
         while let Some(Reverse((distance, host))) = nearest.pop() {
             let is_current = distance == distances[host];
@@ -177,7 +194,7 @@ mod tests {
 
     #[track_caller]
     fn assert_within(evidence: Evidence, most: f64) {
-        let fit = evidence.fit();
+        let fit = evidence.fit([0.0, HOUR]);
         let error = [0.0, HOUR].map(|time| (fit.line.at(time) - TRUTH.at(time)).abs());
         let (error, uncertainty) = (error[0].max(error[1]), fit.uncertainty.unwrap());
         assert!(error <= uncertainty + 1.0 && uncertainty <= most, "{error} {uncertainty}");
@@ -199,9 +216,25 @@ mod tests {
     #[test]
     fn messages_one_way_suffice_if_the_receiver_waits() {
         let lower = || [points(-1500.0), Vec::new()];
-        assert_within(Evidence { bounds: lower(), prompt: lower(), together: Vec::new() }, 2e3);
+        assert_within(Evidence { bounds: lower(), prompt: lower(), ..Evidence::default() }, 2e3);
         let unwaited = Evidence { bounds: lower(), ..Evidence::default() };
-        assert_eq!(unwaited.fit().uncertainty, None);
+        assert_eq!(unwaited.fit([0.0, HOUR]).uncertainty, None);
+    }
+
+    #[test]
+    fn a_short_while_gives_no_drift_and_admits_what_one_could_do() {
+        let bounds = [vec![(1e6, -20e3)], vec![(1.2e6, 30e3)]];
+        let anchors = vec![(0.0, 400e3)];
+        let fit = Evidence { bounds, anchors, ..Evidence::default() }.fit([0.0, HOUR]);
+        assert!(fit.line.at(HOUR).abs() < 1e5 && fit.uncertainty > Some(1e9), "{:?}", fit.line);
+    }
+
+    #[test]
+    fn long_receives_that_contradict_the_start_are_doubted() {
+        let lower = || [points(-1500.0), Vec::new()];
+        let anchors = vec![(0.0, TRUTH.at(0.0) + 30e6)];
+        let evidence = Evidence { bounds: lower(), prompt: lower(), anchors, together: Vec::new() };
+        assert!(evidence.fit([0.0, HOUR]).uncertainty > Some(29e6));
     }
 
     #[test]

@@ -31,7 +31,7 @@ pub struct HostClock {
     pub repairs: Arc<[(u64, u64)]>,
     /// How many comparisons with another host the line rests on.
     pub comparisons: u64,
-    /// How far off it may be from the first host's, in nanoseconds, if there is a bound.
+    /// How far off it may be from its job's first host's, in nanoseconds, if there is a bound.
     pub uncertainty: Option<f64>,
 }
 
@@ -56,6 +56,19 @@ impl Places<'_> {
         self.by_rank.get(&(asker.job, rank)).copied()
     }
 
+    /// For each host, from its first rank's start to its last one's end.
+    fn spans(&self) -> Vec<[f64; 2]> {
+        let mut spans = vec![[f64::MAX, 0.0]; self.hosts()];
+        for (process, &host) in self.run.processes.iter().zip(&self.host_of) {
+            let [start, end] =
+                [process.start(), process.end].map(|it| process.clock.time_s(it) * 1e9);
+            if process.rank.is_some() {
+                spans[host] = [spans[host][0].min(start), spans[host][1].max(end)];
+            }
+        }
+        spans
+    }
+
     fn hosts(&self) -> usize {
         self.host_of.iter().max().map_or(0, |last| last + 1)
     }
@@ -75,7 +88,7 @@ impl Clocks {
         let samples = team.read_each(analysis, "comparing clocks", |number, _| {
             evidence::sample(Crossings::of(&places, number), run.processes.len())
         });
-        let mut hosts = samples.map(|it| fit::lines(places.hosts(), evidence::pairs(&places, it)));
+        let mut hosts = samples.map(|it| fit::lines(&places.spans(), evidence::pairs(&places, it)));
         hosts.iter_mut().for_each(|hosts| start_at_zero(&places, hosts));
         let open = |number| Crossings::of(&places, number);
         team.supply(run.processes.len(), open, |refill| {

@@ -65,7 +65,11 @@ impl Status {
         let written =
             ranks.iter().zip(processes()).filter(|(rank, _)| rank.life == Life::Elsewhere);
         let written = Vec::from_iter(written.map(|(_, process)| glance::written_at(process)));
-        let ends = processes().filter(|it| it.is_dated()).map(|it| it.clock.wall_s(it.end));
+        // By one host's wall clock, as the others' may be far off.
+        let first = job.leader(&analysis.run);
+        let start_s = first.clock.wall_s(first.start()) - first.clock.time_s(first.start());
+        let ends =
+            processes().filter(|it| it.is_dated()).map(|it| start_s + it.clock.time_s(it.end));
         Status {
             job: job.number,
             is_mpi: job.size.is_some(),

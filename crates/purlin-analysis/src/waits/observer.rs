@@ -44,10 +44,6 @@ pub trait Observer {
     /// It is kept for as long as another thread may depend on the arrival.
     type Mark: Clone;
 
-    /// Reads what the thread's next call will need, and gives a sum of it. With thousands of threads
-    /// most of that is out of the cache, and many such reads in a row wait for memory together.
-    fn warm(&self, thread: usize, before: &[(Item, u64)]) -> u64;
-
     /// `before` has the nanoseconds that the thread spent on each item since its last call.
     fn enter(&mut self, thread: usize, call: &Call, before: &[(Item, u64)]) -> Self::Mark;
 

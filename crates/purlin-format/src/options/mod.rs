@@ -12,6 +12,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::{Range, RangeInclusive};
 use naming::Naming;
+pub use reader::HostPath;
 use reader::Reader;
 use vampirtrace::Mode;
 
@@ -157,8 +158,8 @@ pub struct Options {
     pub unify: bool,
     /// Where the run goes without [`OUTPUT`].
     pub naming: Naming,
-    /// See [`SCRATCH`]; an absolute path.
-    pub scratch: Option<Vec<u8>>,
+    /// See [`SCRATCH`].
+    pub scratch: Option<HostPath>,
 }
 
 impl Options {
@@ -250,9 +251,7 @@ impl Options {
             flat_profile: mode.is_some_and(|mode| mode.statistics),
             unify: reader.switch(&["VT_UNIFY"]).unwrap_or(true) && vampirtrace,
             naming: Naming::read(&mut reader),
-            scratch: (reader.expanded(SCRATCH))
-                .or_else(|| reader.expanded("VT_PFORM_LDIR"))
-                .map(reader::absolute),
+            scratch: reader.path_on_each_host([SCRATCH, "VT_PFORM_LDIR"]),
         };
         (options, reader.complaints)
     }
@@ -262,6 +261,7 @@ impl Options {
         [(FILTER, &self.filter), (GROUPS, &self.groups), (naming::FOLDER, &self.naming.folder)]
             .into_iter()
             .filter_map(|(name, path)| Some((name, path.as_deref()?)))
+            .chain(self.scratch.iter().map(|path| (SCRATCH, &path.for_children[..])))
     }
 }
 

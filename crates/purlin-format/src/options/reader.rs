@@ -5,6 +5,15 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use alloc::{format, str};
 
+/// An absolute path that may differ from host to host.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HostPath {
+    /// On this host.
+    pub here: Vec<u8>,
+    /// With its variables left in.
+    pub for_children: Vec<u8>,
+}
+
 pub struct Reader<'a, E> {
     environment: &'a E,
     pub complaints: Vec<String>,
@@ -54,6 +63,15 @@ impl<'a, E: Environment> Reader<'a, E> {
     /// One of VampirTrace's paths, in which variables are expanded.
     pub fn expanded(&self, name: &str) -> Option<Vec<u8>> {
         self.text(name).map(|path| vampirtrace::expand(&path, self.environment))
+    }
+
+    /// From the first of `names` that is set.
+    pub fn path_on_each_host(&self, names: [&str; 2]) -> Option<HostPath> {
+        let text = names.into_iter().find_map(|name| self.text(name))?;
+        let expanded = vampirtrace::expand(&text, self.environment);
+        let is_rooted = expanded.starts_with(b"/") || text.starts_with(b"$");
+        let for_children = if is_rooted { text } else { absolute(text) };
+        Some(HostPath { here: absolute(expanded), for_children })
     }
 
     /// An absolute path, from our variable or else from VampirTrace's.

@@ -115,7 +115,12 @@ impl Clock {
 
     /// The monotonic time of the process's host at a moment.
     pub(super) fn monotonic_at(&self, ticks: u64) -> u64 {
-        self.first().monotonic.saturating_add(((self.time_s(ticks) - self.start_s) * 1e9) as u64)
+        self.monotonic_after(self.time_s(ticks))
+    }
+
+    /// The same so many seconds after the run's start, but no earlier than the process's.
+    pub(super) fn monotonic_after(&self, time_s: f64) -> u64 {
+        self.first().monotonic.saturating_add(((time_s - self.start_s) * 1e9) as u64)
     }
 
     /// The ticks at a monotonic time of the process's host, no earlier than the last reading.

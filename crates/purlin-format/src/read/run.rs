@@ -5,16 +5,15 @@ use super::live_file::{self, Loaded};
 use super::process::{Process, ThreadInfo};
 use super::spread;
 use crate::VERSION;
-use crate::directory::{EVENTS, HEARTBEAT, LIVE, MANIFEST, PROCESSES};
+use crate::directory::{EVENTS, HEARTBEAT, LIVE, MANIFEST, PROCESSES, clock_key};
 use crate::live::{Ending, checked_value};
-use crate::records::{Region, Role};
+use crate::records::{MarkKind, Region, Role};
 use crate::system::{self, Task};
 use crate::write::is_in_scratch;
 use std::collections::{BTreeSet, HashMap};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
-use xxhash_rust::xxh3::xxh3_64;
 
 /// Why a directory cannot be read at all.
 #[derive(Debug)]
@@ -182,14 +181,17 @@ fn identity(process: &Process, pid: u32, started: u64) -> Identity {
     (process.image.boot_id.to_vec(), process.image.host.to_vec(), pid, started)
 }
 
-/// Names a rank's job among those whose monotonic times compare with its own.
-fn job_on_host(process: &Process) -> Option<[Vec<u8>; 2]> {
-    Some([process.image.boot_id.to_vec(), process.rank.as_ref()?.job.to_vec()])
+/// Names a rank's job among those whose times compare with its own: on its host, and on all
+/// hosts if it has started MPI.
+fn job_keys(process: &Process) -> impl Iterator<Item = [Vec<u8>; 2]> {
+    let has_started = process.marks.iter().any(|mark| mark.kind == MarkKind::MpiStarted);
+    let places = [Some(process.image.host.to_vec()), has_started.then(Vec::new)];
+    places.into_iter().filter_map(|place| Some([place?, process.rank.as_ref()?.job.to_vec()]))
 }
 
-/// The monotonic time at which a rank of each job first aborted or failed. A launcher then kills
-/// the others, while the heartbeat goes on for as long as the script around it does.
-fn first_failures(loaded: &[Loaded]) -> HashMap<[Vec<u8>; 2], u64> {
+/// The seconds at which a rank of each job first aborted or failed. A launcher then kills the
+/// others, while the heartbeat goes on for as long as the script around it does.
+fn first_failures(loaded: &[Loaded]) -> HashMap<[Vec<u8>; 2], f64> {
     let mut failures = HashMap::new();
     for Loaded { process, .. } in loaded {
         let mut pending = process.threads.iter().filter_map(|thread| thread.pending.as_ref());
@@ -197,10 +199,12 @@ fn first_failures(loaded: &[Loaded]) -> HashMap<[Vec<u8>; 2], u64> {
             process.region_of(call.node).is_some_and(|region| *region.name == *b"MPI_Abort")
         });
         let failed = matches!(process.ending, Ending::Signal(_) | Ending::Exit(1..));
-        let ticks = abort.map(|call| call.entered).or(failed.then_some(process.end));
-        if let (Some(ticks), Some(job)) = (ticks, job_on_host(process)) {
-            let first = failures.entry(job).or_insert(u64::MAX);
-            *first = process.clock.monotonic_at(ticks).min(*first);
+        let Some(ticks) = abort.map(|call| call.entered).or(failed.then_some(process.end)) else {
+            continue;
+        };
+        for job in job_keys(process) {
+            let first = failures.entry(job).or_insert(f64::MAX);
+            *first = process.clock.time_s(ticks).min(*first);
         }
     }
     failures
@@ -237,8 +241,10 @@ fn settle_endings(directory: &Path, loaded: &mut [Loaded]) {
         let here = *image.boot_id == *boot_id && *image.host == *host;
         let alive =
             || Task::of(image.pid).is_some_and(|task| task.started == image.started && !task.ended);
-        let failure = job_on_host(process).and_then(|job| failures.get(&job).copied());
-        let beat = heartbeat.filter(|[boot, ..]| *boot == xxh3_64(&image.boot_id));
+        let failure =
+            job_keys(process).filter_map(|job| failures.get(&job).copied()).reduce(f64::min);
+        let failure = failure.map(|time_s| process.clock.monotonic_after(time_s));
+        let beat = heartbeat.filter(|[clock, ..]| *clock == clock_key(&image.boot_id, &image.host));
         let last_alive = failure.or(*last_seen).or(beat.map(|[_, monotonic, _]| monotonic));
         let (ending, monotonic) = match (successor, process.ending, last_alive) {
             (Some(monotonic), ..) => (Ending::Exec, monotonic),

@@ -61,10 +61,10 @@ pub fn is_running(directory: &[u8], pid: u32) -> bool {
 pub fn note_ending_of_unnamed(directory: &[u8], since: u64, ending: Ending) -> Option<()> {
     let pids = recorded_pids(directory)?;
     let children = pids.filter(|&pid| Task::of(pid).is_none());
-    let children = children.filter_map(|pid| file_of_child(directory, pid, since));
-    let mut silent = children.filter(|(_, has_ending)| !has_ending);
-    let (file, _) = silent.next().filter(|_| silent.next().is_none())?;
-    write_ending(&file, ending).then_some(())
+    let is_silent = |&pid: &u32| matches!(file_of_child(directory, pid, since), Some((_, false)));
+    let mut silent = children.filter(is_silent);
+    let pid = silent.next().filter(|_| silent.next().is_none())?;
+    note_ending(directory, pid, ending).then_some(())
 }
 
 /// The ids of the processes of this host that have a live file.

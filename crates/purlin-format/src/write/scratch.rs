@@ -22,6 +22,10 @@ pub(super) struct Folder(Vec<u8>);
 impl Folder {
     /// It is new and private, since others may write to `scratch`.
     pub fn create(scratch: &[u8]) -> Result<Self> {
+        // A variable that is not set here.
+        if scratch.contains(&b'$') {
+            return Err(Errno::NOENT);
+        }
         make_directories(scratch)?;
         let path = join(scratch, &format!("{FOLDER}{}.{:x}", system::pid(), system::wall()));
         rustix::fs::mkdir(&path[..], Mode::RWXU).map(|()| Self(path))
@@ -86,9 +90,9 @@ fn move_image(folder: &Folder, stem: &[u8]) -> Result<()> {
 
 /// Puts a copy of `source` at `path`, whole or not at all.
 fn replace(path: &[u8], source: &OwnedFd) -> Result<()> {
-    let part = [path, format!(".{}.part", system::pid()).as_bytes()].concat();
+    let part = [path, format!(".{}.{:x}.part", system::tid(), system::wall()).as_bytes()].concat();
     let copy = || {
-        let file = open(&part, OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC)?;
+        let file = open(&part, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL)?;
         let (mut bytes, mut offset) = (vec![0; COPY_BYTES], 0);
         while let count @ 1.. = retry_on_intr(|| rustix::io::pread(source, &mut bytes[..], offset))?
         {

@@ -114,12 +114,14 @@ pub fn at_exit(process: &Process) {
     finish(process);
 }
 
-/// With `MPIP` set, or after a snapshot, a report is due without a command: the last rank to
-/// finish has it written.
+/// With `MPIP` set, or after a snapshot, a report is due without a command.
+pub fn owes_report() -> bool {
+    TOOK_SNAPSHOT.load(Relaxed) || environment::get(options::MPIP).is_some()
+}
+
+/// The last rank to finish has that report written.
 fn finish(process: &Process) -> Option<()> {
-    if !TOOK_SNAPSHOT.load(Relaxed) {
-        environment::get(options::MPIP)?;
-    }
+    owes_report().then_some(())?;
     let Rank { job: key, rank, size, .. } = {
         // A signal handler may be calling `exit`.
         let mut life = job().life.try_lock()?;

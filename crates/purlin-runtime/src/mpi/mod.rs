@@ -27,7 +27,7 @@ mod weak;
 mod wrappers;
 
 pub use job::{after_fork, own_rank};
-pub use lifecycle::at_exit;
+pub use lifecycle::{at_exit, owes_report};
 pub use time_sync::World;
 pub use weak::hide_missing_functions;
 

@@ -103,7 +103,8 @@ extern "C" fn at_exit(status: c_int, _: *mut c_void) {
         sampler::end_process(process);
         process.report_failure();
         thread::flush();
-        process.record_exit(status);
+        let owes_files = mpi::owes_report() || process.options.leaves_files();
+        process.end_with(owes_files, || process.record_exit(status));
         mpi::at_exit(process);
         files::at_exit(process);
     }
@@ -152,7 +153,7 @@ extern "C" fn _exit(status: c_int) -> ! {
     if let Some(process) = Process::running().filter(|process| process.is_this_one()) {
         thread::update_counters(process);
         sampler::end_process(process);
-        process.record_exit(status);
+        process.end_with(false, || process.record_exit(status));
     }
     // SAFETY: that is its signature, and the system call is what it does.
     unsafe {

@@ -48,6 +48,8 @@ pub struct Process {
     pub phases: Phases,
     /// Whether other hosts get its files only when it ends.
     pub is_in_scratch: bool,
+    /// The thread that moves them as it ends the process, or 0.
+    pub(super) mover: AtomicU32,
     pid: u32,
     /// The kernel's start time of the process.
     started: u64,
@@ -196,6 +198,7 @@ impl Process {
             budget: Budget::new(&options, &directory, first_reading),
             phases: Phases::new(options.counting),
             is_in_scratch: are_in_scratch,
+            mover: AtomicU32::new(0),
             screen,
             first_reading,
             rank: AtomicU32::new(rank.map_or(0, |rank| rank.wrapping_add(1))),
@@ -467,7 +470,6 @@ impl Process {
         self.pulse(u64::MAX);
         self.look_around();
         self.header.set_ending(Ending::Exit(status as u8));
-        self.leave_scratch();
     }
 
     /// Leaves the parent's files. The child gets its own from [`Self::start_child`], or else at

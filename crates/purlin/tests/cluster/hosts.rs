@@ -110,6 +110,20 @@ fn a_killed_jobs_scratch_is_collected_on_each_host_and_analysed_across_them() {
 }
 
 #[test]
+fn a_late_receiver_is_no_wrong_clock_and_an_abort_ends_all_hosts_then() {
+    if !is_root_or_skips() {
+        return;
+    }
+    let scratch = Scratch::new();
+    let script = format!("$PURLIN run -q --trace -o run -- sh -c \"{MPICH} $LATE abort; true\"");
+    on_cluster(&scratch, &Mpi::mpich(), &[], &script);
+    assert!(scratch.table("run", "jobs").with("ranks", 3).only().real("wall_s") < 60.0);
+    let waited = seconds(&scratch.table("run", "waits").with("kind", "late-receiver"));
+    assert!(waited > 0.7 * ROUNDS as f64 * 0.04, "{waited}");
+    assert!(scratch.table("run", "clocks").with("host", "head").only()["offset_s"].is_null());
+}
+
+#[test]
 #[ignore = "starts Slurm: cargo test -p purlin --test main slurm -- --ignored"]
 fn slurm_starts_both_libraries_inside_and_outside_purlin() {
     for program in ["slurmctld", "slurmd", "srun", "munged"] {

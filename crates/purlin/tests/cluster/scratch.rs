@@ -115,6 +115,26 @@ fn collect_leaves_a_running_process_alone_and_fetches_a_killed_one() {
 }
 
 #[test]
+fn the_first_of_two_threads_to_end_the_process_has_its_way() {
+    let (scratch, program) = (Scratch::new(), compile("cluster/two_exits.c", &["-pthread"]));
+    let job = scratch.job([program]).env("LD_PRELOAD", scratch.runtime_library());
+    let job = job.env("PURLIN_OUTPUT", "run").env("PURLIN_TRACE", "1").env("PURLIN_IO", "1");
+    assert_eq!(job.env("PURLIN_SCRATCH", "local").run().expect_code(3).stderr, "");
+    assert_moved(&scratch, "run");
+    assert_eq!(files(&scratch, "run").0.len(), 2);
+    assert_eq!(scratch.table("run", "traces").only()["lost_chunks"], 0);
+}
+
+#[test]
+fn a_child_that_starts_elsewhere_has_the_same_scratch() {
+    let scratch = Scratch::new();
+    let run = scratch.measure(&["--scratch", "local"], ["sh", "-c", "mkdir sub; cd sub; ls; true"]);
+    assert_eq!(run.output.stdout, "");
+    scratch.measure(&["--scratch", "$UNSET_NAME"], ["true"]);
+    assert!(!scratch.join("$UNSET_NAME").exists());
+}
+
+#[test]
 fn collect_leaves_the_users_own_links_alone() {
     let scratch = Scratch::new();
     scratch.purlin(["run", "-q", "-o", "run", "--", "true"]).succeed();

@@ -84,12 +84,6 @@ impl Blame {
         self.pasts[thread].work.push(end, item, time);
     }
 
-    #[inline]
-    pub fn warm(&self, thread: usize) -> u64 {
-        let Past { work, waits, meetings } = &self.pasts[thread];
-        work.warm() ^ waits.warm() ^ meetings.first().map_or(0, |(_, time)| *time)
-    }
-
     pub fn met(&mut self, thread: usize, group: Group, time: u64) {
         let meetings = &mut self.pasts[thread].meetings;
         meetings.retain(|(known, _)| *known != group);

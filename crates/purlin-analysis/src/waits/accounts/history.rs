@@ -23,13 +23,6 @@ impl<T: Copy> History<T> {
         self.entries.push_back((end, what, time));
     }
 
-    /// Reads both ends, and the oldest few, whose places the next ones take.
-    #[inline]
-    pub fn warm(&self) -> u64 {
-        let end = |index| self.entries.get(index).map_or(0, |entry: &(u64, T, u64)| entry.0);
-        end(0) ^ end(2) ^ end(self.entries.len().wrapping_sub(1))
-    }
-
     /// The time after which there are at most this many entries, and none is forgotten.
     pub fn horizon(&self, count: usize) -> u64 {
         self.entries.len().checked_sub(count + 1).map_or(self.forgotten, |it| self.entries[it].0)

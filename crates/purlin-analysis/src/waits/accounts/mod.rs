@@ -129,14 +129,6 @@ impl Observer for Accounts<'_> {
     type Mark = Mark;
 
     #[inline]
-    fn warm(&self, thread: usize, before: &[(Item, u64)]) -> u64 {
-        let account = &self.accounts[thread];
-        let totals = before.iter().map(|(item, _)| account.totals.warm(item.spot));
-        let own = [account.resumed, account.mark.ideal, self.locations[thread].thread as u64];
-        totals.chain(own).fold(self.blame.warm(thread) ^ account.mark.path.warm(), |a, b| a ^ b)
-    }
-
-    #[inline]
     fn enter(&mut self, thread: usize, call: &Call, before: &[(Item, u64)]) -> Mark {
         let (Stay { enter, leave, .. }, location) = (call.stay, self.locations[thread]);
         if !self.accounts[thread].has_left {

@@ -40,11 +40,6 @@ fn add(profile: &mut Profile, key: (u32, Item), time: u64) {
 }
 
 impl Path {
-    #[inline]
-    pub fn warm(&self) -> u64 {
-        self.0.as_ref().map_or(0, |piece| Rc::strong_count(piece) as u64)
-    }
-
     pub fn profile(&self) -> Profile {
         let (mut profile, mut next) = (Profile::default(), self.0.clone());
         while let Some(piece) = next {

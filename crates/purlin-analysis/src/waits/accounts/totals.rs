@@ -27,11 +27,6 @@ impl Totals {
         }
     }
 
-    #[inline]
-    pub fn warm(&self, spot: SpotId) -> u64 {
-        self.recent[spot.index() % RECENT].is_some().into()
-    }
-
     #[inline(never)]
     fn add_other(&mut self, item: Item, time: u64) {
         let slot = &mut self.recent[item.spot.index() % RECENT];

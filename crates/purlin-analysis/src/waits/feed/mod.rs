@@ -54,7 +54,7 @@ pub struct Batch {
 }
 
 /// A turn, the call that it enters, what came before that, and the operations that it begins or ends.
-pub type Parts<'a> = (Turn, Option<&'a Call>, &'a [(Item, u64)], &'a [Operation]);
+type Parts<'a> = (Turn, Option<&'a Call>, &'a [(Item, u64)], &'a [Operation]);
 
 impl Batch {
     fn clear(&mut self) {

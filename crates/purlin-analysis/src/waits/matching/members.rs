@@ -82,12 +82,6 @@ impl<'a> Members<'a> {
         self.by_rank.get(&rank?).copied()
     }
 
-    /// The index of the communicator that a process used last.
-    #[inline]
-    pub fn recent_comm(&self, process: usize) -> Option<u32> {
-        self.list[process].recent_comm.map(|(_, (comm, _))| comm)
-    }
-
     /// The index of a process's communicator, and the process's side in it.
     #[inline]
     pub fn comm(&mut self, process: usize, id: CommId) -> Option<(u32, usize)> {

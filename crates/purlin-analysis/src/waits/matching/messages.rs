@@ -85,13 +85,6 @@ impl<M: Clone> Messages<M> {
         Messages { channels: FxHashMap::default(), spare: Vec::new(), count: 0, kept }
     }
 
-    /// See [`crate::waits::observer::Observer::warm`].
-    #[inline]
-    pub fn warm(&self, channel: &Channel) -> u64 {
-        let fronts = self.channels.get(channel).into_iter().flatten().filter_map(VecDeque::front);
-        fronts.map(|(_, pair)| pair.points.iter().filter_map(OnceCell::get).count() as u64).sum()
-    }
-
     /// The send that this receive will get, if it has begun.
     pub fn send_for(&self, end: &End, members: &Members) -> Option<&Point<M>> {
         let sends = &self.channels.get(&end.channel)?[SEND];

@@ -12,7 +12,7 @@ mod threads;
 pub use members::Members;
 
 use super::call::{Action, Call, Item, Operation, Stay};
-use super::feed::{Batch, Parts};
+use super::feed::Batch;
 use super::observer::{Cause, Observer, Point};
 use super::spots::Spots;
 use super::{Kind, Location, traced};
@@ -23,9 +23,6 @@ use threads::Threads;
 
 /// A program may probe for several messages before it receives one.
 const MOST_PROBES: usize = 4;
-/// With more threads, so many turns' data are fetched ahead at a time.
-const MOST_CACHED_THREADS: usize = 256;
-const WARM_TURNS: usize = 64;
 
 struct Thread<M> {
     /// The one that it entered last.
@@ -71,38 +68,19 @@ pub fn run<'a, O: Observer>(
     let mut batch = Batch::default();
     while fill(&mut batch) {
         let mut done = [0; 4];
-        for turns in batch.turns.chunks(WARM_TURNS) {
-            if locations.len() > MOST_CACHED_THREADS {
-                pass.warm(&batch, done, turns.len());
+        for _ in &batch.turns {
+            match batch.take(&mut done) {
+                (turn, Some(call), before, begun) => {
+                    pass.enter(turn.thread as usize, call, before, begun)
+                }
+                (turn, None, _, ended) => pass.leave(turn.thread as usize, ended),
             }
-            turns.iter().for_each(|_| pass.take_turn(batch.take(&mut done)));
         }
     }
     pass.mpi.finish()
 }
 
 impl<O: Observer> Pass<'_, '_, O> {
-    /// See [`Observer::warm`].
-    #[inline(never)]
-    fn warm(&self, batch: &Batch, mut done: [usize; 4], turns: usize) {
-        let warm = |_| {
-            let (turn, _, before, operations) = batch.take(&mut done);
-            let thread = &self.threads[turn.thread as usize];
-            let own = thread.call.stay.enter ^ (thread.needs.len() + thread.probes.len()) as u64;
-            own ^ self.observer.warm(turn.thread as usize, before)
-                ^ self.mpi.warm(thread.process, operations)
-        };
-        std::hint::black_box((0..turns).map(warm).fold(0, |a, b| a ^ b));
-    }
-
-    #[inline]
-    fn take_turn(&mut self, (turn, call, before, operations): Parts) {
-        match call {
-            Some(call) => self.enter(turn.thread as usize, call, before, operations),
-            None => self.leave(turn.thread as usize, operations),
-        }
-    }
-
     fn enter(&mut self, number: usize, call: &Call, before: &[(Item, u64)], begun: &[Operation]) {
         self.threads[number].call = *call;
         let Thread { process, needs, probes, open_probe, .. } = &mut self.threads[number];

@@ -65,26 +65,6 @@ impl<'a, O: Observer> Mpi<'a, O> {
         }
     }
 
-    /// See [`Observer::warm`].
-    #[inline]
-    pub fn warm(&self, process: usize, operations: &[Operation]) -> u64 {
-        let (requests, comm) = (&self.requests[process], self.members.recent_comm(process));
-        let channel = |side, message: &Message| {
-            Some(channel_of(comm?, [process, self.members.with_rank(message.peer)?], side, message))
-        };
-        let warm = |operation: &Operation| match operation {
-            Operation::Send(it) => channel(SEND, it).map_or(0, |it| self.messages.warm(&it)),
-            Operation::Receive(it) => channel(RECEIVE, it).map_or(0, |it| self.messages.warm(&it)),
-            Operation::Completed(request) => match requests.open.get(request) {
-                Some((_, Need::Send(pair, _))) => pair.points[SEND].get().map_or(0, |it| it.time),
-                _ => 0,
-            },
-            _ => 0,
-        };
-        let own = requests.doomed.len() + requests.unseen.len() + requests.open.len();
-        operations.iter().map(warm).fold(own as u64, u64::wrapping_add)
-    }
-
     /// Works out the channels and numbers of what a call begins. [`Self::begin`] follows.
     pub fn prepare(&mut self, process: usize, operations: &[Operation]) {
         for operation in operations {
@@ -117,7 +97,9 @@ impl<'a, O: Observer> Mpi<'a, O> {
             self.members.add_orphan(process, orphan, Reason::Gap);
             return None;
         };
-        let channel = channel_of(comm, [process, peer], side, message);
+        let mut processes = [peer as u32; 2];
+        processes[side] = process as u32;
+        let channel = Channel { comm, processes, tag: message.tag, lane: message.lane };
         Some(End { channel, side, sequence: message.sequence })
     }
 
@@ -315,13 +297,6 @@ impl<'a, O: Observer> Mpi<'a, O> {
         self.collectives.give_up(None, &mut self.members);
         self.members
     }
-}
-
-#[inline(always)]
-fn channel_of(comm: u32, [own, peer]: [usize; 2], side: usize, message: &Message) -> Channel {
-    let mut processes = [peer as u32; 2];
-    processes[side] = own as u32;
-    Channel { comm, processes, tag: message.tag, lane: message.lane }
 }
 
 /// Empties a stay, and gives its start.
