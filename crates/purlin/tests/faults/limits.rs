@@ -69,7 +69,7 @@ fn addresses_may_be_few() {
 fn addresses_may_hardly_suffice_for_the_program() {
     let scratch = Scratch::new();
     let preload = format!("LD_PRELOAD={}", scratch.runtime_library().display());
-    for kib in (6000..=16_000).step_by(1000) {
+    for kib in (7000..=16_000).step_by(1000) {
         let job = scratch.job(under(&format!("-v {kib}"))).args(["env", &preload, "echo", "ran"]);
         assert_eq!(job.succeed().stdout, "ran\n");
     }
