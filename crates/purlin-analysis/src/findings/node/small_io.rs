@@ -33,6 +33,18 @@ impl Transfers {
         Self { calls, bytes: totals.bytes_read.saturating_add(totals.bytes_written) }
     }
 
+    /// Whether to name a file's reads or its writes, and those. They are small, also with the
+    /// others, since the file has one time for both. The samples choose where they can.
+    fn named(totals: &FileTotals, samples_read: Option<bool>) -> Option<(bool, Self)> {
+        let both = [
+            (true, Self { calls: totals.reads, bytes: totals.bytes_read }),
+            (false, Self { calls: totals.writes, bytes: totals.bytes_written }),
+        ];
+        let small =
+            both.into_iter().filter(|(_, it)| it.are_small() && Self::of(totals).are_small());
+        small.max_by_key(|&(is_read, it)| (Some(is_read) == samples_read, it.calls))
+    }
+
     fn are_small(&self) -> bool {
         self.calls >= FEWEST_CALLS && self.bytes / self.calls < SMALL_BYTES
     }
@@ -44,9 +56,12 @@ impl Transfers {
 
 struct SmallFile {
     path: String,
+    /// Those of both directions, as its time is.
     transfers: Transfers,
     time_s: f64,
     is_read: bool,
+    /// Those of that direction.
+    named: Transfers,
 }
 
 pub struct SmallIo {
@@ -75,7 +90,7 @@ impl Fault for SmallIo {
             let time_s: f64 = alike.map(|(_, amount)| amount.seconds()).sum();
             spent.gain_s * (time_s - counted.copying_s()) / spent.total().seconds()
         });
-        let files = small_files(subject);
+        let files = small_files(subject, call.map(|(call, _)| reads(&call)));
         let gain_s = timed_s(subject, &files, &spent).unwrap_or(sampled_s);
         (gain_s > 0.0).then_some(Self { gain_s, call, counted, files })
     }
@@ -86,19 +101,21 @@ impl Fault for SmallIo {
 
     fn tell(self, subject: &Subject) -> Option<Finding> {
         let file = greatest(&self.files, |file| file.time_s);
-        let source = self.call.map(|(call, _)| subject.source(call.line)).unwrap_or_default();
         let (is_read, transfers) = match file {
-            Some(file) => (file.is_read, file.transfers),
+            Some(file) => (file.is_read, file.named),
             None => (reads(&self.call?.0), self.counted?),
         };
-        let mut evidence = Vec::from_iter(self.call.map(|(call, time_s)| {
+        let call = self.call.filter(|(call, _)| reads(call) == is_read);
+        let source = call.map(|(call, _)| subject.source(call.line)).unwrap_or_default();
+        let mut evidence = Vec::from_iter(call.map(|(call, time_s)| {
             format!("Samples put {} of CPU time in `{}` there.", seconds(time_s), call.name)
         }));
         evidence.push(match file {
             Some(file) => format!(
-                "The file's calls take {}, or {} each.",
+                "The file's {} reads and writes take {}, or {} each.",
+                count(file.transfers.calls),
                 seconds(file.time_s),
-                duration(file.time_s / transfers.calls as f64),
+                duration(file.time_s / file.transfers.calls as f64),
             ),
             None => {
                 "The calls and their sizes are the kernel's counts for the whole process.".into()
@@ -135,14 +152,13 @@ fn reads(call: &Call) -> bool {
     READING.contains(&call.name)
 }
 
-fn small_files(subject: &Subject) -> Vec<SmallFile> {
-    let files = subject.process.files.values().map(|(file, totals)| SmallFile {
-        path: text::from_bytes(&file.path),
-        transfers: Transfers::of(totals),
-        time_s: subject.seconds(totals.ticks),
-        is_read: totals.reads > totals.writes,
+fn small_files(subject: &Subject, samples_read: Option<bool>) -> Vec<SmallFile> {
+    let files = subject.process.files.values().filter_map(|(file, totals)| {
+        let (is_read, named) = Transfers::named(totals, samples_read)?;
+        let (path, time_s) = (text::from_bytes(&file.path), subject.seconds(totals.ticks));
+        Some(SmallFile { path, transfers: Transfers::of(totals), time_s, is_read, named })
     });
-    files.filter(|file| file.transfers.are_small()).collect()
+    files.collect()
 }
 
 /// The gain by the clock of `--io`, which also sees the waits for a file server. None unless the
@@ -175,4 +191,21 @@ fn timed_s(subject: &Subject, files: &[SmallFile], spent: &Spent) -> Option<f64>
     let needed_s = sum(|file| file.transfers.copying_s()) + calls * RECORDING_S + lost.sum::<f64>();
     let all_s = sum(|file| file.time_s).min(direct_s) - needed_s;
     Some(all_s * most(threads_s.into_iter()) / direct_s)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_direction_that_is_named_is_counted() {
+        let named = |reads, samples_read| {
+            let totals = FileTotals::from_words([1, reads, 1_600_000, 200_000, 1_600_000, 0, 1]);
+            Transfers::named(&totals, samples_read)
+                .map(|(is_read, it)| (is_read, it.calls, it.bytes))
+        };
+        assert_eq!(named(392, None), Some((false, 200_000, 1_600_000)));
+        assert_eq!(named(392, Some(true)), Some((false, 200_000, 1_600_000)));
+        assert_eq!(named(100_000, Some(true)), Some((true, 100_000, 1_600_000)));
+    }
 }
