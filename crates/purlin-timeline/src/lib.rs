@@ -13,7 +13,7 @@ mod query;
 mod store;
 mod tree;
 
-pub use query::{Detail, Direction, Found, Heat, Sketch, Statistics, Window};
+pub use query::{Detail, Direction, Found, Heat, Notable, Sketch, Statistics, Window};
 
 use names::Name;
 use nodes::{Arrow, Level, Load, Mark, Span};
@@ -29,6 +29,8 @@ pub struct Index {
     /// Nodes name a thread by its slot, its number among all threads of the run. This gives its lane.
     lane_of_slot: Vec<Option<usize>>,
     names: Vec<Name>,
+    /// For each process and name, its longest span: the name, the lane, the start and the end.
+    longest: Vec<[u64; 4]>,
     counters: Vec<Counter>,
     start: u64,
     end: u64,

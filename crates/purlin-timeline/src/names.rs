@@ -2,15 +2,17 @@
 
 use purlin_analysis::regions::Category;
 use purlin_analysis::samples::{StackId, ThreadSamples};
+use purlin_analysis::tables::region_totals;
 use purlin_analysis::waits::Kind;
 use purlin_analysis::{Analysis, text};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use std::sync::Arc;
 
 const MOST_CHARACTERS: usize = 300;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Name {
     name: String,
     /// `wait`, `region` or `sample`.
@@ -21,12 +23,26 @@ pub struct Name {
     line: Option<u32>,
     /// The lane, the start and the end of its longest span.
     pub longest: Option<[u64; 3]>,
+    /// Whether some of its spans are folded polls.
+    pub is_folded: bool,
+    /// Whether some of its calls were only counted, and so have no span.
+    is_muted: bool,
 }
 
 impl Name {
     fn new(name: Arc<str>, kind: &'static str, group: Arc<str>, category: Category) -> Name {
         let name = text::abridged(&name, MOST_CHARACTERS);
-        Name { name, kind, group, category, file: None, line: None, longest: None }
+        Name {
+            name,
+            kind,
+            group,
+            category,
+            file: None,
+            line: None,
+            longest: None,
+            is_folded: false,
+            is_muted: false,
+        }
     }
 }
 
@@ -43,12 +59,16 @@ impl Names {
             Kind::ALL.map(|it| Name::new(it.name().into(), "wait", "".into(), Category::Waiting));
         let mut list = Vec::from(waits);
         let mut groups = FxHashMap::default();
+        let muted = region_totals::rows(analysis).into_iter().filter(|it| it.untimed_calls > 0);
+        let muted = FxHashSet::from_iter(muted.map(|it| (it.region, it.file, it.line)));
         for region in &analysis.regions().list {
             let (name, group, category) =
                 (region.name.clone(), region.group.clone(), Category::of_region(region));
             groups.insert(name.clone(), group.clone());
             let (file, line) = (region.file.clone(), region.line);
-            list.push(Name { file, line, ..Name::new(name, "region", group, category) });
+            let is_muted =
+                category != Category::Mpi && muted.contains(&(name.clone(), file.clone(), line));
+            list.push(Name { file, line, is_muted, ..Name::new(name, "region", group, category) });
         }
         let mut add = |name| {
             list.push(name);

@@ -1,7 +1,7 @@
 // Works the page's timeline as a user does.
 
 /** The pixels of the lanes' names, and of the ruler. */
-const [LEFT, TOP] = [132, 24];
+export const [LEFT, TOP] = [132, 24];
 
 /** Waits until the picture is drawn, with all that it has asked a server for. */
 export async function drawn(page) {

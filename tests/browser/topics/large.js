@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { open } from "../support/browser.js";
 import { assertShows, shownRows } from "../support/figures.js";
 import { generate, report, serve, table } from "../support/runs.js";
-import { colourAt, hashOf, hover, inUrl, pointAt } from "../support/timeline.js";
+import { TOP, hashOf, hover, inUrl, pointAt, tooltip } from "../support/timeline.js";
 
 // Steps take 1 ms from 1 ms on. Rank 30 works for 900 µs of each, and the others for 400 to 870.
 const [RANKS, SLOWEST, ROW] = [90, 30, 6];
@@ -19,8 +19,15 @@ test("its file folds the ranks into a heat map, and says how far its detail goes
   );
   const y = ROW * SLOWEST + 3;
   assert.equal((await hover(page, 0.5, y)).title, `Rank ${SLOWEST}`);
-  const brightness = async (y) => (await colourAt(page, 0.125, y)).reduce((a, b) => a + b);
-  const [busy, waiting] = [await brightness(y), await brightness(ROW * 2)];
+  // A pixel is a part of a step, so one alone says nothing.
+  const brightness = (y) =>
+    page.locator("canvas.lanes").evaluate((canvas, top) => {
+      const copy = new OffscreenCanvas(400, 1).getContext("2d");
+      copy.drawImage(canvas, -300, -top);
+      return copy.getImageData(0, 0, 400, 1).data.reduce((a, b) => a + b) / 400;
+    }, TOP + y);
+  const others = await Promise.all([1, 2, 3, 4].map((rank) => brightness(ROW * rank + 3)));
+  const [busy, waiting] = [await brightness(y), Math.min(...others)];
   assert(busy > waiting + 50, `${busy} ${waiting}`);
 
   await page.mouse.dblclick(...(await pointAt(page, 0.5, y)));
@@ -28,6 +35,21 @@ test("its file folds the ranks into a heat map, and says how far its detail goes
   assert.equal((await hover(page, 0.5, 2 * 16 + 6)).On, `Rank ${SLOWEST}, node0`);
   await page.locator("canvas.lanes").press("s");
   await page.getByText("Only the 64 threads that this file has detail of").waitFor();
+
+  await page.getByRole("button", { name: "Heat map" }).click();
+  await page.mouse.dblclick(...(await pointAt(page, 0.5, ROW * 70 + 3)));
+  assert.equal((await tooltip(page)).title, null);
+  assert.match((await hover(page, 0.4, 2 * 16 + 6)).Empty, /only the heat map/);
+
+  // Some of the 64 bars stand for two ranks.
+  const heights = (part) =>
+    page
+      .locator(".spark")
+      .first()
+      .locator(part)
+      .evaluateAll((all) => all.map((bar) => bar.height.baseVal.value));
+  const [site, least] = [table(run, "mpi-site-totals")[0], Math.min(...(await heights(".least")))];
+  assert(Math.abs(least - site.rank_min_s / site.rank_max_s) < 1e-4, String(least));
 });
 
 test("purlin view has every rank's single events, and exact sums", async (t) => {

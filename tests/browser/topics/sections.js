@@ -51,6 +51,22 @@ test("the overview has the findings, the efficiencies and each rank's time", asy
   assertShows((await tooltip(page)).Waiting.split(",")[0], early.waiting_s);
 });
 
+test("a hybrid job's two pairs of factors are two groups", async (t) => {
+  const groups = await (
+    await open(t, file)
+  ).evaluate(async () => {
+    const { efficiencyCard } = await import("purlin/overview/efficiency.js");
+    const factors = ["load-balance", "communication", "mpi-parallel", "openmp-parallel"];
+    const rows = [["parallel", 0.25, null], ...factors.map((name) => [name, 0.5, "parallel"])];
+    const card = efficiencyCard([{ metrics: { columns: ["metric", "value", "parent"], rows } }]);
+    return [...card.querySelectorAll("li")].map((item) => item.dataset.metric ?? "|").join(" ");
+  });
+  assert.equal(
+    groups,
+    "parallel load-balance communication | parallel mpi-parallel openmp-parallel",
+  );
+});
+
 test("the tables have the rows of purlin table", async (t) => {
   const page = await open(t, file);
   const tables = {
@@ -76,10 +92,18 @@ test("the tables have the rows of purlin table", async (t) => {
   for (const [name, columns] of Object.entries(tables))
     await assertTable(page, name, table(run, name), columns);
   const by = (run, name, column) => table(run, name).sort((a, b) => b[column] - a[column]);
-  await assertTable(await open(t, heapFile), "heap", by(heapRun, "heap", "bytes"), {
-    Allocated: "bytes",
-    "Not freed": "leaked_bytes",
-  });
+  const heap = await open(t, heapFile);
+  const isOwn = (row) => Number(row.kind === "program");
+  const stacks = by(heapRun, "heap", "leaked_bytes");
+  stacks.sort((a, b) => isOwn(b) - isOwn(a) || b.bytes - a.bytes);
+  await assertTable(heap, "heap", stacks, { Allocated: "bytes", "Not freed": "leaked_bytes" });
+  // Thousands of MPI's stacks have more bytes.
+  await heap.getByLabel("Filter heap", { exact: true }).fill("strdup");
+  const leak = (await shownRows(heap, "heap")).find((row) => row.Function === "lose");
+  assert.deepEqual(
+    [leak.Through, leak["Called from"], leak["Not freed"]],
+    ["strdup", "main", "13 B"],
+  );
   await assertTable(page, "io", by(run, "io", "time_s"), {
     File: "path",
     Written: "bytes_written",

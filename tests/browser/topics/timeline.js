@@ -1,7 +1,9 @@
 // The timeline of a small run, from its file.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { gunzipSync } from "node:zlib";
 import { open } from "../support/browser.js";
 import { assertShows, shownRows } from "../support/figures.js";
 import { MARKUP, file, heapFile, heapRun, run } from "../support/planted.js";
@@ -141,6 +143,11 @@ test("the statistics of the whole run are the profile's, and a range cuts its ca
       assertShows([row.Own, row["With callees"], row.Count][at], value),
     );
   }
+  for (const name of ["selection", "selection-samples", "selection-waits"]) {
+    const shares = (await shownRows(page, name)).map((row) => parseFloat(row.Share) || 0);
+    assert(shares.reduce((a, b) => a + b) < 101, `${name}: ${shares}`);
+  }
+  await page.getByText("Folded polls (MPI_Iprobe) are packed at the start of their run").waitFor();
 
   const near = await open(t, file, flat(start, end));
   await near.mouse.move(...(await pointAt(near, 0.25, -10)));
@@ -162,7 +169,7 @@ test("a finding leads to the wait that it causes, and to its line", async (t) =>
   assert.equal(await inUrl(page, "lane"), "1");
   assert((await page.locator("#timeline").boundingBox()).y < 100);
   assert.equal(
-    (await shownRows(page, "selection")).find((row) => row.Name === "late-sender").Share,
+    (await shownRows(page, "selection-waits")).find((row) => row.Name === "late-sender").Share,
     "50.0%",
   );
 
@@ -170,6 +177,25 @@ test("a finding leads to the wait that it causes, and to its line", async (t) =>
   assert.match(await page.locator("dialog [aria-current]").textContent(), /\/\* hot/);
   await page.keyboard.press("Escape");
   await page.locator("dialog").waitFor({ state: "hidden" });
+});
+
+test("a finding about a call leads to its own rank, though another stays there longer", async (t) => {
+  const [, packed] = [...readFileSync(file, "utf8").matchAll(/application\/gzip">([^<]*)</g)][1];
+  const timeline = JSON.parse(gunzipSync(Buffer.from(packed, "base64")));
+  const { name } = timeline.names.find(
+    (one) =>
+      /^(MPI_(Init|Finalize|Iprobe|Comm_rank)|steps)$/.test(one.name) && one.longest?.[0] === 0,
+  ) ?? { name: "steps" };
+  const href = await (
+    await open(t, file)
+  ).evaluate(
+    async ([timeline, finding]) =>
+      (await import("purlin/timeline/links.js")).findingLink({ timeline }, finding).hash,
+    [timeline, { ...table(run, "findings")[0], kind: "polling", line: null, function: name }],
+  );
+  const place = new URLSearchParams(href.slice(1));
+  assert.equal(place.get("lane"), "1");
+  assert.notDeepEqual(range(place.get("select")), [timeline.start, timeline.end]);
 });
 
 test("a URL that makes no sense shows the whole run", async (t) => {

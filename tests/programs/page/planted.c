@@ -3,6 +3,7 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <vt_user.h>
 
@@ -21,6 +22,8 @@ __attribute__((noipa)) static void work(double seconds) {
 
 void *volatile block;
 
+__attribute__((noipa)) static void lose(const char *text) { block = strdup(text); }
+
 int main(int count, char **words) {
   static char data[4096];
   int rank;
@@ -38,6 +41,8 @@ int main(int count, char **words) {
   }
   VT_USER_END("steps");
   block = malloc(3000000); /* leaks */
+  lose("a small leak");
+  for (int poll = 0, found; poll < 50; poll++) MPI_Iprobe(MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
   FILE *file = fopen("<img src=x onerror=alert(3)>", "w");
   fwrite(data, 1, 1234, file);
   fclose(file);

@@ -14,7 +14,7 @@ mod timeline;
 use crate::Tables;
 use purlin_analysis::Analysis;
 use purlin_analysis::diff::Diff;
-use purlin_timeline::Index;
+use purlin_timeline::{Index, Notable};
 use serde::Serialize;
 use serde_json::Value;
 use sources::Sources;
@@ -55,9 +55,8 @@ pub struct Page {
     memory: Value,
     changes: Value,
     sources: Value,
-    /// The jobs and ranks that findings are about.
     #[serde(skip)]
-    notable: Vec<(u32, u32)>,
+    notable: Notable,
 }
 
 impl Page {
@@ -69,7 +68,6 @@ impl Page {
             a.ranks.is_some().cmp(&b.ranks.is_some()).then(a.wall_s.total_cmp(&b.wall_s))
         });
         let command = main.map(|job| &job.command).filter(|command| !command.is_empty());
-        let findings = run.tables.findings.iter();
         Page {
             version: env!("CARGO_PKG_VERSION"),
             title: packed::shortened(command.unwrap_or(&options.directory)),
@@ -84,7 +82,7 @@ impl Page {
             memory: memory::part(run, sources),
             sources: if options.has_source { sources.texts(analysis) } else { Value::Null },
             changes: Value::Null,
-            notable: findings.filter_map(|it| Some((it.job, it.rank?))).collect(),
+            notable: timeline::notable(run),
         }
     }
 

@@ -39,15 +39,19 @@ pub fn part(Run { analysis, tables }: &Run, sources: &mut Sources) -> Value {
     json!({ "jobs": Vec::from_iter(shown), "omittedJobs": jobs.len().saturating_sub(MOST_JOBS) })
 }
 
-/// For each few ranks, the most time that one of them has at a site.
-fn spread(profile: &Profile, site: u32) -> Vec<f32> {
+/// For each few ranks, the least and the most time that one of them has at a site.
+fn spread(profile: &Profile, site: u32) -> Vec<[f32; 2]> {
     let (ranks, bars) = (profile.ranks.len(), profile.ranks.len().min(SPREAD_BARS));
-    let mut most_s = vec![0f32; bars];
+    let mut times_s = vec![0f32; ranks];
     for (index, statistics) in profile.sites.get(&site).iter().flat_map(|site| &site.by_rank) {
-        let bar = &mut most_s[index * bars / ranks];
-        *bar = bar.max(statistics.time_s as f32);
+        times_s[*index] = statistics.time_s as f32;
     }
-    most_s
+    let mut spread = vec![[f32::MAX, 0.0]; bars];
+    for (index, time_s) in times_s.into_iter().enumerate() {
+        let [least_s, most_s] = &mut spread[index * bars / ranks];
+        (*least_s, *most_s) = (least_s.min(time_s), most_s.max(time_s));
+    }
+    spread
 }
 
 /// The messages and the bytes of each cell, the receiver changing fastest.

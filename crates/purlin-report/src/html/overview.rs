@@ -18,6 +18,8 @@ pub fn part(Run { analysis, tables }: &Run, sources: &mut Sources) -> Value {
     let hangs = tables.hangs.iter().take(MOST_SENTENCES);
     let hangs = hangs.map(|(_, it)| json!({ "title": it.title, "sentences": it.sentences }));
     let doubts = warning_sentences(&tables.warnings);
+    // Only a whole trace is replayed.
+    let is_replayed = |job| analysis.waits().of_job(job).is_some_and(|it| it.replay.is_some());
     json!({
         "jobs": packed(&tables.jobs, MOST_ROWS),
         "findings": packed(&tables.findings, MOST_ROWS),
@@ -28,5 +30,6 @@ pub fn part(Run { analysis, tables }: &Run, sources: &mut Sources) -> Value {
         "doubts": Vec::from_iter(doubts.iter().take(MOST_SENTENCES).map(|it| shortened(it))),
         "omittedDoubts": doubts.len().saturating_sub(MOST_SENTENCES),
         "isTraced": !tables.traces.is_empty(),
+        "hasAllWaits": tables.jobs.iter().all(|it| it.ranks.is_none() || is_replayed(it.job)),
     })
 }

@@ -44,8 +44,9 @@ impl Sources {
 
     /// By path, some lines by their numbers, and whether the file has changed since the run began.
     pub fn texts(&self, analysis: &Analysis) -> Value {
-        let starts = analysis.run.processes.iter().map(|process| process.clock.first().wall);
-        let started = Duration::from_nanos(starts.min().unwrap_or(0));
+        // Not the earliest of all: one host's clock may be hours behind.
+        let first = analysis.run.processes.first();
+        let started = Duration::from_nanos(first.map_or(0, |process| process.clock.first().wall));
         let (mut files, mut bytes) = (BTreeMap::new(), 0);
         for (path, line) in &self.wanted {
             if bytes > MOST_BYTES {

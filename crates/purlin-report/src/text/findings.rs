@@ -15,7 +15,11 @@ pub fn section(page: &mut Page, tables: &Tables, room: Room) {
     match tables.findings.is_empty() {
         // Over a job that hangs, that would read as a clean bill of health.
         true if !tables.pending.is_empty() => {}
-        true => page.heading(Ink::Strong, "No findings", "no known fault takes 5% of the run"),
+        true => page.heading(
+            Ink::Strong,
+            "No findings",
+            "no known fault takes both 5% of the run and 50 ms",
+        ),
         false => list(page, tables, room),
     }
     if let Some(share) = unexplained_share(tables).filter(|_| room.rows > 1) {

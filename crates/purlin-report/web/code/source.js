@@ -55,13 +55,20 @@ export function excerpt(path, line, context) {
       element("td", {}, lines[first + at]),
     );
   });
+  const hasShares = rows.some((row) => row.firstChild?.textContent);
+  const titles = [hasShares ? "Of sampled time" : "", "Line", ""];
+  const head = element(
+    "tr",
+    {},
+    titles.map((title) => element("th", { scope: "col" }, title)),
+  );
   const doubt = "This file has changed since the run began, so its lines may have moved.";
   return [
     isNewer && element("p", { class: "alarm" }, doubt),
     element(
       "div",
       { class: "excerpt" },
-      element("table", { "aria-label": position(path, line) }, rows),
+      element("table", { "aria-label": position(path, line) }, element("thead", {}, head), rows),
     ),
   ];
 }

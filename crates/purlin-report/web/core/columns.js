@@ -1,6 +1,7 @@
 // Columns that many tables have.
 
 import { sourceLink } from "purlin/code/source.js";
+import { element } from "purlin/core/dom.js";
 import { MISSING, position, who } from "purlin/core/units.js";
 
 /** @import { Column } from "purlin/core/table.js" */
@@ -47,6 +48,17 @@ export const words = (title, key) => ({ title, value: (row) => row[key] });
  * @returns {Column<Row>}
  */
 export const named = (title, key) => ({ ...words(title, key), isCode: true });
+
+/**
+ * A file's path, which loses its start if it is long.
+ * @param {string} title
+ * @param {string} key
+ * @returns {Column<Row>}
+ */
+export const path = (title, key) => ({
+  ...named(title, key),
+  show: (row) => element("div", { class: "path" }, element("bdi", { dir: "ltr" }, row[key])),
+});
 
 /** @type {Column<Row>} */
 export const WHERE = {

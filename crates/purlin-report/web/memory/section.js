@@ -1,6 +1,6 @@
 // Allocations and files.
 
-import { WHERE, WHO, figure, named, withBar } from "purlin/core/columns.js";
+import { WHERE, WHO, figure, named, path, withBar } from "purlin/core/columns.js";
 import { rowsOf } from "purlin/core/data.js";
 import { append } from "purlin/core/dom.js";
 import { card, nothing } from "purlin/core/section.js";
@@ -34,18 +34,30 @@ function heapCards(heap, totals) {
       "by the end, or by now if the process did not finish",
     ),
   ];
-  const caller = {
-    ...named("Called from", "stack"),
-    value: (/** @type {Row} */ row) => row.stack?.split(";").at(-2),
-  };
-  const columns = [named("Function", "function"), WHERE, caller, WHO, ...figures(stacks)];
+  const isOwn = (/** @type {Row} */ row) => Number(row.kind === "program");
+  stacks.sort(
+    (a, b) => isOwn(b) - isOwn(a) || b.bytes - a.bytes || b.leaked_bytes - a.leaked_bytes,
+  );
+  const columns = [
+    named("Function", "function"),
+    WHERE,
+    { ...named("Through", "via"), hint: "the library function that allocated for it" },
+    // Of each stack, the page has only this frame.
+    named("Called from", "stack"),
+    WHO,
+    ...figures(stacks),
+  ];
   return [
     card(
       "Heap of each process",
       null,
       table("heap-totals", [WHO, ...figures(processes)], processes, { ...totals, shown: 4 }),
     ),
-    card("Allocations", "by process and stack", table("heap", columns, stacks, heap)),
+    card(
+      "Allocations",
+      "by process and stack, the program's own first",
+      table("heap", columns, stacks, heap),
+    ),
   ];
 }
 
@@ -55,7 +67,7 @@ function filesCard(files) {
   const rows = rowsOf(files);
   if (rows.length === 0) return nothing("File I/O is recorded by", "purlin run --io -- COMMAND");
   const columns = [
-    named("File", "path"),
+    path("File", "path"),
     WHO,
     withBar(figure("Time", "time_s", duration), rows),
     figure("Reads", "reads", count),

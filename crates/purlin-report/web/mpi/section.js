@@ -14,7 +14,7 @@ import { sizesCard } from "purlin/mpi/sizes.js";
  * @property {number} job
  * @property {string} command
  * @property {Packed} sites
- * @property {number[][]} spreads for the first sites, the time of each rank or of the slowest of a few
+ * @property {number[][][]} spreads for the first sites, the least and the most time of each few ranks
  * @property {import("purlin/mpi/matrix.js").Matrix | null} matrix
  * @property {Packed} sizes
  */

@@ -11,12 +11,20 @@ import { bytes, count, duration, percent } from "purlin/core/units.js";
 /** @import { Packed } from "purlin/core/data.js" */
 /** @import { Column } from "purlin/core/table.js" */
 
-/** @param {number[]} times */
+/** @param {number[][]} times for each few ranks, the least and the most */
 function spark(times) {
-  const most = Math.max(...times);
+  const most = Math.max(...times.flat());
   const width = times.length > 16 ? 1 : 0.85;
-  const bars = times.map((time, x) =>
-    shape("rect", { x, y: 1 - time / most, width, height: time / most }),
+  const bars = times.flatMap((both, x) =>
+    both.map((time, at) =>
+      shape("rect", {
+        class: ["least", "most"][at],
+        x,
+        y: 1 - time / most,
+        width,
+        height: time / most,
+      }),
+    ),
   );
   const attributes = {
     class: "spark",
@@ -28,7 +36,7 @@ function spark(times) {
 
 /**
  * @param {Packed} sites
- * @param {number[][]} spreads
+ * @param {number[][][]} spreads
  */
 export function sitesCard(sites, spreads) {
   /** @type {Row[]} */
@@ -50,7 +58,7 @@ export function sitesCard(sites, spreads) {
       title: "By rank",
       value: (row) => row.cov,
       show: (row) => row.spread && spark(row.spread),
-      hint: "each rank's time; sorts by how uneven they are",
+      hint: "each rank's time; where ranks share a bar, the least is solid and the most pale; sorts by how uneven they are",
     },
     figure("Most", "rank_max_s", duration, "the time of the rank with the most"),
     figure("On rank", "max_rank", count, "the rank with the most"),

@@ -23,7 +23,7 @@ function titleOf(metric) {
 function meters(metrics) {
   /** @type {Map<string, number>} */
   const depths = new Map();
-  const rows = metrics.map(({ metric, value, parent }) => {
+  const meter = (/** @type {Row} */ { metric, value, parent }) => {
     const depth = (depths.get(parent) ?? -1) + 1;
     depths.set(metric, depth);
     const fill = element("span", {
@@ -37,7 +37,14 @@ function meters(metrics) {
       element("span", { class: "meter" }, fill),
       element("output", {}, percent(value)),
     );
-  });
+  };
+  // With MPI and OpenMP, the first has a second pair of factors.
+  const again = element("span", { class: "note again" }, "The same, split between MPI and OpenMP:");
+  const rows = metrics.flatMap((row) =>
+    row.metric === "mpi-parallel" && row.parent
+      ? [element("li", {}, again), meter(metrics[0]), meter(row)]
+      : [meter(row)],
+  );
   return element("ul", { class: "bars" }, rows);
 }
 
@@ -50,5 +57,9 @@ export function efficiencyCard(all) {
     gap && element("p", { class: "note" }, `Left out: ${gap}`),
   ]);
   const none = nothing("Efficiencies are those of programs with MPI or OpenMP.");
-  return card("Efficiency", "each is the product of those below it", all.length > 0 ? parts : none);
+  return card(
+    "Efficiency",
+    "each is the product of those one step further in",
+    all.length > 0 ? parts : none,
+  );
 }

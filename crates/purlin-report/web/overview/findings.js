@@ -13,7 +13,7 @@ const FIRST = 3;
 
 /** @param {string} text with commands between backquotes */
 const withCode = (text) =>
-  text.split("`").map((part, at) => (at % 2 ? element("code", {}, part) : part));
+  text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? element("code", {}, part) : part));
 
 /**
  * @param {Page} page
@@ -21,7 +21,7 @@ const withCode = (text) =>
  */
 function item(page, finding) {
   const lines = (/** @type {string} */ text) =>
-    text.split("\n").map((line) => element("p", {}, line));
+    text.split("\n").map((line) => element("p", {}, withCode(line)));
   const links = [
     findingLink(page, finding),
     finding.file && sourceLink(finding.file, finding.line),
@@ -53,7 +53,11 @@ export function findingsCard(page, findings, isTraced) {
       element("code", {}, "purlin run --trace"),
       ".",
     ];
-    return card("No findings", null, element("p", {}, "No known fault takes 5% of the run.", hint));
+    return card(
+      "No findings",
+      null,
+      element("p", {}, "No known fault takes both 5% of the run and 50 ms.", hint),
+    );
   }
   /** @param {Row[]} some */
   const list = (some) =>

@@ -24,6 +24,7 @@ import { splitCard } from "purlin/overview/split.js";
  * @property {string[]} doubts
  * @property {number} omittedDoubts
  * @property {boolean} isTraced
+ * @property {boolean} hasAllWaits whether the trace is whole for every rank
  */
 
 /** @param {Row[]} jobs */
@@ -93,7 +94,7 @@ export const overview = {
       facts(rowsOf(data.jobs)),
       hangs(data),
       findingsCard(page, rowsOf(data.findings), data.isTraced),
-      columns(efficiencyCard(data.efficiency), splitCard(data.split, data.isTraced)),
+      columns(efficiencyCard(data.efficiency), splitCard(data.split, data)),
       doubts(data),
     );
   },

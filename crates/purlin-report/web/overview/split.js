@@ -121,9 +121,9 @@ function skyline(rows, longest) {
 
 /**
  * @param {Packed} split
- * @param {boolean} isTraced
+ * @param {{ isTraced: boolean, hasAllWaits: boolean }} trace
  */
-export function splitCard(split, isTraced) {
+export function splitCard(split, { isTraced, hasAllWaits }) {
   /** @type {Row[]} */
   const all = rowsOf(split);
   const ranks = all.filter((row) => row.rank !== null);
@@ -132,17 +132,19 @@ export function splitCard(split, isTraced) {
   const longest = rows.reduce((most, row) => Math.max(most, row.time_s), 0);
   if (longest === 0) return card(title, null, nothing("No process ran for long enough."));
   const used = PARTS.filter((part) => rows.some((row) => row[`${part}_s`] > 0));
-  const hint = [
-    "Waiting for other ranks counts as MPI. ",
-    element("code", {}, "--trace"),
-    " tells them apart.",
-  ];
+  const hint = isTraced
+    ? "The trace is partial. Outside it, waiting for other ranks counts as MPI."
+    : [
+        "Waiting for other ranks counts as MPI. ",
+        element("code", {}, "--trace"),
+        " tells them apart.",
+      ];
   return card(
     title,
     ranks.length > 0 && "from MPI_Init to MPI_Finalize",
     rows.length > MOST_ROWS ? skyline(rows, longest) : bars(rows, longest),
     legend(used.map((part) => [TITLES[part], paint(part)])),
-    !isTraced && ranks.length > 0 && element("p", { class: "note" }, hint),
+    !hasAllWaits && ranks.length > 0 && element("p", { class: "note" }, hint),
     split.omitted > 0 &&
       element("p", { class: "note" }, `${count(split.omitted)} more are in the table time-split.`),
   );

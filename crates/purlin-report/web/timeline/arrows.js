@@ -74,12 +74,10 @@ export function drawArrows(pen, { layout, view, supply }) {
   if (drawn.length > most) drawn = [];
   pen.beginPath();
   for (const { ends } of drawn) trace(pen, ends);
-  Object.assign(pen, {
-    strokeStyle: colour("ink"),
-    lineWidth: 1,
-    globalAlpha: drawn.length > most / 2 ? 0.45 : 0.8,
-  });
-  pen.stroke();
+  pen.globalAlpha = drawn.length > most / 2 ? 0.45 : 0.9;
+  // The rim keeps a light arrow visible on a pale box.
+  Object.assign(pen, { strokeStyle: colour("card"), lineWidth: 3 }).stroke();
+  Object.assign(pen, { strokeStyle: colour("ink"), lineWidth: 1 }).stroke();
   pen.globalAlpha = 1;
   return { drawn, messages: all };
 }

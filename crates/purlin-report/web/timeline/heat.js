@@ -1,5 +1,6 @@
 // All lanes at once, coloured by the share of their time in one kind of work.
 
+import { TITLES } from "purlin/core/categories.js";
 import { ramp } from "purlin/core/ramp.js";
 import { LEFT, TOP } from "purlin/timeline/layout.js";
 import { pixel, rgbOf } from "purlin/timeline/palette.js";
@@ -17,11 +18,18 @@ import { pixel, rgbOf } from "purlin/timeline/palette.js";
  * @property {number} full the share that has the strongest colour
  */
 
+/** Lanes hatch the waits in OpenMP's barriers too, but here all of a barrier has one category. */
+export const HEAT_TITLES = {
+  ...TITLES,
+  waiting: "Waiting, except in OpenMP barriers",
+  openmp: "OpenMP barriers",
+};
+
 /** @type {[string, string, Category[]][]} */
 const KINDS = [
-  ["waiting", "Waiting", ["waiting"]],
-  ["mpi", "MPI and waiting", ["mpi", "waiting"]],
-  ["openmp", "OpenMP", ["openmp"]],
+  ["waiting", HEAT_TITLES.waiting, ["waiting"]],
+  ["mpi", "MPI and waiting, except in OpenMP barriers", ["mpi", "waiting"]],
+  ["openmp", HEAT_TITLES.openmp, ["openmp"]],
   ["io", "I/O", ["io"]],
   ["compute", "Compute", ["compute"]],
 ];

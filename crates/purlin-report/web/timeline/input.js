@@ -76,6 +76,7 @@ function followPointer(scene) {
   canvas.addEventListener("lostpointercapture", () => (drag = null));
   canvas.addEventListener("pointerleave", hideTip);
   canvas.addEventListener("dblclick", ({ offsetX, offsetY }) => {
+    hideTip();
     if (view.mode !== "heat" || offsetY < TOP)
       return view.zoom(1 / ZOOM_STEP ** 2, pivotAt(scene, offsetX));
     const { first } = rowAt(scene, offsetY);
@@ -99,6 +100,7 @@ function followWheel(scene) {
     const isSideways = Math.abs(across) > Math.abs(down);
     if (document.activeElement !== canvas && !event.ctrlKey && !isSideways) return;
     event.preventDefault();
+    hideTip();
     if (event.shiftKey || event.offsetX < LEFT)
       scroll(scene, Math.sign(down || across) * Math.ceil(Math.abs(down || across) / 40));
     else if (isSideways) view.pan(across / scene.layout.width);

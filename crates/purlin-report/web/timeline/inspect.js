@@ -1,9 +1,9 @@
 // The details of whatever is pointed at.
 
-import { TITLES } from "purlin/core/categories.js";
 import { bytes, count, counted, duration, percent, position } from "purlin/core/units.js";
 import { firstFrom } from "purlin/timeline/decode.js";
-import { rowAt, sharesOf } from "purlin/timeline/heat.js";
+import { HEAT_TITLES, rowAt, sharesOf } from "purlin/timeline/heat.js";
+import { lackOf } from "purlin/timeline/lanes.js";
 import { LEFT, TOP, TRACK_HEIGHT, laneName } from "purlin/timeline/layout.js";
 import { moment } from "purlin/timeline/margins.js";
 import { counterValue, curvesOf } from "purlin/timeline/tracks.js";
@@ -16,6 +16,7 @@ import { counterValue, curvesOf } from "purlin/timeline/tracks.js";
 /** The pixels by which a pointer may miss. */
 const REACH = 3;
 const MOST_VALUES = 8;
+const PACKED = "packed at the start of their run, without the time between them";
 
 /** @param {number} time */
 const lasting = (time) => duration(time / 1e9);
@@ -53,6 +54,7 @@ function aboutSpan(scene, { name, start, length, spans, calls, idle }, at) {
       ["Mostly", own.name],
       ["From", began],
       ["Together", `${lasting(length[at] - idle[at])} of ${lasting(length[at])}`],
+      ["Polls", own.isFolded && calls[at] > spans[at] ? PACKED : ""],
     ];
     return { title: `${counted(calls[at], noun)}, too short to tell apart here`, facts };
   }
@@ -67,6 +69,8 @@ function aboutSpan(scene, { name, start, length, spans, calls, idle }, at) {
         noun === "sample" ? "Samples" : "Folded calls",
         noun === "sample" || calls[at] > 1 ? count(calls[at]) : "",
       ],
+      ["Polls", own.isFolded && calls[at] > 1 ? PACKED : ""],
+      ["Muted", own.isMuted ? "only the calls that were timed are drawn" : ""],
     ],
   };
 }
@@ -95,6 +99,15 @@ function aboutLane(scene, band, { levels, samples, waits, causes, path }, { time
   const tip = spans
     ? aboutSpan(scene, spans, spanAt(spans, time, reach))
     : { title: "No recorded call", facts: [] };
+  const followsPolls = levels.some((level) => {
+    const before = firstFrom(level.end, time) - 1;
+    const isOver = before >= 0 && spanAt(level, time, reach) < 0;
+    return (
+      isOver && names[level.name[before]].isFolded && level.calls[before] > level.spans[before]
+    );
+  });
+  if (followsPolls)
+    tip.facts.push(["Before", "folded polls, packed at the start of a run that may reach here"]);
   const wait = spanAt(waits, time, reach);
   if (wait >= 0 && waits.spans[wait] === 1) {
     const cause = causes[wait];
@@ -229,7 +242,7 @@ function aboutHeat(scene, time, y) {
   const facts = categories.map((category, plane) => {
     const share = sharesOf(grid, [plane], row)[bin] / 255;
     return /** @type {[string, string]} */ ([
-      TITLES[category],
+      HEAT_TITLES[category],
       share > 0 ? `about ${percent(share).replace(/\.\d/, "")}` : "",
     ]);
   });
@@ -254,7 +267,9 @@ export function tipAt(scene, x, y) {
   if (view.mode === "heat") return aboutHeat(scene, time, y);
   const band = layout.bands.findLast((band) => band.y <= y);
   const rows = band && supply.rowsOf(band.lane, view);
-  if (!band || !rows) return undefined;
+  if (!band) return undefined;
+  if (!rows)
+    return { title: laneName(scene.timeline.lanes[band.lane]), facts: [["Empty", lackOf(scene)]] };
   return (
     (y - band.y < 10 && aboutMarker(scene, rows, time)) ||
     aboutArrow(scene, x, y) ||

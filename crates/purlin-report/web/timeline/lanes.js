@@ -14,11 +14,11 @@ import { pixel, rgbOf } from "purlin/timeline/palette.js";
 
 const NARROWEST_LABEL = 34;
 const LETTER = 6.7;
-/** Behind a label that stripes would blur. */
+/** Behind a label that stripes, or the ground above low columns, would blur. */
 const PLATE = "#ffffffcc";
 const NOBODY = -1;
 
-/** @typedef {{ name: number, left: number, right: number, y: number, isHatched: boolean }} Label in CSS pixels */
+/** @typedef {{ name: number, left: number, right: number, y: number, isUneven: boolean }} Label in CSS pixels */
 
 /** @param {number} length in CSS pixels */
 const device = (length) => Math.round(length * devicePixelRatio);
@@ -42,7 +42,9 @@ class LanePainter {
     );
     /** For each column, the row of its innermost region. */
     this.deepest = new Uint8Array(coverage.width);
-    this.hatched = new Uint8Array(coverage.width);
+    /** For each row and column, whether it is hatched or only partly filled. */
+    this.uneven = this.owners.map(() => new Uint8Array(coverage.width));
+    this.isEmpty = true;
   }
 
   /** @param {number} row */
@@ -73,7 +75,8 @@ class LanePainter {
         hatching,
       );
       if (kind === "region") this.deepest[x] = own;
-      if (kind === "wait" && share[x] >= 0.5) this.hatched[x] = 1 + own;
+      this.isEmpty = false;
+      if (share[x] >= 0.5) this.uneven[own][x] = Number(kind === "wait" || share[x] < 0.9);
       if (kind !== "wait" && share[x] >= 0.5) this.owners[own][x] = isEdge[x] ? NOBODY : name[x];
     }
   }
@@ -109,13 +112,13 @@ class LanePainter {
         if (owners[x] === owners[start]) continue;
         const [left, right] = [start / devicePixelRatio, x / devicePixelRatio];
         if (owners[start] !== NOBODY && right - left >= NARROWEST_LABEL) {
-          const isHatched = this.hatched[start + device(NARROWEST_LABEL / 2)] === 1 + row;
+          const isUneven = this.uneven[row].subarray(start + 1, x - 1).includes(1);
           labels.push({
             name: owners[start],
             left: LEFT + left,
             right: LEFT + right,
             y,
-            isHatched,
+            isUneven,
           });
         }
         start = x;
@@ -123,6 +126,28 @@ class LanePainter {
       return labels;
     });
   }
+}
+
+/**
+ * Why the page has nothing of a lane.
+ * @param {Scene} scene
+ */
+export function lackOf({ supply }) {
+  if (supply.isServed) return supply.latest.failure || "Loading…";
+  return "This file has only the heat map of this thread; purlin view has its calls.";
+}
+
+/**
+ * @param {Scene} scene
+ * @param {number} lane
+ */
+function whyEmpty(scene, lane) {
+  const [{ supply, view }, { start, end }] = [scene, scene.timeline.lanes[lane]];
+  if (view.to < start) return "This thread's trace begins later.";
+  if (view.from > end) return "This thread's trace has ended.";
+  if (!supply.rowsOf(lane, view) || supply.isFetching || supply.latest.failure)
+    return lackOf(scene);
+  return "No call or sample was recorded here.";
 }
 
 /**
@@ -144,23 +169,18 @@ export function drawLanes(pen, scene) {
   raster.show(pen, LEFT, TOP);
 
   pen.font = `11px ${colour("code")}`;
-  for (const { name, left, right, y, isHatched } of painters.flatMap((painter) =>
+  for (const { name, left, right, y, isUneven } of painters.flatMap((painter) =>
     painter.labels(),
   )) {
     const text = fitted(timeline.names[name].name, Math.floor((right - left - 6) / LETTER));
     pen.fillStyle = PLATE;
-    if (isHatched) pen.fillRect(left + 1, y - 6, text.length * LETTER + 3, 12);
-    pen.fillStyle = colour(view.matches?.has(name) === false ? "muted" : "on-colour");
+    const isFaded = view.matches?.has(name) === false;
+    if (isUneven && !isFaded) pen.fillRect(left + 1, y - 6, text.length * LETTER + 3, 12);
+    pen.fillStyle = colour(isFaded ? "muted" : "on-colour");
     pen.fillText(text, left + 3, y + 0.5);
   }
   pen.fillStyle = colour("muted");
-  for (const { lane, y, rowHeight } of layout.bands.filter(
-    ({ lane }) => !supply.isServed && !supply.rowsOf(lane, view),
-  )) {
-    pen.fillText(
-      lane % 4 === 0 ? "This file has only the heat map of this thread." : "",
-      LEFT + 6,
-      y + rowHeight / 2,
-    );
+  for (const { band } of painters.filter((painter) => painter.isEmpty)) {
+    pen.fillText(whyEmpty(scene, band.lane), LEFT + 6, band.y + band.rowHeight / 2);
   }
 }

@@ -4,7 +4,7 @@ import { link } from "purlin/core/place.js";
 import { around, laneMode } from "purlin/timeline/view.js";
 
 /** @import { Row } from "purlin/core/columns.js" */
-/** @import { Timeline } from "purlin/timeline/types.js" */
+/** @import { Name, Timeline } from "purlin/timeline/types.js" */
 
 /** The findings whose cause keeps others waiting. */
 const DELAYS = /imbalance|^late-|lock-contention|descheduled/;
@@ -15,25 +15,26 @@ const DELAYS = /imbalance|^late-|lock-contention|descheduled/;
  * @param {Row} finding
  * @returns {number[]}
  */
-function placeOf({ lanes, names, start, end }, { kind, job, rank, file, line, function: name }) {
+function placeOf(timeline, { kind, job, rank, file, line, function: name }) {
+  const { lanes, names, start, end } = timeline;
   const own = [...lanes.keys()].filter(
     (at) => lanes[at].job === job && (rank === null || lanes[at].rank === rank),
   );
   const longest = (/** @type {(number[] | null)[]} */ spans) =>
     spans.reduce((a, b) => (b && (!a || b[2] - b[1] > a[2] - a[1]) ? b : a), null);
   const delays = own.map((at) => lanes[at].longestDelay && [at, ...lanes[at].longestDelay]);
+  const spans = [
+    ...timeline.longest,
+    ...names.flatMap((one, at) => (one.longest ? [[at, ...one.longest]] : [])),
+  ];
+  const longestStay = (/** @type {(one: Name) => boolean} */ fits) =>
+    longest(
+      spans.filter(([at, lane]) => fits(names[at]) && own.includes(lane)).map((it) => it.slice(1)),
+    );
   return (
     (DELAYS.test(kind) && longest(delays)) ||
-    longest(
-      names
-        .filter((one) => line && one.file === file && one.line === line)
-        .map((one) => one.longest),
-    ) ||
-    longest(names.filter((one) => one.name === name).map((one) => one.longest)) || [
-      own[0] ?? 0,
-      start,
-      end,
-    ]
+    longestStay((one) => line && one.file === file && one.line === line) ||
+    longestStay((one) => one.name === name) || [own[0] ?? 0, start, end]
   );
 }
 

@@ -1,4 +1,4 @@
-// The whole run in one strip, with a frame around the part that is shown.
+// The whole trace in one strip, with a frame around the part that is shown.
 
 import { keepDrawn } from "purlin/core/canvas.js";
 import { element } from "purlin/core/dom.js";
@@ -57,7 +57,7 @@ export function minimap({ timeline, view, supply }) {
   return element(
     "div",
     { class: "minimap", style },
-    element("p", { class: "note" }, "Whole run"),
+    element("p", { class: "note" }, "Whole trace"),
     element("div", {}, strip, frame),
   );
 }

@@ -1,6 +1,6 @@
 // The figures of the range that is selected.
 
-import { WHERE, figure, named, withBar, words } from "purlin/core/columns.js";
+import { WHERE, figure, named, withBar } from "purlin/core/columns.js";
 import { element, replace } from "purlin/core/dom.js";
 import { card } from "purlin/core/section.js";
 import { table } from "purlin/core/table.js";
@@ -14,7 +14,20 @@ import { moment } from "purlin/timeline/margins.js";
 /** @import { Range } from "purlin/timeline/view.js" */
 
 const SETTLING_MS = 200;
-const KINDS = { region: "recorded", sample: "sampled", wait: "wait, within a call" };
+const MOST_NAMES = 5;
+/** Each kind covers the same time in its own way, so each has a table. */
+const KINDS = [
+  ["region", "selection", "Recorded calls", "Calls"],
+  ["wait", "selection-waits", "Waits, which lie within those calls", "Waits"],
+  ["sample", "selection-samples", "Samples, which overlap those calls", "Samples"],
+];
+
+/** @param {{ name: string }[]} all */
+function listed(all) {
+  const names = [...new Set(all.map(({ name }) => name))];
+  const more = names.length > MOST_NAMES ? ` and ${count(names.length - MOST_NAMES)} more` : "";
+  return names.slice(0, MOST_NAMES).join(", ") + more;
+}
 
 /**
  * @param {Scene} scene
@@ -26,23 +39,28 @@ function figures({ timeline, supply }, { from, to }, statistics) {
   /** @type {Row[]} */
   const rows = statistics.names.map(({ name, calls, inclusive, exclusive }) => ({
     ...(name === MERGED
-      ? { name: "[short calls that this file merges]", kind: "estimated" }
-      : { ...timeline.names[name], kind: KINDS[timeline.names[name].kind] }),
+      ? { name: "[short calls that this file merges: an estimate]", kind: "region" }
+      : timeline.names[name]),
     calls,
     inclusive_s: inclusive / 1e9,
     own_s: Math.max(exclusive, 0) / 1e9,
     share: Math.max(exclusive, 0) / (to - from) / lanes,
   }));
   rows.sort((a, b) => b.own_s - a.own_s);
-  const columns = [
-    named("Name", "name"),
-    words("Kind", "kind"),
-    WHERE,
-    withBar(figure("Own", "own_s", duration, "of all threads, within the range"), rows),
-    figure("Share", "share", percent, "of all threads' time in the range"),
-    figure("With callees", "inclusive_s", duration),
-    figure("Count", "calls", count, "the calls, samples or waits that touch the range"),
-  ];
+  const tables = KINDS.flatMap(([kind, id, title, noun]) => {
+    const own = rows.filter((row) => row.kind === kind);
+    const columns = [
+      named("Name", "name"),
+      WHERE,
+      withBar(figure("Own", "own_s", duration, "of all threads, within the range"), own),
+      figure("Share", "share", percent, "of all threads' time in the range"),
+      ...(kind === "region" ? [figure("With callees", "inclusive_s", duration)] : []),
+      figure("Count", "calls", count, `${noun} that touch the range`),
+    ];
+    return own.length > 0 ? [element("strong", {}, title), table(id, columns, own)] : [];
+  });
+  const folded = timeline.names.filter((name) => name.isFolded);
+  const muted = timeline.names.filter((name) => name.isMuted);
   const isExact = supply.isServed || supply.carried.resolution === 0;
   const parts = [
     lanes < timeline.lanes.length
@@ -51,11 +69,12 @@ function figures({ timeline, supply }, { from, to }, statistics) {
     statistics.messages > 0 &&
       `${isExact ? "" : "About "}${counted(statistics.messages, "message")} arrived${statistics.bytes === null ? "" : `, with ${bytes(statistics.bytes)}`}.`,
     !isExact && "A row lacks those of its calls, samples or waits that this file merges.",
+    folded.length > 0 &&
+      `Folded polls (${listed(folded)}) are packed at the start of their run: a range that cuts a run has too many or too few.`,
+    muted.length > 0 &&
+      `Of muted functions (${listed(muted)}) only the calls that were timed are here; the time of the others counts for their callers.`,
   ];
-  return [
-    element("p", { class: "note" }, parts.filter(Boolean).join(" ")),
-    table("selection", columns, rows),
-  ];
+  return [element("p", { class: "note" }, parts.filter(Boolean).join(" ")), ...tables];
 }
 
 /** @param {Scene} scene */

@@ -10,6 +10,8 @@
  * @property {number} end
  * @property {Lane[]} lanes in order of job, rank, process and thread
  * @property {Name[]} names
+ * @property {[number, number, number, number][]} longest for each rank that a finding is about, the
+ *   longest span of each name: the name, the lane, the start and the end
  * @property {{ name: string, unit: string }[]} counters the heap's size is one
  * @property {Category[]} categories in the order of `Heat.shares`
  * @property {Detail} detail as fine as the file has room for
@@ -42,6 +44,8 @@
  * @property {string | null} file
  * @property {number | null} line
  * @property {[number, number, number] | null} longest the lane, start and end of its longest span
+ * @property {boolean} isFolded whether some of its spans are polls, packed at the start of their run
+ * @property {boolean} isMuted whether some of its calls were only counted, and so have no span
  */
 
 /**

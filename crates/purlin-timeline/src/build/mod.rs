@@ -16,8 +16,7 @@ use relations::Relations;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::io;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
-use thread::{Context, Reader};
+use thread::{Context, Reader, keep_longer};
 
 impl Index {
     /// Reads a run's events into a temporary file in the first of these folders that takes one. It
@@ -44,7 +43,6 @@ impl Index {
         let (mut names, timeline) = (Names::of(analysis), Timeline::of(analysis));
         let (sites, samples) = (&analysis.sites, analysis.samples());
         let context = Context { store: &store, names: &names, sites, samples };
-        let longest = Mutex::new(vec![None::<[u64; 3]>; names.list.len()]);
         let read = spread("indexing events", processes, &analysis.progress, |number, process| {
             let mut reader = Reader::new(context, number, process);
             let threads = process.image.trace.then(|| timeline.threads(number));
@@ -54,14 +52,14 @@ impl Index {
                 reader.read(slot, steps, &slots[slot].rows.waits, is_worker)
             });
             let threads = Vec::from_iter(threads);
-            reader.add_longest(&mut longest.lock().unwrap_or_else(PoisonError::into_inner));
-            threads
+            (threads, reader.finish())
         });
         store.flush();
 
         let (mut lanes, mut lane_of_slot) = (Vec::new(), vec![None; slots.len()]);
         let (mut counters, mut numbers) = (Vec::new(), FxHashMap::default());
-        for ((number, process), threads) in analysis.processes().zip(read) {
+        let mut longest = Vec::new();
+        for ((number, process), (threads, (spans, folded))) in analysis.processes().zip(read) {
             for (thread, read) in threads.into_iter().enumerate() {
                 let slot = first_slots[number] + thread;
                 let mut lane = read.into_lane(std::mem::take(&mut slots[slot]), |counter| {
@@ -77,17 +75,18 @@ impl Index {
                     lanes.push(Lane { job, rank, process: number, thread, ..lane });
                 }
             }
-        }
-        let longest = longest.into_inner().unwrap_or_else(PoisonError::into_inner);
-        for (name, span) in names.list.iter_mut().zip(longest) {
-            name.longest = span.and_then(|[slot, start, end]| {
-                Some([lane_of_slot[slot as usize]? as u64, start, end])
-            });
+            for (name, [slot, start, end]) in spans {
+                let Some(lane) = lane_of_slot[slot as usize] else { continue };
+                keep_longer(&mut names.list[name].longest, [lane as u64, start, end]);
+                longest.push([name as u64, lane as u64, start, end]);
+            }
+            folded.into_iter().for_each(|name| names.list[name as usize].is_folded = true);
         }
         let start = lanes.iter().map(|lane| lane.start).min().unwrap_or(0);
         let end = lanes.iter().map(|lane| lane.end).max().unwrap_or(0).max(start.saturating_add(1));
         store.check(())?;
-        let index = Index { store, lanes, lane_of_slot, names: names.list, counters, start, end };
+        let index =
+            Index { store, lanes, lane_of_slot, names: names.list, longest, counters, start, end };
         Ok(Some(index).filter(|index| index.lanes() > 0))
     }
 }

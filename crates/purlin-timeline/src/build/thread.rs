@@ -17,7 +17,7 @@ use purlin_format::event::Event;
 use purlin_format::read::Process;
 use purlin_format::records::NodeId;
 use purlin_format::samples::Sample;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 /// Deeper calls are left to their callers.
@@ -40,6 +40,8 @@ pub struct Reader<'a> {
     /// By name: how many of its spans are open, and the slot and the times of its longest.
     depths: Vec<u32>,
     longest: Vec<Option<[u64; 3]>>,
+    /// The names that have folded polls.
+    folded: FxHashSet<u32>,
 }
 
 #[derive(Default)]
@@ -80,7 +82,7 @@ fn level(value: f64, start: u64, end: u64) -> Level {
     Level { extent: [start, end], least: value, most: value, last: value }
 }
 
-fn keep_longer(longest: &mut Option<[u64; 3]>, span @ [_, start, end]: [u64; 3]) {
+pub fn keep_longer(longest: &mut Option<[u64; 3]>, span @ [_, start, end]: [u64; 3]) {
     if longest.is_none_or(|[_, from, to]| to - from < end - start) {
         *longest = Some(span);
     }
@@ -90,13 +92,14 @@ impl<'a> Reader<'a> {
     pub fn new(context: Context<'a>, number: usize, process: &'a Process) -> Self {
         let names = context.names.list.len();
         let (depths, longest) = (vec![0; names], vec![None; names]);
-        Reader { context, number, process, site_names: FxHashMap::default(), depths, longest }
+        let (site_names, folded) = Default::default();
+        Reader { context, number, process, site_names, depths, longest, folded }
     }
 
-    pub fn add_longest(&self, all: &mut [Option<[u64; 3]>]) {
-        for (longest, own) in all.iter_mut().zip(&self.longest) {
-            own.iter().for_each(|&own| keep_longer(longest, own));
-        }
+    /// The longest span of each name that occurs, and the names that have folded polls.
+    pub fn finish(self) -> (Vec<(usize, [u64; 3])>, FxHashSet<u32>) {
+        let longest = self.longest.into_iter().enumerate();
+        (longest.filter_map(|(name, span)| Some((name, span?))).collect(), self.folded)
     }
 
     /// Outside its regions, an OpenMP worker is idle.
@@ -176,6 +179,9 @@ impl<'a> Reader<'a> {
         }
         let caller = open.stack.last().map_or(0, |&caller| u64::from(caller) + 1);
         let note = caller << 1 | u64::from(self.depths[name as usize] > 0);
+        if span.calls > 1 {
+            self.folded.insert(name);
+        }
         let single = Span::single(span.start..end, name, span.calls, note);
         open.levels[depth].push(self.context.store, single);
         keep_longer(&mut self.longest[name as usize], [open.slot as u64, span.start, end]);

@@ -9,7 +9,7 @@ mod statistics;
 pub use detail::Detail;
 pub use find::{Direction, Found};
 pub use heat::Heat;
-pub use sketch::Sketch;
+pub use sketch::{Notable, Sketch};
 pub use statistics::Statistics;
 
 use crate::{Index, Lane};
