@@ -133,6 +133,7 @@ static void sizes(long small, long large, long milliseconds) {
 static void tiny(void) {
   double data[3] = {0};
   unsigned id = VT_USER_DEF("tiny", NULL, NULL, 0);
+  (void)id;
   VT_USER_START("solver");
   for (int i = 0; i < 3000000; i++) {
     VT_USER_START2(id);
