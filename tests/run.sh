@@ -47,7 +47,7 @@ for_each() {
   local pattern=$1
   shift
   find .ci bench crates examples include python tests -type f -name "$pattern" -print0 |
-    xargs -0 --no-run-if-empty -n 1 -P "$(nproc)" "$@"
+    xargs -0 --no-run-if-empty -n 1 -P "${at_a_time:-$(nproc)}" "$@"
 }
 
 lint_rust() {
@@ -81,8 +81,9 @@ lint_others() {
   # MPICH's header has all of MPI 4.
   for_each '*.c' mpicc.mpich "${strict[@]}"
   for_each '*.cc' mpicxx.mpich "${strict[@]}"
-  for_each '*.[fF]90' mpifort.openmpi "${strict[@]}" -ffree-line-length-none -DUSE_MPI_F08 \
-    -J "$lint_output"
+  # Several programs have a module of one name.
+  at_a_time=1 for_each '*.[fF]90' mpifort.openmpi "${strict[@]}" -ffree-line-length-none \
+    -DUSE_MPI_F08 -J "$lint_output"
   for_each 'mpiP-API.h' gcc -std=c89 -pedantic "${strict[@]}"
   for_each 'vt_user.h' gcc -std=c89 -pedantic -DVTRACE "${strict[@]}"
 }

@@ -11,7 +11,7 @@ use std::{mem, thread};
 const MOST_BATCHES: usize = 64;
 
 /// The batches by which a thread may be ahead.
-const AHEAD: usize = 32;
+const AHEAD: usize = 8;
 
 /// A stream that is read in batches.
 pub trait Feed {
