@@ -88,12 +88,24 @@ lint_others() {
   for_each 'vt_user.h' gcc -std=c89 -pedantic -DVTRACE "${strict[@]}"
 }
 
+# A test whose job needs the CPUs to itself gets a second try, if only such tests have failed.
+test_rust() {
+  local log=target/tests.log timed=target/tmp/timed-tests failed
+  mkdir -p target/tmp && : >"$timed"
+  cargo test --locked --workspace --no-fail-fast 2>&1 | tee "$log" && return
+  mapfile -t failed < <(sed -n 's/^test \(.*\) \.\.\. FAILED$/\1/p' "$log")
+  ((${#failed[@]})) && grep -q '^error: 1 target failed' "$log" || return 1
+  printf '%s\n' "${failed[@]}" | grep -qvxFf "$timed" && return 1
+  echo "Only tests that need an idle machine have failed. Running them again."
+  cargo test --locked --workspace --test main -- --exact --test-threads 1 "${failed[@]}"
+}
+
 install_packages
 lint_rust
 lint_web
 lint_others
 if [[ ${1:-} != lint ]]; then
   sh tests/install-pypi.sh
-  cargo test --locked --workspace --no-fail-fast
+  test_rust
   npm test
 fi

@@ -81,7 +81,9 @@ impl Clocks {
         let ranks = analysis.processes().filter_map(|(at, it)| Some(((it.job, rank_of(it)?), at)));
         let places =
             Places { run, host_of: host_numbers(run.processes.iter()), by_rank: ranks.collect() };
-        let is_traced = run.processes.iter().any(|it| it.image.trace && it.rank.is_some());
+        // Another tool has set its own clocks.
+        let mut own = run.processes.iter().filter(|it| it.imported.is_none());
+        let is_traced = own.any(|it| it.image.trace && it.rank.is_some());
         if run.host_clocks == HostClocks::AsRecorded || places.hosts() < 2 || !is_traced {
             return Clocks::default();
         }

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 
 use purlin_analysis::table::{Column, Kind, Table, Value};
 use purlin_analysis::tables;
+use purlin_generate::Plan;
 
 use super::samples::*;
 use crate::support::{PURLIN, Run, Scratch, compile, pypi, require_program, source};
@@ -35,11 +36,15 @@ fn every_table_reads_back_as_its_json() {
         scratch.purlin(words!["roofline", "-q", "--peak-gflops=8", "--peak-bw=4", "-o", directory]);
     let counted = Run { output: job.args([compile("hello.c", &[])]).succeed(), directory };
     let late = on_two_ranks(&scratch, &["--trace"], "findings/late.c", &["-fopenmp"]);
+    let directory = scratch.join("hosts");
+    Plan { hosts: 2, ..Plan::new(2, 1000) }.write(&directory).unwrap();
+    let hosts = Run { output: scratch.job(["true"]).succeed(), directory };
     let files = tables::ALL.iter().map(|listing| {
         let run = match listing.name {
             "counters" | "markers" | "heap" | "heap-totals" | "io" | "events" => &api,
             "work" | "loops" | "roofline" | "roofs" => &counted,
             "messages" => &ring,
+            "clocks" => &hosts,
             "findings" | "waits" | "critical-path" | "efficiency" => &late,
             name if name.starts_with("hotspot") => &late,
             _ => &mpi,
