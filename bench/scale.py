@@ -108,7 +108,7 @@ def team(bench: Bench, effort: Effort) -> Iterator[Figure]:
 
 
 def billion(bench: Bench, effort: Effort) -> Iterator[Figure]:
-    directory = generated(bench, effort.ranks, effort.events)
+    directory = generated(bench, effort.ranks // 100, effort.events)
     yield from limited(bench, "analyze", "analyze", directory)
     yield from limited(bench, "report after it", "report", directory)
     shutil.rmtree(directory)
