@@ -13,6 +13,7 @@ use purlin_analysis::team::Link;
 /// A count is an `int`.
 const PIECE_BYTES: usize = 1 << 30;
 const TAG: usize = 0;
+const SETTLING: std::time::Duration = std::time::Duration::from_millis(250);
 
 /// A callee ignores extra arguments, and the upper half of an `int`.
 type Function = unsafe extern "C" fn(usize, usize, usize, usize, usize, usize, usize) -> i32;
@@ -86,6 +87,7 @@ pub struct World {
     send: Function,
     receive: Function,
     probe: Function,
+    barrier: Function,
     finalize: Function,
 }
 
@@ -113,6 +115,7 @@ impl World {
             send: library.function(c"MPI_Send")?,
             receive: library.function(c"MPI_Recv")?,
             probe: library.function(c"MPI_Iprobe")?,
+            barrier: library.function(c"MPI_Barrier")?,
             finalize: library.function(c"MPI_Finalize")?,
         };
         let [init, rank, size] =
@@ -131,6 +134,10 @@ impl World {
 
     /// Ends MPI. After a panic this is left out, so that the launcher ends the others.
     pub fn leave(self) {
+        // SAFETY: MPI is running, and every rank gets here.
+        unsafe { call(self.barrier, &[self.comm]) };
+        // Over TCP, MPICH 4.0 hangs if one rank finalizes while another is still in a call.
+        std::thread::sleep(SETTLING);
         // SAFETY: MPI is running, and nothing can use it after this.
         unsafe { call(self.finalize, &[]) };
     }
