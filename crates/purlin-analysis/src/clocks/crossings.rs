@@ -5,8 +5,8 @@ use crate::job::rank_of;
 use crate::team::Feed;
 use purlin_format::event::{Collective, Event, Message};
 use purlin_format::read::{Events, Process, Scale};
-use purlin_format::records::{CommId, CommKind, GroupId, Paradigm, Role};
-use rustc_hash::{FxHashMap, FxHashSet};
+use purlin_format::records::{CommId, CommKind, GroupId, Role};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
@@ -181,13 +181,8 @@ impl<'a> Crossings<'a> {
         let process = &places.run.processes[number];
         let (host, spread_comms) = (places.host_of[number], FxHashMap::default());
         let mut context = Context { places, process, host, spread_comms };
-        let is_mpi = |node| process.region_of(node).is_some_and(|it| it.paradigm == Paradigm::Mpi);
-        let nodes = process.nodes.values().filter(|node| is_mpi(node.id));
-        let callers = FxHashSet::from_iter(nodes.map(|node| node.thread));
-        let threads = process.threads.iter().zip(process.trace().threads);
-        let threads = threads.filter(|(info, _)| callers.contains(&info.record.id));
-        let threads = threads.map(|(_, trace)| {
-            let (mut events, scale) = (trace.events_without_samples(), process.clock.scale());
+        let threads = process.mpi_events().map(|mut events| {
+            let scale = process.clock.scale();
             events.narrow();
             let (ready, by_request) = Default::default();
             let mut reader = ThreadReader {

@@ -122,19 +122,15 @@ impl Pairs {
     }
 }
 
-fn mark(process: &Process, kind: MarkKind) -> Option<u64> {
-    Some(process.marks.iter().find(|mark| mark.kind == kind)?.ticks)
-}
-
 fn start_of_mpi(process: &Process) -> Option<u64> {
-    mark(process, MarkKind::MpiStarted)
+    process.first_mark(MarkKind::MpiStarted)
 }
 
 fn late_end_of_mpi(process: &Process) -> Option<u64> {
     let is_final =
         |node: NodeId| process.region_of(node).is_some_and(|it| it.role == Role::Shutdown);
     let (_, last_call) = process.totals.iter().rfind(|(bucket, _)| is_final(bucket.node))?;
-    let end = mark(process, MarkKind::MpiFinishing)?.checked_add(last_call.ticks)?;
+    let end = process.first_mark(MarkKind::MpiFinishing)?.checked_add(last_call.ticks)?;
     (process.clock.seconds(end.checked_sub(start_of_mpi(process)?)?) > LONG_JOB_S).then_some(end)
 }
 

@@ -50,7 +50,7 @@ pub fn rows(analysis: &Analysis) -> Vec<ClockRow> {
         }
         let row = &mut rows[host];
         row.processes += 1;
-        if !process.marks.iter().any(|mark| mark.kind == MarkKind::MpiStarted) {
+        if process.first_mark(MarkKind::MpiStarted).is_none() {
             continue;
         }
         let start = (process.clock.first().wall, clocks.time_s(number, process, process.start()));

@@ -56,9 +56,9 @@ fn meet_at_mpi_start(processes: &[&Process], hosts: &[usize], offsets: &mut [i12
     let mut jobs = BTreeMap::<&[u8], BTreeMap<usize, (u32, i128)>>::new();
     // Another tool has set its own clocks.
     for (process, &host) in processes.iter().zip(hosts).filter(|it| it.0.imported.is_none()) {
-        let mark = process.marks.iter().find(|mark| mark.kind == MarkKind::MpiStarted);
-        if let Some((rank, mark)) = process.rank.as_ref().zip(mark) {
-            let own = (rank.rank, process.clock.monotonic_at(mark.ticks).into());
+        let started = process.first_mark(MarkKind::MpiStarted);
+        if let Some((rank, started)) = process.rank.as_ref().zip(started) {
+            let own = (rank.rank, process.clock.monotonic_at(started).into());
             let known = jobs.entry(&rank.job).or_default().entry(host).or_insert(own);
             *known = own.min(*known);
         }

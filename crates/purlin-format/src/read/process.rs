@@ -133,6 +133,11 @@ impl Process {
         self.threads.iter().position(|thread| thread.record.id == id)
     }
 
+    /// The ticks of its first mark of this kind.
+    pub fn first_mark(&self, kind: MarkKind) -> Option<u64> {
+        Some(self.marks.iter().find(|mark| mark.kind == kind)?.ticks)
+    }
+
     /// The region of a node; `None` for the root of a switched stack.
     pub fn region_of(&self, node: NodeId) -> Option<&Region<'static>> {
         self.regions.get(&self.nodes.get(&node)?.region)

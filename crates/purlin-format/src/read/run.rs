@@ -184,7 +184,7 @@ fn identity(process: &Process, pid: u32, started: u64) -> Identity {
 /// Names a rank's job among those whose times compare with its own: on its host, and on all
 /// hosts if it has started MPI.
 fn job_keys(process: &Process) -> impl Iterator<Item = [Vec<u8>; 2]> {
-    let has_started = process.marks.iter().any(|mark| mark.kind == MarkKind::MpiStarted);
+    let has_started = process.first_mark(MarkKind::MpiStarted).is_some();
     let places = [Some(process.image.host.to_vec()), has_started.then(Vec::new)];
     places.into_iter().filter_map(|place| Some([place?, process.rank.as_ref()?.job.to_vec()]))
 }

@@ -7,8 +7,8 @@ use crate::codec::Decoder;
 use crate::directory::EVENTS;
 use crate::event::{Event, GapReason, PollSite, Polls, Switch, decode_call, decode_matched};
 use crate::live::{buffer, words_of};
-use crate::records::{NodeId, ThreadId};
-use std::collections::BTreeMap;
+use crate::records::{NodeId, Paradigm, ThreadId};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
@@ -62,6 +62,16 @@ impl Process {
         let beside = |live: &PathBuf| live.with_extension(&EVENTS[1..]);
         let linked = self.path.read_link().ok().filter(|_| !beside(&self.path).exists());
         beside(linked.as_ref().unwrap_or(&self.path))
+    }
+
+    /// The events, without samples, of each thread that has called MPI.
+    pub fn mpi_events(&self) -> impl Iterator<Item = Events> {
+        let is_mpi = |node| self.region_of(node).is_some_and(|it| it.paradigm == Paradigm::Mpi);
+        let nodes = self.nodes.values().filter(|node| is_mpi(node.id));
+        let callers = BTreeSet::from_iter(nodes.map(|node| node.thread));
+        let threads = self.threads.iter().zip(self.trace().threads);
+        let threads = threads.filter(move |(info, _)| callers.contains(&info.record.id));
+        threads.map(|(_, trace)| trace.events_without_samples())
     }
 
     /// Indexes the events as they are now. Without `--trace` there are none.

@@ -5,7 +5,7 @@
 
 use purlin_format::event::{Cancel, Complete, Event, Message, Receive};
 use purlin_format::read::{Events, Process};
-use purlin_format::records::{CommId, Paradigm, ThreadId};
+use purlin_format::records::CommId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Beyond this many outcomes, a second reader looks for the open requests alone.
@@ -98,13 +98,7 @@ impl Reader {
 
 impl Foresight {
     pub fn of(process: &Process, is_crowded: bool) -> Foresight {
-        let is_mpi = |node| process.region_of(node).is_some_and(|it| it.paradigm == Paradigm::Mpi);
-        let nodes = process.nodes.values().filter(|node| is_mpi(node.id));
-        let callers: FxHashSet<ThreadId> = nodes.map(|node| node.thread).collect();
-        let threads = process.threads.iter().zip(process.trace().threads);
-        let threads = threads.filter(|(info, _)| callers.contains(&info.record.id));
-        let threads = threads.map(|(_, trace)| {
-            let mut events = trace.events_without_samples();
+        let threads = process.mpi_events().map(|mut events| {
             if is_crowded {
                 events.narrow();
             }
